@@ -35,6 +35,8 @@ pub(super) struct Shared {
 
 impl Shared {
     pub fn new(setup: Setup) -> Result<Self, StartError> {
+        // reqwest is built without a TLS provider of its own. A second install is refused, harmlessly.
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let client = reqwest::Client::builder().no_proxy().user_agent("kramik-sim").build();
         let own_webhooks = setup.accounts.iter().filter_map(|account| {
             Some(webhook_url(account.webhook.as_ref()?).map(|url| (account.id.clone(), url)))

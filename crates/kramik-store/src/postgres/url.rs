@@ -82,7 +82,7 @@ fn shown(base: &str) -> String {
 }
 
 fn tls(verifies: bool, roots: Option<&Path>) -> Result<ClientConfig, Box<dyn std::error::Error>> {
-    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
+    let provider = Arc::new(crypto::ring::default_provider());
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?;
     let builder = match (verifies, roots) {

@@ -26,7 +26,7 @@ struct Visitor<'a> {
 }
 
 fn client() -> reqwest::Client {
-    reqwest::Client::builder()
+    kramik_meta::http_client()
         .no_proxy()
         .redirect(reqwest::redirect::Policy::none())
         .build()

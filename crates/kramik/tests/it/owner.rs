@@ -29,7 +29,7 @@ fn first_cookie(response: &Response) -> String {
 impl Owner {
     pub async fn at(server: &str) -> Self {
         let http =
-            reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+            kramik_meta::http_client().no_proxy().redirect(reqwest::redirect::Policy::none());
         let http = http.build().unwrap();
         let sign_in = http.post(format!("{server}/sign-in")).body(encode(&[("key", API_KEY)]));
         let cookie = first_cookie(&sign_in.send().await.unwrap());

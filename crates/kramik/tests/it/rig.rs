@@ -49,7 +49,7 @@ pub async fn eventually<T>(mut look: impl AsyncFnMut() -> Option<T>) -> T {
 }
 
 pub fn http() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().build().unwrap()
+    kramik_meta::http_client().no_proxy().build().unwrap()
 }
 
 pub async fn simulator(profile: &str) -> kramik_sim::Server {

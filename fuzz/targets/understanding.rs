@@ -7,7 +7,7 @@ use kramik_core::compose::{Layout, compose};
 use kramik_core::event::CustomerMessage;
 use kramik_core::{Channel, Timestamp};
 use kramik_shop::{
-    Catalog, DialogueState, Effect, Ledger, ReadOptions, Shop, ShopProfile, Situation, sample,
+    Catalog, DialogueState, Effect, ReadOptions, Shop, ShopProfile, Situation, StockLedger, sample,
 };
 
 static SHOP: LazyLock<Shop> = LazyLock::new(|| {
@@ -18,7 +18,7 @@ static SHOP: LazyLock<Shop> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|chat: &str| {
-    let (mut state, ledger) = (DialogueState::default(), Ledger::default());
+    let (mut state, ledger) = (DialogueState::default(), StockLedger::default());
     let situation = Situation::plain(Timestamp::from_seconds(1_800_000_000), &ledger);
     for line in chat.lines().take(8) {
         let turn = SHOP.respond(&state, &CustomerMessage::typed(line), &situation);

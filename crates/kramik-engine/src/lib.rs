@@ -33,7 +33,7 @@ use std::time::Duration;
 
 use account::LiveAccount;
 pub use catalogue::{
-    CatalogueError, Edition, FileCopy, Opened, Opening, OpeningError, Proposal, SeenPost,
+    CatalogueError, FileCopy, Opened, Opening, OpeningError, Proposal, SeenPost, ShopRevision,
 };
 pub use clock::Clock;
 pub use erasure::Deletion;

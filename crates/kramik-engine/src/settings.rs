@@ -10,7 +10,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
-use crate::Edition;
+use crate::ShopRevision;
 
 pub struct Settings {
     pub hosts: Hosts,
@@ -72,7 +72,7 @@ impl Audience {
 pub struct ShopSettings {
     /// As the config has it, before the owner's additions.
     pub configured: ShopProfile,
-    pub edition: Edition,
+    pub edition: ShopRevision,
     pub people: People,
     /// `None` sends the owner's alerts to the operator.
     pub alerts: Option<AlertSettings>,

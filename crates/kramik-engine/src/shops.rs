@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kramik_core::order::Order;
-use kramik_shop::{Ledger, People, Shop, ShopProfile};
+use kramik_shop::{People, Shop, ShopProfile, StockLedger};
 use kramik_store::{OrderQuery, StoreError, StoredOrder};
 use parking_lot::RwLock;
 use tokio::sync::Notify;
@@ -13,7 +13,7 @@ use crate::account::LiveAccount;
 use crate::alerts::OwnerAlert;
 use crate::conversation::Mail;
 use crate::nodes::Note;
-use crate::{AlertSettings, Edition, Engine, ShopSettings, until_available};
+use crate::{AlertSettings, Engine, ShopRevision, ShopSettings, until_available};
 
 /// How often the store is asked which sleeping conversations are due.
 pub(crate) const TIMER_TICK: Duration = Duration::from_secs(5);
@@ -25,12 +25,12 @@ pub(crate) struct LiveShop {
     pub people: People,
     pub alerts: Option<AlertSettings>,
     pub configured: Arc<ShopProfile>,
-    edition: RwLock<Arc<Edition>>,
+    edition: RwLock<Arc<ShopRevision>>,
     /// Held while a sheet is read, so that a shop reads one at a time.
     pub revising: tokio::sync::Mutex<()>,
     /// A cache, which runs ahead of the store by the orders being committed. The store has the
     /// last word: it refuses a number that is taken, and stock that is gone.
-    pub ledger: RwLock<Ledger>,
+    pub ledger: RwLock<StockLedger>,
     /// Another node has changed an order.
     pub stock_changed: Notify,
 }
@@ -53,11 +53,11 @@ impl LiveShop {
         self.edition.read().shop.clone()
     }
 
-    pub fn edition(&self) -> Arc<Edition> {
+    pub fn edition(&self) -> Arc<ShopRevision> {
         self.edition.read().clone()
     }
 
-    pub fn serve(&self, edition: Edition) {
+    pub fn serve(&self, edition: ShopRevision) {
         // The old one is freed after the lock, since a large one takes a while.
         let _old = std::mem::replace(&mut *self.edition.write(), Arc::new(edition));
     }
@@ -85,7 +85,7 @@ impl Engine {
 
     pub(crate) async fn reload_ledger(&self, live: &LiveShop) -> Result<(), StoreError> {
         let sold = self.store.sold(&live.id).await?;
-        *live.ledger.write() = Ledger::new(sold.last_order_number, sold.taken);
+        *live.ledger.write() = StockLedger::new(sold.last_order_number, sold.taken);
         Ok(())
     }
 

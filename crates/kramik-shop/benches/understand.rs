@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
-use kramik_shop::{Catalog, DialogueState, Ledger, ReadOptions, Shop, ShopProfile, Situation};
+use kramik_shop::{Catalog, DialogueState, ReadOptions, Shop, ShopProfile, Situation, StockLedger};
 
 const LINES: &str = "Annapurna Bagmati Dolpo Everest Gandaki Gosaikunda Helambu Ilam Janaki \
     Karnali Khaptad Koshi Langtang Lumbini Makalu Manang Manaslu Mustang Namche Phewa Rara Rolwaling \
@@ -53,7 +53,7 @@ fn report(times: &mut [Duration], label: &str) {
 }
 
 fn main() {
-    let (shop, state, ledger) = (shop(), DialogueState::default(), Ledger::default());
+    let (shop, state, ledger) = (shop(), DialogueState::default(), StockLedger::default());
     let situation = Situation::plain(Timestamp::default(), &ledger);
     println!(" p50 µs  p99 µs  message");
     let mut all = Vec::new();

@@ -31,5 +31,5 @@ pub use money::{BadCurrency, Currency, Money};
 pub use places::DeliveryZone;
 pub use settings::{Faq, OwnerText, ShopInfo};
 pub use shop::{Shop, ShopError, ShopProfile};
-pub use situation::{Effect, Ledger, Sight, Situation};
+pub use situation::{Effect, Situation, StockLedger, Visibility};
 pub use understand::{Intent, Language};

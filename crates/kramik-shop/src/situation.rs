@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use kramik_core::Timestamp;
-pub use kramik_core::lane::Sight;
+pub use kramik_core::lane::Visibility;
 use kramik_core::order::{FIRST_ORDER_NUMBER, Order, Taken};
 
 use crate::catalog::{Product, Stock, Variant};
@@ -12,23 +12,23 @@ use crate::catalog::{Product, Stock, Variant};
 pub struct Situation<'a> {
     pub now: Timestamp,
     /// How the shop's last reply stood when the customer wrote.
-    pub last_reply: Sight,
+    pub last_reply: Visibility,
     /// This chat's latest orders, the newest first. No other chat's are ever shown.
     pub orders: &'a [Order],
-    pub ledger: &'a Ledger,
+    pub ledger: &'a StockLedger,
 }
 
 impl<'a> Situation<'a> {
     /// A chat with no orders, in which everything sent has been seen.
-    pub fn plain(now: Timestamp, ledger: &'a Ledger) -> Self {
-        Self { now, last_reply: Sight::Seen, orders: &[], ledger }
+    pub fn plain(now: Timestamp, ledger: &'a StockLedger) -> Self {
+        Self { now, last_reply: Visibility::Seen, orders: &[], ledger }
     }
 }
 
 /// It takes effect together with the turn's state and reply, or not at all.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    /// Its number must be [`Ledger::next_order_number`].
+    /// Its number must be [`StockLedger::next_order_number`].
     PlaceOrder(Box<Order>),
     CancelOrder {
         number: u32,
@@ -43,13 +43,13 @@ pub enum Effect {
 
 /// What a shop's orders have used up.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Ledger {
+pub struct StockLedger {
     last_order_number: Option<u32>,
     /// By product id. A product has few variants, so they are searched in turn.
     taken: HashMap<String, Vec<Taken>>,
 }
 
-impl Ledger {
+impl StockLedger {
     pub fn new(last_order_number: Option<u32>, taken: Vec<Taken>) -> Self {
         let mut ledger = Self { last_order_number, taken: HashMap::new() };
         for taken in taken {

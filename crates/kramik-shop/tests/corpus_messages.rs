@@ -9,8 +9,8 @@ use std::env::var;
 use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
 use kramik_shop::{
-    AnsweredBy, Catalog, DialogueState, Intent, Ledger, ReadOptions, Shop, ShopInfo, ShopProfile,
-    Situation, Turn, sample,
+    AnsweredBy, Catalog, DialogueState, Intent, ReadOptions, Shop, ShopInfo, ShopProfile,
+    Situation, StockLedger, Turn, sample,
 };
 
 struct Row {
@@ -79,7 +79,7 @@ fn assert_amounts(shop: &Shop, turn: &Turn, message: &str) {
 fn measure(shop: &Shop) -> BTreeMap<String, Tally> {
     use Intent::*;
     let mut tallies = BTreeMap::<String, Tally>::new();
-    let ledger = Ledger::default();
+    let ledger = StockLedger::default();
     for row in rows() {
         let situation = Situation::plain(Timestamp::default(), &ledger);
         let message = CustomerMessage::typed(&row.text);

@@ -24,7 +24,7 @@ pub use copy::{CopyError, backup, move_to_postgres};
 pub use inspect::{Format, Inspection, inspect};
 pub use migrations::OpenError;
 pub use peek::peek_at_shop;
-pub use postgres::{Heard, LEASE, Nodes, PostgresUrl, Roll};
+pub use postgres::{Heard, Heartbeat, LEASE, Nodes, PostgresUrl};
 pub use records::*;
 use sql::{Sql, values};
 pub use tables::catalogues::{CatalogueWrite, SeenFile, Sheet, StoredCatalogue};

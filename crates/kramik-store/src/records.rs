@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use kramik_core::event::Event;
-use kramik_core::lane::{Memo, Part};
+use kramik_core::lane::{LaneState, Part};
 use kramik_core::message::Outgoing;
 use kramik_core::order::{Order, Taken};
 use kramik_core::{AccountId, Address, ConversationId, Timestamp};
@@ -104,7 +104,7 @@ pub struct Conversation {
     /// The last inbox entry that has been acted on.
     pub cursor: i64,
     pub last_entry: i64,
-    pub memo: Memo,
+    pub lane_state: LaneState,
     /// The responder's own versioned JSON.
     pub dialogue: Option<String>,
     pub wake_at: Option<Timestamp>,
@@ -122,7 +122,7 @@ impl Conversation {
             epoch: 0,
             cursor: 0,
             last_entry: 1,
-            memo: Memo::default(),
+            lane_state: LaneState::default(),
             dialogue: None,
             wake_at: None,
             parts: Vec::new(),
@@ -144,7 +144,7 @@ pub struct Writes {
     /// A random number. With it, a commit that is tried again after a lost answer is no conflict.
     pub id: Option<i64>,
     pub cursor: i64,
-    pub memo: Memo,
+    pub lane_state: LaneState,
     /// `None` leaves it as it is.
     pub dialogue: Option<String>,
     /// New and changed parts.

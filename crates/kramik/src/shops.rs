@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use kramik_core::Timestamp;
 use kramik_core::lint::lint;
 use kramik_engine::{
-    AlertSettings, CatalogueError, Edition, Engine, FileCopy, Opened, Opening, ShopSettings,
+    AlertSettings, CatalogueError, Engine, FileCopy, Opened, Opening, ShopRevision, ShopSettings,
 };
 use kramik_shop::catalog::MAX_BYTES;
-use kramik_shop::{Catalog, Import, Ledger, People, ReadOptions, ShopProfile};
+use kramik_shop::{Catalog, Import, People, ReadOptions, ShopProfile, StockLedger};
 use kramik_store::{Location, Store, StoreError, peek_at_shop};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -89,7 +89,7 @@ impl ShopSource {
     }
 
     /// The shop as a server would have it, with nothing written. This blocks.
-    pub fn preview(&self, database: &Location, now: Timestamp) -> Result<(Opened, Ledger)> {
+    pub fn preview(&self, database: &Location, now: Timestamp) -> Result<(Opened, StockLedger)> {
         let id = &self.profile.id;
         let stored = peek_at_shop(database, id).unwrap_or_else(|error| {
             eprintln!("kramik: only the file is used, without the owner's edits, since the database {database} cannot be read: {error}");
@@ -116,7 +116,7 @@ impl ShopSource {
     }
 }
 
-fn warn_of_skipped_rows(Edition { shop, sheet, skipped, .. }: &Edition) {
+fn warn_of_skipped_rows(ShopRevision { shop, sheet, skipped, .. }: &ShopRevision) {
     if let Some(first) = skipped.first() {
         tracing::warn!(
             shop = shop.profile().id,

@@ -122,7 +122,7 @@ impl Lane {
             &account.spec,
             &part.message,
             part.author,
-            self.memo.last_heard,
+            self.state.last_heard,
             now,
         ) {
             Ok(permission) => permission,
@@ -172,8 +172,8 @@ impl Lane {
             self.probe = Some(self.parts[index].seq);
         }
         if let Some(limit) = account.spec.pair_limit {
-            let used_until = self.memo.pair_quota_used_until.unwrap_or(now).max(now);
-            self.memo.pair_quota_used_until = Some(used_until + limit.interval);
+            let used_until = self.state.pair_quota_used_until.unwrap_or(now).max(now);
+            self.state.pair_quota_used_until = Some(used_until + limit.interval);
         }
         let part = self.edit(index);
         part.state = PartState::InFlight;
@@ -188,7 +188,7 @@ impl Lane {
     /// When the channel's limit on messages to one customer next allows one.
     fn pair_slot(&self, account: &Account) -> Option<Timestamp> {
         let limit = account.spec.pair_limit?;
-        Some(self.memo.pair_quota_used_until? - limit.interval * limit.burst.saturating_sub(1))
+        Some(self.state.pair_quota_used_until? - limit.interval * limit.burst.saturating_sub(1))
     }
 
     fn mark_released(&mut self, index: usize, release: Release) {

@@ -13,18 +13,18 @@ mod failure;
 mod late_failure;
 mod part;
 mod release;
-mod sight;
 mod signals;
 mod timing;
 mod typing;
 mod unknown;
+mod visibility;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use part::{Journey, Part, PartState, Proof, Release, Retries, TAG_PREFIX, UnknownCause};
 use serde::{Deserialize, Serialize};
-pub use sight::{SIGNAL_RACE, Sight, Written};
 pub use timing::TurnTimes;
+pub use visibility::{MessageTimes, SIGNAL_RACE, Visibility};
 
 use crate::account::{Account, SignalLevel};
 use crate::event::{Echo, Signal};
@@ -42,7 +42,7 @@ const SEQ_STRIDE: i64 = 32;
 pub struct Lane {
     /// In order of place: recent finished parts, then open ones.
     parts: Vec<Part>,
-    memo: Memo,
+    state: LaneState,
     is_private_reply: bool,
     media: BTreeMap<PartSeq, MediaState>,
     booking: Option<dispatch::Booking>,
@@ -61,7 +61,7 @@ pub struct Lane {
 /// What a lane stores besides its parts. A new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memo {
+pub struct LaneState {
     next_seq: i64,
     /// When the customer last opened the window, on Meta's clock.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -215,7 +215,12 @@ type Wake = Option<(Timestamp, WaitReason)>;
 impl Lane {
     /// Builds the lane from what was stored. An attempt that was open then is unknown now, and
     /// its wait for proof starts again, since no echo could reach us in between.
-    pub fn restore(now: Timestamp, address: &Address, memo: Memo, mut parts: Vec<Part>) -> Self {
+    pub fn restore(
+        now: Timestamp,
+        address: &Address,
+        state: LaneState,
+        mut parts: Vec<Part>,
+    ) -> Self {
         parts.sort_by_key(|part| part.seq);
         let mut changed = BTreeSet::new();
         for part in &mut parts {
@@ -230,7 +235,7 @@ impl Lane {
         }
         Self {
             parts,
-            memo,
+            state,
             is_private_reply: matches!(address, Address::Comment(_)),
             media: BTreeMap::new(),
             booking: None,
@@ -248,8 +253,8 @@ impl Lane {
         match input {
             Input::Enqueue(outgoing) => self.enqueue(now, account, outgoing),
             Input::CallerLeft(reply) => self.on_caller_left(now, &reply),
-            Input::Heard(stamp) => self.memo.last_heard = self.memo.last_heard.max(Some(stamp)),
-            Input::Wrote(message_id) => self.memo.last_message_id = Some(message_id),
+            Input::Heard(stamp) => self.state.last_heard = self.state.last_heard.max(Some(stamp)),
+            Input::Wrote(message_id) => self.state.last_message_id = Some(message_id),
             Input::Signal(signal) => self.on_signal(now, account, signal),
             Input::MediaPrepared { seq, outcome } => self.on_media(now, account, seq, outcome),
             Input::Answered { seq, outcome } => self.on_answer(now, account, seq, outcome),
@@ -297,8 +302,8 @@ impl Lane {
             .collect()
     }
 
-    pub fn memo(&self) -> &Memo {
-        &self.memo
+    pub fn state(&self) -> &LaneState {
+        &self.state
     }
 
     pub fn part(&self, seq: PartSeq) -> Option<&Part> {
@@ -316,8 +321,8 @@ impl Lane {
             return;
         }
         for message in outgoing.messages {
-            let seq = PartSeq(self.memo.next_seq);
-            self.memo.next_seq += SEQ_STRIDE;
+            let seq = PartSeq(self.state.next_seq);
+            self.state.next_seq += SEQ_STRIDE;
             self.changed.insert(seq);
             self.parts.push(Part {
                 seq,

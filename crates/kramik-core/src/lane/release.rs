@@ -92,7 +92,7 @@ impl Lane {
         else {
             return Ok(Release::Free);
         };
-        let level = match self.memo.ceiling {
+        let level = match self.state.ceiling {
             SignalLevel::Receipts => account.signal_level(),
             lowered => lowered.min(account.signals.level_without_receipts()),
         };
@@ -105,7 +105,7 @@ impl Lane {
         }
         if release == Release::Deadline {
             let echoed = before.journey.echoed_at.is_some();
-            self.memo.ceiling = if echoed { SignalLevel::Echoes } else { SignalLevel::Nothing };
+            self.state.ceiling = if echoed { SignalLevel::Echoes } else { SignalLevel::Nothing };
         }
         Ok(release)
     }

@@ -27,34 +27,34 @@ impl Lane {
         match &signal {
             Signal::Echo(_) => {
                 account.signals.saw_echo(now);
-                self.memo.ceiling = self.memo.ceiling.max(SignalLevel::Echoes);
+                self.state.ceiling = self.state.ceiling.max(SignalLevel::Echoes);
             }
             Signal::Receipt(_) => {
                 account.signals.saw_receipt(now);
-                self.memo.ceiling = SignalLevel::Receipts;
+                self.state.ceiling = SignalLevel::Receipts;
             }
             Signal::Failed { .. } => {}
         }
-        if !self.apply(now, now, account, &signal) && self.memo.held.len() < MOST_HELD {
-            self.memo.held.push((now, signal));
+        if !self.apply(now, now, account, &signal) && self.state.held.len() < MOST_HELD {
+            self.state.held.push((now, signal));
         }
     }
 
     pub(super) fn replay_held(&mut self, now: Timestamp, account: &mut Account) -> Wake {
         // An echo can explain a receipt that was held before it, so go round until nothing fits.
         loop {
-            let before = self.memo.held.len();
+            let before = self.state.held.len();
             for _ in 0..before {
-                let (came, signal) = self.memo.held.remove(0);
+                let (came, signal) = self.state.held.remove(0);
                 if !self.apply(now, came, account, &signal) {
-                    self.memo.held.push((came, signal));
+                    self.state.held.push((came, signal));
                 }
             }
-            if self.memo.held.len() == before {
+            if self.state.held.len() == before {
                 break;
             }
         }
-        let echoes = self.memo.held.iter().filter(|(_, signal)| matches!(signal, Signal::Echo(_)));
+        let echoes = self.state.held.iter().filter(|(_, signal)| matches!(signal, Signal::Echo(_)));
         let next = echoes.map(|(came, _)| *came + WAIT_FOR_ID).filter(|&at| now < at).min();
         next.map(|at| (at, WaitReason::Proof))
     }
@@ -198,7 +198,7 @@ impl Lane {
                 self.prove(index, receipt.kind, Proof { at: came, inferred: false });
             }
         }
-        self.memo.named_watermark = self.memo.named_watermark.max(receipt.watermark);
+        self.state.named_watermark = self.state.named_watermark.max(receipt.watermark);
         named.len() == receipt.message_ids.len() || self.open_attempt().is_none()
     }
 
@@ -219,7 +219,7 @@ impl Lane {
                 .watermark
                 .is_none_or(|watermark| part.earliest_copy() <= watermark + CLOCK_SKEW)
             && !self.parts[..index].iter().any(has_unknown_ids)
-            && !self.memo.held.iter().any(echoed_as_another)
+            && !self.state.held.iter().any(echoed_as_another)
     }
 
     fn apply_watermark(
@@ -233,7 +233,7 @@ impl Lane {
         }
         let earlier = self.watermark(kind).replace(watermark);
         let is_repeat =
-            kind == ReceiptKind::Delivered && Some(watermark) <= self.memo.named_watermark;
+            kind == ReceiptKind::Delivered && Some(watermark) <= self.state.named_watermark;
         if self.cover_echoed_parts(came, kind) || is_repeat {
             return true;
         }
@@ -300,8 +300,8 @@ impl Lane {
 
     fn watermark(&mut self, kind: ReceiptKind) -> &mut Option<Timestamp> {
         match kind {
-            ReceiptKind::Delivered => &mut self.memo.delivered_watermark,
-            ReceiptKind::Read => &mut self.memo.read_watermark,
+            ReceiptKind::Delivered => &mut self.state.delivered_watermark,
+            ReceiptKind::Read => &mut self.state.read_watermark,
         }
     }
 

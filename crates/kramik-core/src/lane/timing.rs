@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lane, Notice, PartState, WaitReason, Wake, Written};
+use super::{Lane, MessageTimes, Notice, PartState, WaitReason, Wake};
 use crate::{PartSeq, Timestamp};
 
 /// A typing call that ends later than this after a reply was accepted was for something else.
@@ -17,7 +17,7 @@ const LATE_TYPING: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TurnTimes {
-    pub written: Written,
+    pub written: MessageTimes,
     /// When Meta accepted the typing indicator.
     pub typing_at: Option<Timestamp>,
     /// The shop's word for it. `None` for a bot outside Kramik.
@@ -41,7 +41,7 @@ impl TurnTimes {
 
 impl Lane {
     /// The next reply is timed from this message of the customer's.
-    pub fn note_question(&mut self, written: Written) {
+    pub fn note_question(&mut self, written: MessageTimes) {
         self.question = Some(TurnTimes { written, ..TurnTimes::default() });
     }
 

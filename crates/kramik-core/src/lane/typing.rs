@@ -94,7 +94,7 @@ impl Lane {
                     && matches!(head, None | Some((_, WaitReason::PartBefore)))
             }
         };
-        let in_window = self.memo.last_heard.is_some_and(|heard| now.since(heard) < WINDOW);
+        let in_window = self.state.last_heard.is_some_and(|heard| now.since(heard) < WINDOW);
         let due =
             self.typing.next_due.filter(|_| part_is_coming && in_window && !self.is_private_reply);
         if due.is_some_and(|due| due <= now) {

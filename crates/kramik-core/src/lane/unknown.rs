@@ -85,7 +85,7 @@ impl Lane {
                 self.edit(index).journey.message_ids.push(message.id);
                 self.accept(now, account, index);
                 // The wait for its signals has run out already, and waits do not stack.
-                self.memo.ceiling = SignalLevel::Nothing;
+                self.state.ceiling = SignalLevel::Nothing;
             }
             None => self.give_up_on_proof(account, index, Evidence::NotInHistory),
         }

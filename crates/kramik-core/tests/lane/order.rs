@@ -2,7 +2,7 @@
 
 use kramik_core::Channel;
 use kramik_core::account::{Account, Ordering, Policy, SignalLevel};
-use kramik_core::lane::{Call, Input, Memo, Notice, Release};
+use kramik_core::lane::{Call, Input, LaneState, Notice, Release};
 use kramik_core::message::MediaHandle;
 
 use crate::rig::{Rig, START, ms, new_lane, outgoing};
@@ -166,7 +166,7 @@ fn under_pacing_a_long_reply_takes_turns_with_short_ones() {
         Policy { ordering: Ordering::Accepted, calls_per_second: Some(1), ..Policy::default() };
     let mut account = Account::new(Channel::Messenger.spec(), policy, START);
     let mut lanes = [&["a"; 5][..], &["b"; 2], &["c"]].map(|labels| {
-        let mut lane = new_lane(START, Memo::default(), Vec::new());
+        let mut lane = new_lane(START, LaneState::default(), Vec::new());
         lane.observe(START, &mut account, Input::Enqueue(outgoing("reply", labels)));
         lane
     });

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kramik_core::account::{Account, Policy};
 use kramik_core::event::{Echo, Receipt, ReceiptKind, Signal};
-use kramik_core::lane::{Call, Input, Lane, MediaJob, Memo, Notice, Part, Release};
+use kramik_core::lane::{Call, Input, Lane, LaneState, MediaJob, Notice, Part, Release};
 use kramik_core::message::{Author, Content, MediaHandle, Message, Outgoing};
 use kramik_core::reply::{MediaKind, MediaSource};
 use kramik_core::send::SendError;
@@ -36,8 +36,8 @@ pub fn outgoing(reply: &str, labels: &[&str]) -> Outgoing {
     }
 }
 
-pub fn new_lane(now: Timestamp, memo: Memo, parts: Vec<Part>) -> Lane {
-    Lane::restore(now, &Address::Customer("42".into()), memo, parts)
+pub fn new_lane(now: Timestamp, state: LaneState, parts: Vec<Part>) -> Lane {
+    Lane::restore(now, &Address::Customer("42".into()), state, parts)
 }
 
 pub struct Rig {
@@ -76,7 +76,7 @@ impl Rig {
             notices: Vec::new(),
             held_jobs: None,
             channel,
-            lane: new_lane(START, Memo::default(), Vec::new()),
+            lane: new_lane(START, LaneState::default(), Vec::new()),
             stored: BTreeMap::new(),
             wake: None,
         };
@@ -137,7 +137,7 @@ impl Rig {
 
     pub fn restart(&mut self) {
         let parts = self.stored.values().cloned().collect();
-        self.lane = new_lane(self.now, self.lane.memo().clone(), parts);
+        self.lane = new_lane(self.now, self.lane.state().clone(), parts);
         self.account = Account::new(self.channel.spec(), self.account.policy, self.now);
         self.step();
     }

@@ -3,14 +3,14 @@
 use kramik_core::Channel;
 use kramik_core::account::{Ordering, Policy};
 use kramik_core::event::{Echo, Signal};
-use kramik_core::lane::{Input, Notice, WaitReason, Written};
+use kramik_core::lane::{Input, MessageTimes, Notice, WaitReason};
 
 use crate::rig::{Rig, START, ms};
 
 #[test]
 fn a_turn_is_timed_on_its_first_part_alone() {
     let mut rig = Rig::messenger();
-    rig.lane.note_question(Written { stamp: START - ms(120), received_at: START });
+    rig.lane.note_question(MessageTimes { stamp: START - ms(120), received_at: START });
     rig.tell(Input::TypingStarted);
     rig.lane.note_answerer(Some("rules"));
     rig.reply(&["one", "two"]);

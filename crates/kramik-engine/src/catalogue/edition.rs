@@ -10,7 +10,7 @@ use kramik_core::order::Taken;
 use kramik_shop::catalog::Product;
 use kramik_shop::owner::{Change, Edits, Refusal, VariantId};
 use kramik_shop::{
-    Catalog, CatalogError, Import, Ledger, Note, ReadOptions, Shop, ShopError, ShopProfile,
+    Catalog, CatalogError, Import, Note, ReadOptions, Shop, ShopError, ShopProfile, StockLedger,
 };
 use kramik_store::{CatalogueWrite, SeenFile, Sheet, StoreError, StoredCatalogue};
 
@@ -33,7 +33,7 @@ pub enum CatalogueError {
 }
 
 /// One revision of a shop, ready to answer.
-pub struct Edition {
+pub struct ShopRevision {
     pub shop: Arc<Shop>,
     pub edits: Edits,
     /// Without its bytes, which stay in the store.
@@ -61,7 +61,7 @@ impl From<Import> for Contents {
     }
 }
 
-impl Edition {
+impl ShopRevision {
     /// `None` unless this was made from that sheet, and no sale has started or ended since.
     fn contents_of(&self, sheet: &Sheet, now: Timestamp) -> Option<Contents> {
         (self.sheet.hash == sheet.hash && self.changes_at.is_none_or(|at| now < at)).then(|| {
@@ -149,12 +149,12 @@ pub(super) fn edits_of(stored: Option<&StoredCatalogue>) -> Result<Edits, StoreE
 /// The edition after `step`, and what must be stored before it serves.
 pub(super) fn take_step(
     profile: &ShopProfile,
-    serving: Option<&Edition>,
+    serving: Option<&ShopRevision>,
     stored: Option<&StoredCatalogue>,
     taken: Vec<Taken>,
     step: &Step,
     now: Timestamp,
-) -> Result<(Edition, Option<CatalogueWrite>), CatalogueError> {
+) -> Result<(ShopRevision, Option<CatalogueWrite>), CatalogueError> {
     let (new_sheet, file) = match step {
         Step::File(file) if stored.is_none_or(|stored| !file.is_the_last_one(stored)) => (
             Some(file.sheet.clone()),
@@ -174,7 +174,7 @@ pub(super) fn take_step(
 
     let recounted: Option<Vec<VariantId>> = match step {
         Step::Edit(change) => {
-            let ledger = Ledger::new(None, taken);
+            let ledger = StockLedger::new(None, taken);
             Some(Vec::from_iter(edits.change(change, &catalog, &ledger, &profile.currency)?))
         }
         _ => new_sheet.is_some().then(|| {
@@ -185,7 +185,7 @@ pub(super) fn take_step(
     let edited = edits.catalog(catalog.clone());
     let products = catalog.products.into_iter().enumerate();
     let unedited = products.filter(|(at, product)| *product != edited.products[*at]).collect();
-    let edition = Edition {
+    let edition = ShopRevision {
         shop: Arc::new(Shop::new(edits.profile(profile.clone()), edited)?),
         sheet: Sheet { bytes: Bytes::new(), ..sheet.clone() },
         skipped,

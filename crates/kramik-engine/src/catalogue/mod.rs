@@ -13,10 +13,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use kramik_shop::Note as RowNote;
 use kramik_shop::owner::{Change, Difference, Refusal};
-use kramik_shop::{Ledger, ShopProfile};
+use kramik_shop::{ShopProfile, StockLedger};
 use kramik_store::{Sheet, StoreError};
 
-pub use self::edition::{CatalogueError, Edition, FileCopy};
+pub use self::edition::{CatalogueError, FileCopy, ShopRevision};
 use self::edition::{Step, edits_of, new_sheet, old_catalog, read, take_step};
 pub use self::opening::{Opened, Opening, OpeningError};
 pub use self::posts::SeenPost;
@@ -49,7 +49,7 @@ impl Engine {
     }
 
     /// What this node serves now.
-    pub fn edition(&self, shop: &str) -> Option<Arc<Edition>> {
+    pub fn edition(&self, shop: &str) -> Option<Arc<ShopRevision>> {
         self.shops.get(shop).map(|live| live.edition())
     }
 
@@ -57,7 +57,7 @@ impl Engine {
     pub async fn latest_edition(
         &self,
         shop: &str,
-    ) -> Result<(Arc<Edition>, Ledger), CatalogueError> {
+    ) -> Result<(Arc<ShopRevision>, StockLedger), CatalogueError> {
         let live = self.live_shop(shop)?;
         if let Some((_, revision)) =
             self.store.catalogue_revisions().await?.iter().find(|(id, _)| id == shop)

@@ -1,13 +1,13 @@
 //! Chooses, at start-up, between the catalogue in the store and the file on this node's disk.
 
 use kramik_core::Timestamp;
-use kramik_shop::{Ledger, ShopProfile};
+use kramik_shop::{ShopProfile, StockLedger};
 use kramik_store::{CatalogueWrite, Sold, Store, StoreError, StoredCatalogue};
 
-use super::edition::{CatalogueError, Edition, FileCopy, Step, take_step};
+use super::edition::{CatalogueError, FileCopy, ShopRevision, Step, take_step};
 
 pub struct Opened {
-    pub edition: Edition,
+    pub edition: ShopRevision,
     /// Why the file was passed over, if it cannot be read.
     pub file_problem: Option<String>,
     /// The file was passed over because another node has had a later version.
@@ -52,14 +52,14 @@ impl Opening<'_> {
     pub fn preview(
         &self,
         stored: Option<(StoredCatalogue, Sold)>,
-    ) -> Result<(Opened, Ledger), OpeningError> {
+    ) -> Result<(Opened, StockLedger), OpeningError> {
         let (stored, sold) = stored.unzip();
         let mut sold = sold.unwrap_or_default();
         let (opened, write) = self.choose(stored.as_ref(), &sold)?;
         for (product, variant) in write.iter().flat_map(|write| &write.recounted) {
             sold.taken.retain(|taken| (&taken.product, &taken.variant) != (product, variant));
         }
-        Ok((opened, Ledger::new(sold.last_order_number, sold.taken)))
+        Ok((opened, StockLedger::new(sold.last_order_number, sold.taken)))
     }
 
     fn choose(

@@ -68,7 +68,7 @@ impl Driver {
         let (engine, account, to) =
             (self.engine.clone(), self.account.clone(), self.address.clone());
         let introduction = self.note_private_reply(&call);
-        let answering = self.lane.memo().last_message_id.clone();
+        let answering = self.lane.state().last_message_id.clone();
         self.calls.push(tokio::spawn(async move {
             match call {
                 Call::Send { part, media, permission } => {

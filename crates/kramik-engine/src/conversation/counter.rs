@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use kramik_core::compose::{Layout, compose};
 use kramik_core::event::Event;
-use kramik_core::lane::{Cancellation, Input, Written};
+use kramik_core::lane::{Cancellation, Input, MessageTimes};
 use kramik_core::message::{Author, Caller, Outgoing};
 use kramik_core::order::{Order, OrderStatus};
 use kramik_core::send::Failure;
 use kramik_core::{Address, Timestamp};
-use kramik_shop::{AnsweredBy, Chat, Effect, Next, Shop, Sight, Situation, Turn};
+use kramik_shop::{AnsweredBy, Chat, Effect, Next, Shop, Situation, Turn, Visibility};
 use kramik_store::{Missed, OrderWrite};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -73,7 +73,10 @@ impl Counter {
     ) -> Option<Next> {
         let shop = self.shop.current();
         let with = |ledger: &_| {
-            decide(&shop, &Situation { now, last_reply: Sight::Seen, orders: &self.orders, ledger })
+            decide(
+                &shop,
+                &Situation { now, last_reply: Visibility::Seen, orders: &self.orders, ledger },
+            )
         };
         let placed = |next: &Option<Next>| match next {
             Some(Next::Say(turn)) => turn.effects.iter().find_map(|effect| {
@@ -97,7 +100,7 @@ fn say(turn: Turn) -> Option<Next> {
 }
 
 impl Driver {
-    pub(super) fn attend_to(&mut self, event: Event, written: Written) {
+    pub(super) fn attend_to(&mut self, event: Event, written: MessageTimes) {
         let now = self.engine.clock.now();
         let answers = self.account.serves(&self.address);
         let Some(counter) = &mut self.counter else { return };
@@ -146,14 +149,14 @@ impl Driver {
                 Some(Next::Wait(now + Duration::from_secs(1)))
             }
             (Some((_, written)), last_reply) => {
-                let sight = match last_reply {
-                    None => Some(Sight::Seen),
+                let visibility = match last_reply {
+                    None => Some(Visibility::Seen),
                     Some(reply) if self.account.channel().spec().screen_reports => {
-                        Some(self.lane.reported_sight(reply, written))
+                        Some(self.lane.reported_visibility(reply, written))
                     }
-                    Some(reply) => self.lane.sight(reply, written),
+                    Some(reply) => self.lane.visibility(reply, written),
                 };
-                counter.decide(now, |shop, situation| chat.next(shop, sight, situation))
+                counter.decide(now, |shop, situation| chat.next(shop, visibility, situation))
             }
             (None, Some(reply))
                 if chat.held_until(now).is_none() && self.lane.lost_its_media(reply) =>

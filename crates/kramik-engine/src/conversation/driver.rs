@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use kramik_core::lane::{Call, Input, Lane, Memo, Notice, Part};
+use kramik_core::lane::{Call, Input, Lane, LaneState, Notice, Part};
 use kramik_core::send::SendError;
 use kramik_core::{Address, ConversationId, Timestamp};
 use kramik_shop::{Chat, Turn};
@@ -45,7 +45,7 @@ pub(super) struct Driver {
 struct Stored {
     epoch: i64,
     cursor: i64,
-    memo: Memo,
+    lane_state: LaneState,
     chat: Option<Chat>,
     wake_at: Option<Timestamp>,
 }
@@ -122,7 +122,7 @@ impl Driver {
             lane: Lane::restore(
                 engine.clock.now(),
                 &stored.address,
-                stored.memo.clone(),
+                stored.lane_state.clone(),
                 stored.parts,
             ),
             address: stored.address,
@@ -136,7 +136,7 @@ impl Driver {
             stored: Stored {
                 epoch: stored.epoch,
                 cursor: stored.cursor,
-                memo: stored.memo,
+                lane_state: stored.lane_state,
                 chat,
                 wake_at: stored.wake_at,
             },
@@ -309,7 +309,7 @@ impl Driver {
 
     /// Returns whether it had to wait for the database to come back.
     async fn commit(&mut self, parts: Vec<Part>) -> Result<bool, StoreError> {
-        let (stored, memo) = (&self.stored, self.lane.memo());
+        let (stored, lane_state) = (&self.stored, self.lane.state());
         let orders = self
             .counter
             .as_mut()
@@ -325,7 +325,8 @@ impl Driver {
         if parts.is_empty()
             && orders.is_empty()
             && chat.is_none()
-            && (self.cursor, memo, wake_at) == (stored.cursor, &stored.memo, stored.wake_at)
+            && (self.cursor, lane_state, wake_at)
+                == (stored.cursor, &stored.lane_state, stored.wake_at)
         {
             return Ok(false);
         }
@@ -336,7 +337,7 @@ impl Driver {
         let writes = Writes {
             id: Some(fastrand::i64(..)),
             cursor: self.cursor,
-            memo: memo.clone(),
+            lane_state: lane_state.clone(),
             dialogue,
             open_parts: self.lane.open_parts(),
             parts,
@@ -355,7 +356,7 @@ impl Driver {
         self.stored = Stored {
             epoch: stored.epoch + 1,
             cursor: self.cursor,
-            memo: writes.memo,
+            lane_state: writes.lane_state,
             chat: chat.or(self.stored.chat.take()),
             wake_at,
         };

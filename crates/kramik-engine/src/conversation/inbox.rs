@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kramik_core::event::Event;
-use kramik_core::lane::{Input, Written};
+use kramik_core::lane::{Input, MessageTimes};
 use kramik_core::message::Author;
 use kramik_core::window::WINDOW;
 use kramik_store::{Entry, InboxEntry};
@@ -16,7 +16,9 @@ const FURTHEST_AHEAD: Duration = Duration::from_mins(5);
 impl Driver {
     pub(super) fn act_on(&mut self, InboxEntry { entry, received_at, .. }: InboxEntry) {
         match entry {
-            Entry::Event { event, stamp } => self.on_event(event, Written { stamp, received_at }),
+            Entry::Event { event, stamp } => {
+                self.on_event(event, MessageTimes { stamp, received_at })
+            }
             Entry::Reply { outgoing, .. } => {
                 if outgoing.author == Author::Person {
                     self.step_aside();
@@ -29,7 +31,7 @@ impl Driver {
         }
     }
 
-    fn on_event(&mut self, event: Event, written: Written) {
+    fn on_event(&mut self, event: Event, written: MessageTimes) {
         if event.opens_window() {
             self.observe(Input::Heard(written.stamp.min(written.received_at + FURTHEST_AHEAD)));
         }

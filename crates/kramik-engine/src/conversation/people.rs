@@ -34,7 +34,7 @@ impl Driver {
                 .as_ref()
                 .is_some_and(|text| self.account.private_replies.lock().contains(text));
         let Some(counter) = self.counter.as_ref().filter(|_| !is_private_reply) else { return };
-        match counter.shop.people.speaker(echo, self.lane.memo().last_heard) {
+        match counter.shop.people.speaker(echo, self.lane.state().last_heard) {
             Speaker::Person => self.step_aside(),
             Speaker::PersonHandingBack => self.come_back(),
             Speaker::AutoReply => {}

@@ -53,7 +53,7 @@ impl Fetcher {
                 Ok(()) => hop.follow(),
             }
         });
-        // A proxy would resolve names itself, out of the guard's sight.
+        // A proxy would resolve names itself, where the guard cannot check them.
         let builder = kramik_meta::http_client().redirect(redirects).no_proxy();
         let http = if allow_private_hosts { builder } else { builder.dns_resolver(PublicResolver) }
             .build()?;

@@ -52,7 +52,7 @@ impl Engine {
         let mut sharing = Sharing::new(self.accounts.keys().cloned().collect());
         self.answer_roll(nodes, &mut sharing).await?;
         // The others may now have more than their share.
-        self.tell(&Note::Roll);
+        self.tell(&Note::Heartbeat);
         self.in_background(self.clone().keep_answering_roll(sharing));
         self.in_background(self.clone().keep_sweeping());
         Ok(())
@@ -91,7 +91,7 @@ impl Engine {
             }
         }
         if nodes.leave().await.is_ok() {
-            self.tell(&Note::Roll);
+            self.tell(&Note::Heartbeat);
             nodes.flush().await;
         }
         resigned.cancel();
@@ -107,7 +107,7 @@ impl Engine {
             nodes.release(account.id()).await?;
             account.forget_tenure();
             tracing::info!(account = %account.id(), "no longer driving this account");
-            self.tell(&Note::Roll);
+            self.tell(&Note::Heartbeat);
         }
         let asked_at = Instant::now();
         let mut roll = nodes.answer_roll().await?;

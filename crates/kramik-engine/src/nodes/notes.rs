@@ -52,7 +52,7 @@ pub(crate) enum Note {
     /// Told at every roll, for as long as it holds.
     Crowded(AccountId),
     /// A node has come or gone, or has given up an account.
-    Roll,
+    Heartbeat,
 }
 
 impl Engine {
@@ -123,7 +123,7 @@ impl Engine {
                         self.clock.now() + 2 * super::ROLL_EVERY;
                 }
             }
-            Note::Roll => self.membership.roll_now.notify_one(),
+            Note::Heartbeat => self.membership.roll_now.notify_one(),
         }
     }
 }

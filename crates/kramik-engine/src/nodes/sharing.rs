@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use kramik_core::AccountId;
-use kramik_store::Roll;
+use kramik_store::Heartbeat;
 use tokio::time::Instant;
 
 /// After the database has been away, every lease has run out, though no node has died. Each gets
@@ -40,7 +40,7 @@ impl Sharing {
         self.free_since.clear();
     }
 
-    pub fn decide(&mut self, now: Instant, roll: &Roll) -> Moves {
+    pub fn decide(&mut self, now: Instant, roll: &Heartbeat) -> Moves {
         if self.truce_until.is_some_and(|until| now < until) {
             return Moves::default();
         }
@@ -74,8 +74,8 @@ mod tests {
         letters.chars().map(|letter| AccountId::new(letter.to_string())).collect()
     }
 
-    fn roll(live_nodes: usize, ours: &str, others: &str) -> Roll {
-        Roll { live_nodes, ours: ids(ours), others: ids(others) }
+    fn roll(live_nodes: usize, ours: &str, others: &str) -> Heartbeat {
+        Heartbeat { live_nodes, ours: ids(ours), others: ids(others) }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
-use kramik_core::lane::Written;
+use kramik_core::lane::MessageTimes;
 use serde::{Deserialize, Serialize};
 
 /// A second between fragments, and room for their webhooks to be unevenly late.
@@ -17,12 +17,16 @@ const MOST_BYTES: usize = 8000;
 pub(super) struct Burst {
     pub message: CustomerMessage,
     pub ids: Vec<String>,
-    pub latest: Written,
+    pub latest: MessageTimes,
     began_at: Timestamp,
 }
 
 impl Burst {
-    pub fn after(earlier: Option<Self>, mut message: CustomerMessage, written: Written) -> Self {
+    pub fn after(
+        earlier: Option<Self>,
+        mut message: CustomerMessage,
+        written: MessageTimes,
+    ) -> Self {
         message.text.truncate(message.text.floor_char_boundary(MOST_BYTES));
         let alone = Self {
             ids: message.id.iter().cloned().collect(),

@@ -8,14 +8,14 @@ mod people;
 use std::time::Duration;
 
 use kramik_core::event::{Context, CustomerMessage};
-use kramik_core::lane::{SIGNAL_RACE, Written};
+use kramik_core::lane::{MessageTimes, SIGNAL_RACE};
 use kramik_core::reply::ReplyPart;
 use kramik_core::{ReplyId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::burst::Burst;
 pub use self::people::{People, Speaker};
-use crate::{AnsweredBy, DialogueState, Effect, Shop, Sight, Situation, Turn};
+use crate::{AnsweredBy, DialogueState, Effect, Shop, Situation, Turn, Visibility};
 
 const VERSION: u32 = 1;
 /// After this long, a message is no longer about the ad that opened the chat.
@@ -64,7 +64,7 @@ pub enum Next {
 }
 
 impl Chat {
-    pub fn note_referral(&mut self, context: Context, written: Written) {
+    pub fn note_referral(&mut self, context: Context, written: MessageTimes) {
         self.referral = Some((context, written.stamp));
     }
 
@@ -75,7 +75,7 @@ impl Chat {
         }
     }
 
-    pub fn hear(&mut self, now: Timestamp, mut message: CustomerMessage, written: Written) {
+    pub fn hear(&mut self, now: Timestamp, mut message: CustomerMessage, written: MessageTimes) {
         let referral =
             self.referral.take().filter(|(_, at)| written.stamp.since(*at) < REFERRAL_LASTS);
         message.context = message.context.or(referral.map(|(context, _)| context));
@@ -84,7 +84,7 @@ impl Chat {
         }
     }
 
-    pub fn unanswered(&self) -> Option<(&CustomerMessage, Written)> {
+    pub fn unanswered(&self) -> Option<(&CustomerMessage, MessageTimes)> {
         self.unanswered.as_ref().map(|burst| (&burst.message, burst.latest))
     }
 
@@ -93,25 +93,25 @@ impl Chat {
         self.unanswered.take().is_some()
     }
 
-    /// `sight` is how the last reply stood when the customer wrote, if that is known yet. The
+    /// `visibility` is how the last reply stood when the customer wrote, if that is known yet. The
     /// situation's own `last_reply` is not read.
     pub fn next(
         &self,
         shop: &Shop,
-        sight: Option<Sight>,
+        visibility: Option<Visibility>,
         situation: &Situation<'_>,
     ) -> Option<Next> {
         let burst = self.unanswered.as_ref()?;
         let respond = |last_reply| {
             shop.respond(&self.dialogue, &burst.message, &Situation { last_reply, ..*situation })
         };
-        let turn = respond(sight.unwrap_or(Sight::OnItsWay));
+        let turn = respond(visibility.unwrap_or(Visibility::OnItsWay));
         if turn.is_fragment && situation.now < burst.ends_at() {
             return Some(Next::Wait(burst.ends_at()));
         }
         // The signal is worth waiting for only if it would change the answer.
         let signal_due = burst.latest.received_at + SIGNAL_RACE;
-        if sight.is_none() && situation.now < signal_due && respond(Sight::Seen) != turn {
+        if visibility.is_none() && situation.now < signal_due && respond(Visibility::Seen) != turn {
             return Some(Next::Wait(signal_due));
         }
         Some(Next::Say(Box::new(turn)))

@@ -1,7 +1,7 @@
 use kramik_core::event::Echo;
 
 use super::*;
-use crate::{Catalog, Ledger, ReadOptions, ShopProfile, sample};
+use crate::{Catalog, ReadOptions, ShopProfile, StockLedger, sample};
 
 const START: Timestamp = Timestamp::from_seconds(1_800_000_000);
 
@@ -18,11 +18,17 @@ fn replies(chat: &mut Chat, messages: &[(u64, &str)]) -> Vec<(u64, String)> {
     for millis in (messages[0].0..messages[0].0 + 12_000).step_by(50) {
         let now = at(millis);
         for (_, text) in messages.iter().filter(|(sent, _)| *sent == millis) {
-            chat.hear(now, CustomerMessage::typed(*text), Written { stamp: now, received_at: now });
+            chat.hear(
+                now,
+                CustomerMessage::typed(*text),
+                MessageTimes { stamp: now, received_at: now },
+            );
         }
-        if let Some(Next::Say(turn)) =
-            chat.next(&shop, Some(Sight::Seen), &Situation::plain(now, &Ledger::default()))
-        {
+        if let Some(Next::Say(turn)) = chat.next(
+            &shop,
+            Some(Visibility::Seen),
+            &Situation::plain(now, &StockLedger::default()),
+        ) {
             chat.take(now, &turn, None, &People::default());
             replies.push((millis, turn.reply.iter().flat_map(ReplyPart::copy).collect()));
         }

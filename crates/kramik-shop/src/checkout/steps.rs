@@ -13,7 +13,7 @@ use super::stock::item_name;
 use super::{CONFIRM_PAYLOAD, Exchange, ORDER_PAYLOAD, TITLE_PAYLOAD};
 use crate::places::{self, Found};
 use crate::text::shorten;
-use crate::{Effect, Intent, Sight};
+use crate::{Effect, Intent, Visibility};
 
 const TRIES_BEFORE_OWNER: u8 = 2;
 const MAX_LISTED: usize = 10;
@@ -55,7 +55,7 @@ impl Exchange<'_> {
             return self.speech.call_owner("has an order that cannot be totalled");
         };
         let is_same = shown.as_ref().is_some_and(|shown| reads_the_same(shown, &order));
-        let was_seen = is_same && self.situation.last_reply == Sight::Seen;
+        let was_seen = is_same && self.situation.last_reply == Visibility::Seen;
         if was_seen && step == Move::Yes {
             return self.place(order);
         } else if was_seen && step == Move::Aside && !self.is_bare {

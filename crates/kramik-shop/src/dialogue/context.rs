@@ -5,7 +5,7 @@ use kramik_core::event::{AttachmentKind, Context, CustomerMessage};
 use super::DialogueState;
 use super::payload::Payload;
 use crate::understand::{Background, Intent, Mention, Reading, Signal};
-use crate::{Shop, Sight, Situation};
+use crate::{Shop, Situation, Visibility};
 
 impl Shop {
     pub(crate) fn read_in_context(
@@ -14,7 +14,7 @@ impl Shop {
         message: &CustomerMessage,
         situation: &Situation<'_>,
     ) -> Reading {
-        let is_seen = situation.last_reply == Sight::Seen;
+        let is_seen = situation.last_reply == Visibility::Seen;
         if is_seen {
             state.displaced = None;
         }

@@ -6,7 +6,7 @@ use kramik_core::reply::{Card, MediaSource, QuickReply, ReplyPart};
 use super::wording::Facts;
 use crate::catalog::{Product, Stock, Variant};
 use crate::understand::Language;
-use crate::{Effect, Ledger, Money, Shop};
+use crate::{Effect, Money, Shop, StockLedger};
 
 /// Why a part of the message gets the holding line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub(super) enum Gap {
 pub(super) struct Draft<'a> {
     pub shop: &'a Shop,
     pub language: Language,
-    ledger: &'a Ledger,
+    ledger: &'a StockLedger,
     /// The reply must be one text.
     pub is_comment: bool,
     sentences: Vec<String>,
@@ -38,7 +38,7 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(shop: &'a Shop, language: Language, ledger: &'a Ledger) -> Self {
+    pub fn new(shop: &'a Shop, language: Language, ledger: &'a StockLedger) -> Self {
         Self {
             shop,
             language,

@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::subject::describe;
 use crate::catalog::{Product, Stock};
 use crate::checkout::ORDER_PAYLOAD;
-use crate::{Ledger, Shop};
+use crate::{Shop, StockLedger};
 
 /// A larger count is the owner's business, and of no use to a buyer.
 const MOST_WORTH_COUNTING: u32 = 5;
@@ -41,7 +41,12 @@ fn handle(name: &str) -> String {
 
 impl Shop {
     /// `None` for a product that has left the catalogue.
-    pub fn current_offer(&self, id: &str, state: &DialogueState, ledger: &Ledger) -> Option<Offer> {
+    pub fn current_offer(
+        &self,
+        id: &str,
+        state: &DialogueState,
+        ledger: &StockLedger,
+    ) -> Option<Offer> {
         let product = &self.catalog.products[self.position(id)?];
         let draft = Draft::new(self, state.language, ledger);
         let available = draft.available(product, &product.variants);

@@ -4,7 +4,7 @@ use super::{AddedFaq, Edits, StockEdit, VariantEdit, VariantId};
 use crate::catalog::{Catalog, MAX_NAME_CHARS, Product, Stock, Variant, number};
 use crate::text::{is_word_char, shorten, single_spaced};
 use crate::understand::{Background, Reader};
-use crate::{Currency, Faq, Ledger};
+use crate::{Currency, Faq, StockLedger};
 
 const MAX_FAQS: usize = 500;
 const MAX_PHRASINGS: usize = 20;
@@ -107,7 +107,7 @@ impl Edits {
         &mut self,
         change: &Change,
         sheet: &Catalog,
-        ledger: &Ledger,
+        ledger: &StockLedger,
         currency: &Currency,
     ) -> Result<Option<VariantId>, Refusal> {
         let mut recounted = None;

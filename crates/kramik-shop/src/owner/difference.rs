@@ -6,7 +6,7 @@ use kramik_core::order::Taken;
 
 use super::{Edits, VariantEdit, VariantId, by_id, each_variant};
 use crate::catalog::{Catalog, Product, Stock, Variant};
-use crate::{Ledger, Money};
+use crate::{Money, StockLedger};
 
 /// A variant as a customer meets it: with the owner's edits, and less what has been ordered.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Difference {
 }
 
 impl Item {
-    fn new((product, variant): (&Product, &Variant), ledger: &Ledger) -> Self {
+    fn new((product, variant): (&Product, &Variant), ledger: &StockLedger) -> Self {
         Self {
             name: product.name.clone(),
             label: variant.label(),
@@ -57,7 +57,8 @@ impl Difference {
         let recounted: HashSet<_> = carried.recounted.into_iter().collect();
         let mut still_taken = taken.clone();
         still_taken.retain(|it| !recounted.contains(&VariantId::new(&it.product, &it.variant)));
-        let (old_ledger, new_ledger) = (Ledger::new(None, taken), Ledger::new(None, still_taken));
+        let (old_ledger, new_ledger) =
+            (StockLedger::new(None, taken), StockLedger::new(None, still_taken));
         let (before, after) = (edits.catalog(before), kept.catalog(after));
         let (old, new) = (by_id(&before), by_id(&after));
 

@@ -1,6 +1,6 @@
 use kramik_core::order::Taken;
 use kramik_core::reply::{ButtonAction, MediaSource, ReplyPart};
-use kramik_shop::{AnsweredBy, Effect, Ledger, ShopInfo};
+use kramik_shop::{AnsweredBy, Effect, ShopInfo, StockLedger};
 
 use crate::chat::{Chat, screen, shop};
 
@@ -56,9 +56,9 @@ fn stock_counts_what_orders_took_and_no_date_is_invented() {
         sheet_stock: 12,
         quantity,
     };
-    chat.ledger = Ledger::new(Some(101), vec![taken(9)]);
+    chat.ledger = StockLedger::new(Some(101), vec![taken(9)]);
     assert_eq!(chat.ask("do you have 5 pcs of the dhaka topi"), "Dhaka Topi: 3 left in all.");
-    chat.ledger = Ledger::new(Some(102), vec![taken(12)]);
+    chat.ledger = StockLedger::new(Some(102), vec![taken(12)]);
     assert_eq!(chat.ask("is it in stock"), "Dhaka Topi is sold out.");
     let turn = chat.say("when is it coming");
     assert!(screen(&turn).starts_with("I can't say when"));

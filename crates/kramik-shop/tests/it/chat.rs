@@ -7,8 +7,8 @@ use kramik_core::event::{Attachment, AttachmentKind, CustomerMessage};
 use kramik_core::order::{Order, OrderStatus};
 use kramik_core::reply::{MediaSource, ReplyPart};
 use kramik_shop::{
-    Catalog, DialogueState, Effect, Import, Ledger, ReadOptions, Shop, ShopProfile, Sight,
-    Situation, Turn, sample,
+    Catalog, DialogueState, Effect, Import, ReadOptions, Shop, ShopProfile, Situation, StockLedger,
+    Turn, Visibility, sample,
 };
 
 pub fn import(file: impl AsRef<[u8]>) -> Import {
@@ -30,8 +30,8 @@ pub struct Chat {
     pub now: Timestamp,
     /// The newest first.
     pub orders: Vec<Order>,
-    pub last_reply: Sight,
-    pub ledger: Ledger,
+    pub last_reply: Visibility,
+    pub ledger: StockLedger,
 }
 
 impl Chat {
@@ -41,8 +41,8 @@ impl Chat {
             state: DialogueState::default(),
             now: Timestamp::from_seconds(1_800_000_000),
             orders: Vec::new(),
-            last_reply: Sight::Seen,
-            ledger: Ledger::default(),
+            last_reply: Visibility::Seen,
+            ledger: StockLedger::default(),
         }
     }
 

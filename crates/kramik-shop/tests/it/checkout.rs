@@ -5,7 +5,7 @@ use std::time::Duration;
 use kramik_core::event::CustomerMessage;
 use kramik_core::order::OrderStatus;
 use kramik_core::reply::{MediaSource, ReplyPart};
-use kramik_shop::Sight;
+use kramik_shop::Visibility;
 
 use crate::chat::{Chat, screen};
 use crate::stories::{SETTINGS, SHEET, chat};
@@ -32,11 +32,11 @@ fn tap(chat: &mut Chat, payload: &str) -> String {
 #[test]
 fn a_yes_counts_only_for_a_summary_that_was_seen() {
     let mut chat = at_summary();
-    for sight in [Sight::OnItsWay, Sight::Failed] {
-        chat.last_reply = sight;
+    for visibility in [Visibility::OnItsWay, Visibility::Failed] {
+        chat.last_reply = visibility;
         chat.play("yes => Total: Rs. 1,050 | !#101");
     }
-    chat.last_reply = Sight::Seen;
+    chat.last_reply = Visibility::Seen;
     chat.play("yes => #101\nyes => -");
     assert_eq!(chat.orders.len(), 1);
 }

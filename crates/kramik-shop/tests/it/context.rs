@@ -1,7 +1,7 @@
 use kramik_core::Timestamp;
 use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::reply::ReplyPart;
-use kramik_shop::{Effect, Ledger, Sight, Situation};
+use kramik_shop::{Effect, Situation, StockLedger, Visibility};
 
 use crate::chat::{Chat, screen};
 
@@ -30,7 +30,7 @@ fn a_story_an_ad_or_a_link_says_what_this_is() {
 fn this_is_asked_about_when_the_reply_that_changed_it_was_not_seen() {
     let mut chat = Chat::sample();
     chat.say("a photo of the hoodie");
-    chat.last_reply = Sight::OnItsWay;
+    chat.last_reply = Visibility::OnItsWay;
     assert_eq!(chat.ask("how much"), "Fleece Hoodie is Rs. 2,200.");
     chat.say("a photo of the kurta");
     assert!(chat.ask("how much is this").starts_with("Do you mean Fleece Hoodie or Block Print"));
@@ -52,7 +52,7 @@ fn fragments_wait_and_are_answered_together() {
 
 #[test]
 fn a_comment_gets_one_text_with_the_price_or_nothing() {
-    let (shop, ledger) = (Chat::with_settings(POSTS).shop, Ledger::default());
+    let (shop, ledger) = (Chat::with_settings(POSTS).shop, StockLedger::default());
     let situation = Situation::plain(Timestamp::default(), &ledger);
     let reply = |text, post| shop.respond_to_comment(text, post, &situation).reply;
     for text in ["pp", "L cha?", "pic pls", "delivery huncha?"] {
@@ -71,7 +71,7 @@ fn a_comment_gets_one_text_with_the_price_or_nothing() {
 
 #[test]
 fn a_failed_photo_is_owned_up_to_in_words() {
-    let (mut chat, ledger) = (Chat::sample(), Ledger::default());
+    let (mut chat, ledger) = (Chat::sample(), StockLedger::default());
     let state = chat.say("a photo of the maroon hoodie").state;
     let turn =
         chat.shop.after_failed_reply(&state, &Situation::plain(Timestamp::default(), &ledger));

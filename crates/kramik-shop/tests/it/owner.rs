@@ -4,7 +4,7 @@ use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::order::Taken;
 use kramik_shop::catalog::Stock;
 use kramik_shop::owner::{Change, Difference, Edits, Refusal, VariantId};
-use kramik_shop::{Catalog, Currency, Ledger, ReadOptions, Shop, ShopProfile};
+use kramik_shop::{Catalog, Currency, ReadOptions, Shop, ShopProfile, StockLedger};
 
 use crate::chat::{Chat, import, screen};
 
@@ -41,8 +41,8 @@ impl Owner {
         Self { sheet, edits: Edits::default(), taken: Vec::new() }
     }
 
-    fn ledger(&self) -> Ledger {
-        Ledger::new(None, self.taken.clone())
+    fn ledger(&self) -> StockLedger {
+        StockLedger::new(None, self.taken.clone())
     }
 
     fn forget(&mut self, recounted: &[VariantId]) {

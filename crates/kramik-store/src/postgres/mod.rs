@@ -6,7 +6,7 @@ mod pool;
 mod session;
 mod url;
 
-pub use nodes::{LEASE, Nodes, Roll};
+pub use nodes::{Heartbeat, LEASE, Nodes};
 pub use notes::Heard;
 pub use pool::Pool;
 pub use session::Session;

@@ -35,7 +35,7 @@ pub struct Nodes {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Roll {
+pub struct Heartbeat {
     pub live_nodes: usize,
     pub ours: HashSet<AccountId>,
     /// Held by other nodes that are alive.
@@ -70,7 +70,7 @@ impl Nodes {
     }
 
     /// Renews all of this node's leases, and tells how things stand.
-    pub async fn answer_roll(&self) -> Result<Roll> {
+    pub async fn answer_roll(&self) -> Result<Heartbeat> {
         let (id, asked_at) = (self.own_id.clone(), Instant::now());
         let roll = self.line.read(move |sql| answer_roll(sql, &id)).await;
         self.in_touch.store(roll.is_ok(), Ordering::Relaxed);
@@ -117,7 +117,7 @@ impl Nodes {
     }
 }
 
-fn answer_roll(sql: &mut dyn Sql, id: &str) -> Result<Roll> {
+fn answer_roll(sql: &mut dyn Sql, id: &str) -> Result<Heartbeat> {
     sql.execute(
         concat!(
             "WITH long_dead AS (DELETE FROM nodes WHERE id <> ?1 AND alive_until < ",
@@ -139,7 +139,7 @@ fn answer_roll(sql: &mut dyn Sql, id: &str) -> Result<Roll> {
         |row| Ok((row.get(0)?, row.get(1)?)),
     )?;
     let live_nodes = held.iter().map(|(node, _)| node).collect::<HashSet<_>>().len();
-    let mut roll = Roll { live_nodes, ..Roll::default() };
+    let mut roll = Heartbeat { live_nodes, ..Heartbeat::default() };
     for (node, account) in held {
         if node == id { &mut roll.ours } else { &mut roll.others }.extend(account);
     }

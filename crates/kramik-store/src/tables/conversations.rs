@@ -18,7 +18,7 @@ struct Step {
     id: Option<i64>,
     cursor: i64,
     open_parts: usize,
-    memo: String,
+    lane_state: String,
     dialogue: Option<String>,
     wake_at: Option<Timestamp>,
     parts: Vec<(i64, ReplyId, Timestamp, String)>,
@@ -45,7 +45,7 @@ impl Store {
             id: writes.id,
             cursor: writes.cursor,
             open_parts: writes.open_parts,
-            memo: to_json(&writes.memo)?,
+            lane_state: to_json(&writes.lane_state)?,
             dialogue: writes.dialogue.clone(),
             wake_at: writes.wake_at,
             parts: writes.parts.iter().map(part).collect::<Result<_>>()?,
@@ -95,7 +95,7 @@ fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
             epoch: row.get(2)?,
             cursor: row.get(3)?,
             last_entry: row.get(4)?,
-            memo: row.json(5)?,
+            lane_state: row.json(5)?,
             dialogue: row.get(6)?,
             wake_at: row.get(7)?,
             ..Conversation::opened(row.get(0)?, row.json(1)?)
@@ -150,7 +150,7 @@ fn commit(sql: &mut dyn Sql, step: &Step) -> Result<()> {
              dialogue = coalesce(?5, dialogue), wake_at = ?6
          WHERE id = ?7 AND epoch = ?8 AND (
              CAST(?9 AS TEXT) IS NULL OR ?9 = (SELECT node FROM leases WHERE account = conversations.account))",
-        values![step.id, step.cursor, step.open_parts, step.memo, step.dialogue, step.wake_at, id, step.epoch, step.node],
+        values![step.id, step.cursor, step.open_parts, step.lane_state, step.dialogue, step.wake_at, id, step.epoch, step.node],
     )?;
     if advanced == 0 {
         return explain_refusal(sql, step);

@@ -1,6 +1,6 @@
 //! Reading conversations back for people. Every query follows an index, and has a limit.
 
-use kramik_core::lane::{Memo, Part};
+use kramik_core::lane::{LaneState, Part};
 use kramik_core::order::Order;
 use kramik_core::{AccountId, Address, ConversationId, PartSeq, Timestamp};
 
@@ -17,7 +17,7 @@ pub struct ChatSummary {
     pub id: ConversationId,
     pub account: AccountId,
     pub address: Address,
-    pub memo: Memo,
+    pub lane_state: LaneState,
     pub dialogue: Option<String>,
     /// Whether all its entries have been acted on.
     pub is_caught_up: bool,
@@ -134,7 +134,7 @@ fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>>
             last_talk: row.get::<Option<i64>>(0)?.map(|_| inbox_entry(row)).transpose()?,
             account: row.get(3)?,
             address: row.json(4)?,
-            memo: row.json(5)?,
+            lane_state: row.json(5)?,
             dialogue: row.get(6)?,
             is_caught_up: row.get::<i64>(7)? == 0,
             talked_at: row.get(8)?,

@@ -19,7 +19,7 @@ use kramik_core::order::{Order, OrderStatus};
 use kramik_core::reply::MediaSource;
 use kramik_engine::Clock;
 use kramik_meta::{DEFAULT_VERSION, http_client, signature, webhook, wire};
-use kramik_shop::{DialogueState, Effect, Ledger, Shop, Situation, sample};
+use kramik_shop::{DialogueState, Effect, Shop, Situation, StockLedger, sample};
 use kramik_sim::Account;
 use serde_json::json;
 use tokio::sync::Mutex;
@@ -41,7 +41,7 @@ pub struct NaiveBot {
 struct Memory {
     /// By customer, with their orders from the newest.
     chats: HashMap<String, (DialogueState, Vec<Order>)>,
-    ledger: Ledger,
+    ledger: StockLedger,
 }
 
 impl NaiveBot {

@@ -1,6 +1,6 @@
 //! A database that each released format wrote. These files are never edited or made again.
 
-use kramik_core::lane::{Memo, Part};
+use kramik_core::lane::{LaneState, Part};
 use kramik_core::order::Order;
 use kramik_shop::Chat;
 use kramik_shop::owner::Edits;
@@ -47,7 +47,7 @@ async fn format_1_opens_whole_and_its_unsent_reply_goes_out() {
     assert_read_whole::<Part>(&file, "SELECT part_json FROM parts");
     assert_read_whole::<Order>(&file, "SELECT order_json FROM orders");
     assert_read_whole::<Edits>(&file, "SELECT edits FROM catalogues");
-    assert_read_whole::<Memo>(&file, "SELECT memo_json FROM conversations");
+    assert_read_whole::<LaneState>(&file, "SELECT memo_json FROM conversations");
     assert_read_whole::<Chat>(&file, "SELECT dialogue FROM conversations WHERE dialogue NOT NULL");
     drop(file);
 

@@ -28,7 +28,7 @@ impl World {
                 (at, None) => (at, Mail::Ended(Input::History { seq, listed: None }, None)),
             },
             Call::TypingOn => {
-                let answering = self.store[&customer].memo.last_message_id.clone();
+                let answering = self.store[&customer].lane_state.last_message_id.clone();
                 self.set_typing(customer, Typing::On(answering.as_deref()))
             }
             Call::TypingOff => self.set_typing(customer, Typing::Off),

@@ -77,7 +77,7 @@ impl World {
         let stored = &self.store[&customer];
         if step.writes.is_empty()
             && driver.cursor == stored.cursor
-            && *driver.lane.memo() == stored.memo
+            && *driver.lane.state() == stored.lane_state
         {
             return self.finish(customer, step);
         }
@@ -148,12 +148,12 @@ impl World {
     pub(super) fn commit(&mut self, customer: Customer) {
         let driver = self.driver(customer);
         let mut step = driver.committing.take().expect("a commit is scheduled with its step");
-        let (cursor, memo) = (driver.cursor, driver.lane.memo().clone());
+        let (cursor, lane_state) = (driver.cursor, driver.lane.state().clone());
         let sends = step.calls.iter().any(|call| matches!(call, Call::Send { .. }));
         let trap = self.trap.take_if(|_| sends);
         if !matches!(trap, Some((Gap::BeforeWrite, _))) {
             let stored = self.store.entry(customer).or_default();
-            (stored.cursor, stored.memo) = (cursor, memo);
+            (stored.cursor, stored.lane_state) = (cursor, lane_state);
             stored.parts.extend(step.writes.drain(..).map(|part| (part.seq, part)));
         }
         match trap {

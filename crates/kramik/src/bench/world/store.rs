@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use kramik_core::event::Event;
-use kramik_core::lane::{Lane, Memo, Part, RECENT_PARTS};
+use kramik_core::lane::{Lane, LaneState, Part, RECENT_PARTS};
 use kramik_core::message::Outgoing;
 use kramik_core::{Address, PartSeq, Timestamp};
 
@@ -19,7 +19,7 @@ pub struct Stored {
     pub inbox: Vec<Entry>,
     /// How many entries have been acted on.
     pub cursor: usize,
-    pub memo: Memo,
+    pub lane_state: LaneState,
     pub parts: BTreeMap<PartSeq, Part>,
 }
 
@@ -33,8 +33,8 @@ impl Stored {
         let finished = self.parts.values().take_while(|part| !part.is_open()).count();
         let in_view: Vec<_> =
             self.parts.values().skip(finished.saturating_sub(RECENT_PARTS)).collect();
-        let json = serde_json::to_vec(&(&self.memo, in_view)).expect("a lane can be stored");
-        let (memo, parts) = serde_json::from_slice(&json).expect("a stored lane can be read");
-        Lane::restore(now, address, memo, parts)
+        let json = serde_json::to_vec(&(&self.lane_state, in_view)).expect("a lane can be stored");
+        let (lane_state, parts) = serde_json::from_slice(&json).expect("a stored lane can be read");
+        Lane::restore(now, address, lane_state, parts)
     }
 }

@@ -69,13 +69,13 @@ impl Customer {
 
     /// Why this author may not write at that moment, if so.
     pub fn closed_to(&self, author: Author, at: Timestamp) -> Option<String> {
-        let (text, heard) = (Content::Text(String::new()).into(), self.chat.memo.last_heard);
+        let (text, heard) = (Content::Text(String::new()).into(), self.chat.lane_state.last_heard);
         window::judge(self.channel.spec(), &text, author, heard, at).err().map(|why| why.reason)
     }
 
     /// `None` where no window runs.
     pub fn window(&self) -> Option<Badge> {
-        let closes_at = self.chat.memo.last_heard? + WINDOW;
+        let closes_at = self.chat.lane_state.last_heard? + WINDOW;
         self.closed_to(Author::Bot, closes_at)?;
         Some(match closes_at.since(self.now).as_secs().div_ceil(60) {
             0 if self.closed_to(Author::Person, self.now).is_some() => {

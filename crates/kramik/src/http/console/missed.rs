@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::routing::get;
 use kramik_core::event::CustomerMessage;
 use kramik_core::reply::ReplyPart;
-use kramik_shop::{AnsweredBy, DialogueState, Ledger, Sight, Situation};
+use kramik_shop::{AnsweredBy, DialogueState, Situation, StockLedger, Visibility};
 use kramik_store::StoredMissed;
 use serde::Deserialize;
 
@@ -77,8 +77,8 @@ async fn list(page: ShopPage, State(app): Shared, Params(query): Params<Before>)
 
 /// As a new customer's first message.
 fn rules_answer(page: &ShopPage, question: &str) -> bool {
-    let ledger = &Ledger::default();
-    let situation = Situation { now: page.now, last_reply: Sight::Seen, orders: &[], ledger };
+    let ledger = &StockLedger::default();
+    let situation = Situation { now: page.now, last_reply: Visibility::Seen, orders: &[], ledger };
     let message = CustomerMessage::typed(question);
     let turn = page.shop.respond(&DialogueState::default(), &message, &situation);
     // Asking which product is meant is no answer.

@@ -5,7 +5,7 @@ use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use kramik_core::lint::lint;
-use kramik_engine::{Edition, SeenPost};
+use kramik_engine::{SeenPost, ShopRevision};
 use kramik_shop::owner::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
 use kramik_shop::{Language, Shop, ShopProfile};
 use serde::Deserialize;
@@ -50,7 +50,7 @@ pub struct Fields {
 #[template(path = "catalogue/answers.html")]
 struct Answers<'a> {
     page: &'a Page,
-    edition: &'a Edition,
+    edition: &'a ShopRevision,
     configured: &'a ShopProfile,
     fields: Fields,
     problem: Option<String>,

@@ -2,10 +2,10 @@
 
 use askama::Template;
 use axum::extract::{RawQuery, State};
-use kramik_engine::Edition;
+use kramik_engine::ShopRevision;
 use kramik_shop::catalog::{Product, Stock, Variant};
 use kramik_shop::owner::{Change, VariantEdit, VariantId};
-use kramik_shop::{Ledger, Money};
+use kramik_shop::{Money, StockLedger};
 use serde::Deserialize;
 
 use super::{Paging, counted, item_name, read_query, refusal, stock_words};
@@ -50,7 +50,7 @@ struct Row<'a> {
 #[template(path = "catalogue/products.html")]
 struct Products<'a> {
     page: &'a Page,
-    edition: &'a Edition,
+    edition: &'a ShopRevision,
     place: Place,
     paging: Paging,
     found: usize,
@@ -106,8 +106,8 @@ impl<'a> Row<'a> {
     fn new(
         number: usize,
         found: (&'a Product, &'a Variant),
-        edition: &Edition,
-        ledger: &Ledger,
+        edition: &ShopRevision,
+        ledger: &StockLedger,
     ) -> Self {
         let (product, variant) = found;
         let edit = edition.edits.of(product, variant);
@@ -189,7 +189,12 @@ pub async fn change(
 }
 
 /// Reads back what customers are now told, so that a slip of the thumb shows at once.
-fn outcome(edition: &Edition, ledger: &Ledger, id: &VariantId, action: &Action) -> Option<String> {
+fn outcome(
+    edition: &ShopRevision,
+    ledger: &StockLedger,
+    id: &VariantId,
+    action: &Action,
+) -> Option<String> {
     let product = edition.shop.product(&id.product)?;
     let variant = product.variants.iter().find(|variant| variant.key() == id.variant)?;
     let name = item_name(&product.name, &variant.label());

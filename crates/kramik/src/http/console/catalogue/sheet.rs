@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect};
-use kramik_engine::{Edition, Proposal};
+use kramik_engine::{Proposal, ShopRevision};
 use kramik_shop::owner::{Item, VariantEdit};
 use serde::Deserialize;
 
@@ -38,7 +38,7 @@ struct Section {
 #[template(path = "catalogue/sheet.html")]
 struct SheetPage<'a> {
     page: &'a Page,
-    edition: &'a Edition,
+    edition: &'a ShopRevision,
     proposal: Option<Proposal>,
     sections: Vec<Section>,
     problem: Option<String>,
@@ -63,7 +63,7 @@ fn row_line(note: &kramik_shop::Note) -> Line {
 }
 
 /// What would stop being sold comes first.
-fn changes(edition: &Edition, proposal: &Proposal) -> Vec<Section> {
+fn changes(edition: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
     let (difference, currency) = (&proposal.difference, &edition.shop.profile().currency);
     let price = |item: &Item| match item.was {
         Some(was) => format!("{} (was {})", currency.format(item.price), currency.format(was)),

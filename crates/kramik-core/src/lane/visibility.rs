@@ -10,7 +10,7 @@ use crate::{ReplyId, Timestamp};
 pub const SIGNAL_RACE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
+pub enum Visibility {
     Seen,
     OnItsWay,
     Failed,
@@ -18,7 +18,7 @@ pub enum Sight {
 
 /// When a customer's message was written, and when it reached us.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Written {
+pub struct MessageTimes {
     /// On Meta's clock.
     pub stamp: Timestamp,
     pub received_at: Timestamp,
@@ -26,27 +26,27 @@ pub struct Written {
 
 impl Lane {
     /// `None` while a signal that would tell is still to be expected.
-    pub fn sight(&self, reply: &ReplyId, written: Written) -> Option<Sight> {
+    pub fn visibility(&self, reply: &ReplyId, written: MessageTimes) -> Option<Visibility> {
         let Some(index) = self.parts.iter().rposition(|part| part.reply == *reply) else {
-            return Some(Sight::Seen);
+            return Some(Visibility::Seen);
         };
         let (last, journey) = (&self.parts[index], &self.parts[index].journey);
         let left_before = journey
             .dispatched_at
             .is_some_and(|left| left <= written.received_at && left <= written.stamp + CLOCK_SKEW);
         match last.state {
-            PartState::Failed(_) | PartState::Cancelled(_) => return Some(Sight::Failed),
+            PartState::Failed(_) | PartState::Cancelled(_) => return Some(Visibility::Failed),
             _ if !left_before || journey.meta_stamp.is_some_and(|stamp| written.stamp < stamp) => {
-                return Some(Sight::OnItsWay);
+                return Some(Visibility::OnItsWay);
             }
             PartState::Accepted => {}
             _ => return None,
         }
         if let Some(proof) = journey.on_screen() {
             return Some(if proof.at <= written.received_at + SIGNAL_RACE {
-                Sight::Seen
+                Visibility::Seen
             } else {
-                Sight::OnItsWay
+                Visibility::OnItsWay
             });
         }
         // Only what came for the message before can be expected for this one.
@@ -57,17 +57,17 @@ impl Lane {
         let expected = before.is_some_and(|before| {
             before.delivered.is_some() || before.echoed_at.is_some() && journey.echoed_at.is_none()
         });
-        (!expected).then_some(Sight::Seen)
+        (!expected).then_some(Visibility::Seen)
     }
 
-    /// [`Lane::sight`] where the screen reports what it has shown, so that only a receipt counts.
-    pub fn reported_sight(&self, reply: &ReplyId, written: Written) -> Sight {
+    /// [`Lane::visibility`] where the screen reports what it has shown, so that only a receipt counts.
+    pub fn reported_visibility(&self, reply: &ReplyId, written: MessageTimes) -> Visibility {
         let last = self.parts.iter().rfind(|part| part.reply == *reply);
         let is_unreported = last.is_some_and(|part| part.journey.on_screen().is_none());
-        match self.sight(reply, written) {
-            Some(Sight::Failed) => Sight::Failed,
-            Some(sight) if !is_unreported => sight,
-            _ => Sight::OnItsWay,
+        match self.visibility(reply, written) {
+            Some(Visibility::Failed) => Visibility::Failed,
+            Some(visibility) if !is_unreported => visibility,
+            _ => Visibility::OnItsWay,
         }
     }
 

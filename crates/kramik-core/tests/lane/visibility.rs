@@ -1,13 +1,13 @@
 //! What the customer had seen when they wrote.
 
 use kramik_core::Timestamp;
-use kramik_core::lane::{Sight, Written};
+use kramik_core::lane::{MessageTimes, Visibility};
 use kramik_core::send::{Failure, SendError};
 
 use crate::rig::Rig;
 
-fn sight(rig: &Rig, written_at: Timestamp) -> Option<Sight> {
-    rig.lane.sight(&rig.last().reply, Written { stamp: written_at, received_at: rig.now })
+fn visibility(rig: &Rig, written_at: Timestamp) -> Option<Visibility> {
+    rig.lane.visibility(&rig.last().reply, MessageTimes { stamp: written_at, received_at: rig.now })
 }
 
 #[test]
@@ -19,27 +19,27 @@ fn where_receipts_come_only_a_receipt_shows_that_a_reply_was_seen() {
     rig.accept();
     let too_early = rig.now;
     rig.wait(300);
-    assert_eq!(sight(&rig, rig.now), None);
+    assert_eq!(visibility(&rig, rig.now), None);
     rig.echo();
     rig.receipt(vec![rig.id()], None);
-    assert_eq!(sight(&rig, too_early), Some(Sight::OnItsWay));
-    assert_eq!(sight(&rig, rig.now), Some(Sight::Seen));
+    assert_eq!(visibility(&rig, too_early), Some(Visibility::OnItsWay));
+    assert_eq!(visibility(&rig, rig.now), Some(Visibility::Seen));
 }
 
 #[test]
 fn with_no_signals_acceptance_is_all_there_is_to_go_by() {
     let mut rig = Rig::messenger();
     rig.reply(&["Confirm?"]);
-    assert_eq!(sight(&rig, rig.now), None);
+    assert_eq!(visibility(&rig, rig.now), None);
     rig.accept();
-    assert_eq!(sight(&rig, rig.now), Some(Sight::Seen));
+    assert_eq!(visibility(&rig, rig.now), Some(Visibility::Seen));
 }
 
 #[test]
 fn a_reply_whose_words_still_wait_behind_the_photo_has_not_been_seen() {
     let mut rig = Rig::messenger();
     rig.reply(&["[a]", "This one?"]);
-    assert_eq!(sight(&rig, rig.now), Some(Sight::OnItsWay));
+    assert_eq!(visibility(&rig, rig.now), Some(Visibility::OnItsWay));
     rig.answer_with(SendError::Refused(Failure::new("no")));
-    assert_eq!(sight(&rig, rig.now), Some(Sight::Failed));
+    assert_eq!(visibility(&rig, rig.now), Some(Visibility::Failed));
 }

@@ -3,12 +3,11 @@
 
 use std::sync::LazyLock;
 
+use kramik_commerce::{Catalog, ReadOptions, StockLedger};
 use kramik_core::compose::{Layout, compose};
 use kramik_core::event::CustomerMessage;
 use kramik_core::{Channel, Timestamp};
-use kramik_shop::{
-    Catalog, DialogueState, Effect, ReadOptions, Shop, ShopProfile, Situation, StockLedger, sample,
-};
+use kramik_shop::{DialogueState, Effect, Shop, ShopProfile, Situation, sample};
 
 static SHOP: LazyLock<Shop> = LazyLock::new(|| {
     let import = Catalog::read(sample::PRODUCTS_CSV.as_bytes(), &ReadOptions::default()).unwrap();

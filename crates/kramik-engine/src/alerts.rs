@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use kramik_commerce::Money;
 use kramik_core::order::Order;
 use kramik_core::{AccountId, Address};
-use kramik_shop::{Money, Shop};
+use kramik_shop::Shop;
 use serde_json::json;
 use tokio::sync::Semaphore;
 

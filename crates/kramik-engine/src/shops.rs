@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use kramik_commerce::StockLedger;
 use kramik_core::order::Order;
-use kramik_shop::{People, Shop, ShopProfile, StockLedger};
+use kramik_shop::{People, Shop, ShopProfile};
 use kramik_store::{OrderQuery, StoreError, StoredOrder};
 use parking_lot::RwLock;
 use tokio::sync::Notify;

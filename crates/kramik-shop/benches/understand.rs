@@ -3,9 +3,10 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use kramik_commerce::{Catalog, ReadOptions, StockLedger};
 use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
-use kramik_shop::{Catalog, DialogueState, ReadOptions, Shop, ShopProfile, Situation, StockLedger};
+use kramik_shop::{DialogueState, Shop, ShopProfile, Situation};
 
 const LINES: &str = "Annapurna Bagmati Dolpo Everest Gandaki Gosaikunda Helambu Ilam Janaki \
     Karnali Khaptad Koshi Langtang Lumbini Makalu Manang Manaslu Mustang Namche Phewa Rara Rolwaling \

@@ -5,9 +5,8 @@
 
 use std::collections::HashSet;
 
+use kramik_commerce::text::{ascii_digit, is_word_char};
 use kramik_core::lint;
-
-use crate::text::{ascii_digit, is_word_char};
 
 const CANNOT_ANSWER: &str = "OWNER";
 const LONGEST_ANSWER_CHARS: usize = 600;

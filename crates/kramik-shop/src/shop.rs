@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
+use kramik_commerce::catalog::{Catalog, Photo, Variant};
+use kramik_commerce::{Currency, Money};
 use kramik_core::reply::MediaSource;
 
-use crate::catalog::{Catalog, Photo, Variant};
 use crate::dialogue::{Wording, WordingError, WordingOverrides};
 use crate::places::Zones;
 use crate::understand::Reader;
-use crate::{CheckoutSettings, Currency, DeliveryZone, Faq, Money, ShopInfo};
+use crate::{CheckoutSettings, DeliveryZone, Faq, ShopInfo};
 
 #[derive(Clone, Debug)]
 pub struct ShopProfile {

@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::env::var;
 
+use kramik_commerce::{Catalog, ReadOptions, StockLedger};
 use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
 use kramik_shop::{
-    AnsweredBy, Catalog, DialogueState, Intent, ReadOptions, Shop, ShopInfo, ShopProfile,
-    Situation, StockLedger, Turn, sample,
+    AnsweredBy, DialogueState, Intent, Shop, ShopInfo, ShopProfile, Situation, Turn, sample,
 };
 
 struct Row {

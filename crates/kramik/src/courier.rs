@@ -1,7 +1,7 @@
 //! Writes orders in a courier's columns.
 
+use kramik_commerce::Money;
 use kramik_core::order::Order;
-use kramik_shop::Money;
 use rust_xlsxwriter::Workbook;
 use serde::Deserialize;
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use kramik_commerce::catalog::MAX_BYTES;
+use kramik_commerce::{Catalog, Import, ReadOptions, StockLedger};
 use kramik_core::Timestamp;
 use kramik_core::lint::lint;
 use kramik_engine::{
     AlertSettings, CatalogueError, Engine, FileCopy, Opened, Opening, ShopRevision, ShopSettings,
 };
-use kramik_shop::catalog::MAX_BYTES;
-use kramik_shop::{Catalog, Import, People, ReadOptions, ShopProfile, StockLedger};
+use kramik_shop::{People, ShopProfile};
 use kramik_store::{Location, Store, StoreError, peek_at_shop};
 use tokio_util::task::AbortOnDropHandle;
 

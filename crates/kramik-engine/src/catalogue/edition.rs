@@ -5,13 +5,12 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use kramik_commerce::catalog::Product;
+use kramik_commerce::{Catalog, CatalogError, Import, ReadOptions, RowIssue, StockLedger};
 use kramik_core::Timestamp;
 use kramik_core::order::Taken;
-use kramik_shop::catalog::Product;
 use kramik_shop::owner::{Change, Edits, Refusal, VariantId};
-use kramik_shop::{
-    Catalog, CatalogError, Import, Note, ReadOptions, Shop, ShopError, ShopProfile, StockLedger,
-};
+use kramik_shop::{Shop, ShopError, ShopProfile};
 use kramik_store::{CatalogueWrite, SeenFile, Sheet, StoreError, StoredCatalogue};
 
 use crate::digest;
@@ -38,7 +37,7 @@ pub struct ShopRevision {
     pub edits: Edits,
     /// Without its bytes, which stay in the store.
     pub sheet: Sheet,
-    pub skipped: Vec<Note>,
+    pub skipped: Vec<RowIssue>,
     pub(super) revision: i64,
     /// When a sale next starts or ends.
     pub(super) changes_at: Option<Timestamp>,
@@ -50,7 +49,7 @@ pub struct ShopRevision {
 /// What a sheet says at one moment.
 struct Contents {
     catalog: Catalog,
-    skipped: Vec<Note>,
+    skipped: Vec<RowIssue>,
     changes_at: Option<Timestamp>,
 }
 

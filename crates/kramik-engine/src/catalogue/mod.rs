@@ -11,9 +11,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use kramik_shop::Note as RowNote;
+use kramik_commerce::{RowIssue, StockLedger};
+use kramik_shop::ShopProfile;
 use kramik_shop::owner::{Change, Difference, Refusal};
-use kramik_shop::{ShopProfile, StockLedger};
 use kramik_store::{Sheet, StoreError};
 
 pub use self::edition::{CatalogueError, FileCopy, ShopRevision};
@@ -31,8 +31,8 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 pub struct Proposal {
     pub sheet: Sheet,
     pub format: &'static str,
-    pub skipped: Vec<RowNote>,
-    pub warnings: Vec<RowNote>,
+    pub skipped: Vec<RowIssue>,
+    pub warnings: Vec<RowIssue>,
     pub difference: Difference,
 }
 

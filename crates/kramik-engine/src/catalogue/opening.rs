@@ -1,7 +1,8 @@
 //! Chooses, at start-up, between the catalogue in the store and the file on this node's disk.
 
+use kramik_commerce::StockLedger;
 use kramik_core::Timestamp;
-use kramik_shop::{ShopProfile, StockLedger};
+use kramik_shop::ShopProfile;
 use kramik_store::{CatalogueWrite, Sold, Store, StoreError, StoredCatalogue};
 
 use super::edition::{CatalogueError, FileCopy, ShopRevision, Step, take_step};

@@ -1,7 +1,8 @@
+use kramik_commerce::{Catalog, ReadOptions, StockLedger};
 use kramik_core::event::Echo;
 
 use super::*;
-use crate::{Catalog, ReadOptions, ShopProfile, StockLedger, sample};
+use crate::{ShopProfile, sample};
 
 const START: Timestamp = Timestamp::from_seconds(1_800_000_000);
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kramik_commerce::text::shorten;
 use kramik_core::order::Order;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,6 @@ use super::details::Details;
 use super::phone::Phone;
 use crate::DialogueState;
 use crate::places::{self, Destination, Found, Zones};
-use crate::text::shorten;
 use crate::understand::Want;
 
 /// After this much silence, a customer who writes again has come about something else.

@@ -25,7 +25,6 @@ use kramik_core::event::CustomerMessage;
 pub(crate) use self::cart::Cart;
 use self::hearing::Heard;
 pub use self::settings::{CheckoutSettings, PaymentMethod};
-pub(crate) use self::settings::{optional_rupees, rupees};
 pub(crate) use self::speech::OrderFacts;
 use self::speech::Speech;
 use self::steps::Move;

@@ -1,10 +1,11 @@
 //! Prices a cart. Every amount comes from the catalogue, the settings and checked arithmetic.
 
+use kramik_commerce::Money;
+use kramik_commerce::catalog::{Stock, Variant};
 use kramik_core::order::{Order, OrderItem, OrderStatus};
 
 use super::cart::{Cart, Line};
-use crate::catalog::{Stock, Variant};
-use crate::{DeliveryZone, Money, Shop};
+use crate::{DeliveryZone, Shop};
 
 /// What a zone adds to goods of a given value.
 pub(super) struct Terms {

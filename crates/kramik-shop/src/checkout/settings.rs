@@ -1,18 +1,15 @@
 //! The owner's settings for payment, free delivery and reminders.
 
-use rust_decimal::Decimal;
-use rust_decimal::prelude::ToPrimitive;
-use serde::{Deserialize, Deserializer, de};
-
-use crate::Money;
-use crate::catalog::Photo;
+use kramik_commerce::Money;
+use kramik_commerce::catalog::Photo;
+use serde::Deserialize;
 
 /// The `[shop.checkout]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CheckoutSettings {
     /// Delivery is free when the goods come to this much.
-    #[serde(deserialize_with = "optional_rupees")]
+    #[serde(deserialize_with = "Money::deserialize_optional_major")]
     pub free_delivery_from: Option<Money>,
     /// The ways to pay other than cash. The first is offered for an advance.
     pub payment: Vec<PaymentMethod>,
@@ -50,19 +47,4 @@ impl PaymentMethod {
     pub(crate) fn photo(&self) -> Option<Photo> {
         self.qr.clone().map(|location| Photo { location, alt: None })
     }
-}
-
-pub(crate) fn rupees<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Money, D::Error> {
-    let number = f64::deserialize(deserializer)?;
-    let minor = Decimal::try_from(number).ok().and_then(|whole| whole.checked_mul(100.into()));
-    minor
-        .and_then(|minor| minor.round().to_u64())
-        .map(Money::from_minor)
-        .ok_or_else(|| de::Error::custom(format!("{number} is not an amount; write one like 150")))
-}
-
-pub(crate) fn optional_rupees<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<Money>, D::Error> {
-    rupees(deserializer).map(Some)
 }

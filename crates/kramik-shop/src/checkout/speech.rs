@@ -1,11 +1,12 @@
 //! Checkout's part of a reply, and the facts that its templates are given.
 
+use kramik_commerce::Money;
+use kramik_commerce::text::devanagari_digit;
 use kramik_core::reply::{MediaSource, QuickReply, ReplyPart};
 use serde::Serialize;
 
 use crate::dialogue::Facts;
-use crate::text::devanagari_digit;
-use crate::{Effect, Language, Money, Shop};
+use crate::{Effect, Language, Shop};
 
 /// A template reads these as `order.total` and so on. Those that do not apply are empty.
 #[derive(Clone, Default, Serialize)]

@@ -2,6 +2,7 @@
 //!
 //! Invariant: an order is placed only on a yes to a summary that was seen and that still holds.
 
+use kramik_commerce::text::shorten;
 use kramik_core::order::{Order, OrderItem};
 use kramik_core::reply::QuickReply;
 
@@ -12,7 +13,6 @@ use super::speech::OrderFacts;
 use super::stock::item_name;
 use super::{CONFIRM_PAYLOAD, Exchange, ORDER_PAYLOAD, TITLE_PAYLOAD};
 use crate::places::{self, Found};
-use crate::text::shorten;
 use crate::{Effect, Intent, Visibility};
 
 const TRIES_BEFORE_OWNER: u8 = 2;

@@ -1,10 +1,11 @@
 //! Keeps the cart to what can be sold now, and says what had to change.
 
+use kramik_commerce::catalog::{Product, Stock, Variant};
+use kramik_commerce::text::shorten;
+
 use super::Exchange;
 use super::cart::Line;
 use super::speech::OrderFacts;
-use crate::catalog::{Product, Stock, Variant};
-use crate::text::shorten;
 use crate::understand::Kind;
 
 /// More than this is a wholesale order, for the owner to price.

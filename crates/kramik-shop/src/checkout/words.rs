@@ -6,9 +6,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use kramik_commerce::text::{ascii_digit, is_invisible, is_word_char};
 use serde::Deserialize;
-
-use crate::text::{ascii_digit, is_invisible, is_word_char};
 
 const MAX_CHARS: usize = 600;
 const MAX_PHRASE_WORDS: usize = 4;
@@ -251,7 +250,7 @@ impl Words {
         let (Some(first), Some(last)) = (words.first(), words.last()) else { return String::new() };
         let lines = self.text[first.span.start..last.span.end].lines();
         let lines: Vec<_> = lines.map(|line| line.trim_matches([' ', ','])).collect();
-        crate::text::single_spaced(&lines.join(", "))
+        kramik_commerce::text::single_spaced(&lines.join(", "))
     }
 
     /// What stands between a word and the one before it.

@@ -1,12 +1,13 @@
 //! Answers about one product's price, stock and details. Every figure comes from its variants.
 
+use kramik_commerce::Money;
+use kramik_commerce::catalog::{Product, Stock, Variant, VariantOption};
+
 use super::draft::{Draft, Gap};
 use super::state::Question;
 use super::subject::{Subject, describe};
 use super::wording::{Facts, PriceRow};
 use super::{photos, topics};
-use crate::Money;
-use crate::catalog::{Product, Stock, Variant, VariantOption};
 use crate::understand::{Intent, Signal, speaks_of};
 
 /// With more prices than this, a range reads better than a list.

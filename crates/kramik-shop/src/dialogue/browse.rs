@@ -1,15 +1,15 @@
 //! Shows products as cards, narrowed by kind, colour, size and budget.
 
+use kramik_commerce::Money;
+use kramik_commerce::catalog::{Product, Variant};
+use kramik_commerce::text::shorten;
 use kramik_core::reply::{Button, ButtonAction, Card};
 
 use super::DialogueState;
 use super::draft::Draft;
 use super::subject::describe;
 use super::wording::Facts;
-use crate::Money;
-use crate::catalog::{Product, Variant};
 use crate::checkout::ORDER_PAYLOAD;
-use crate::text::shorten;
 use crate::understand::{Reading, Signal};
 
 /// These three are Meta's limits.

@@ -1,12 +1,13 @@
 //! A reply in the making: photos first, then all the sentences as one text, then cards or
 //! quick replies.
 
+use kramik_commerce::catalog::{Product, Stock, Variant};
+use kramik_commerce::{Money, StockLedger};
 use kramik_core::reply::{Card, MediaSource, QuickReply, ReplyPart};
 
 use super::wording::Facts;
-use crate::catalog::{Product, Stock, Variant};
 use crate::understand::Language;
-use crate::{Effect, Money, Shop, StockLedger};
+use crate::{Effect, Shop};
 
 /// Why a part of the message gets the holding line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! Picks the few facts that a language model may answer from.
 
+use kramik_commerce::catalog::{Product, Stock};
+use kramik_commerce::text::shorten;
+
 use super::DialogueState;
 use super::draft::Draft;
-use crate::catalog::{Product, Stock};
-use crate::text::shorten;
 use crate::understand::{Mention, Reading};
 
 const MAX_CHARS: usize = 2_000;

@@ -1,5 +1,7 @@
 //! Products as they stand now, for a screen that can redraw a card, and the product of a web page.
 
+use kramik_commerce::StockLedger;
+use kramik_commerce::catalog::{Product, Stock};
 use kramik_core::reply::{ButtonAction, Card};
 use serde::Serialize;
 
@@ -7,9 +9,8 @@ use super::DialogueState;
 use super::browse::price;
 use super::draft::Draft;
 use super::subject::describe;
-use crate::catalog::{Product, Stock};
+use crate::Shop;
 use crate::checkout::ORDER_PAYLOAD;
-use crate::{Shop, StockLedger};
 
 /// A larger count is the owner's business, and of no use to a buyer.
 const MOST_WORTH_COUNTING: u32 = 5;

@@ -1,10 +1,11 @@
 //! Chooses the photos to send, and never passes one colour's photo off as another's.
 
+use kramik_commerce::catalog::{Photo, Product, Variant};
+use kramik_commerce::text::slug;
+
 use super::draft::Draft;
 use super::subject::Subject;
 use super::wording::Facts;
-use crate::catalog::{Photo, Product, Variant};
-use crate::text::slug;
 use crate::understand::view_words;
 
 /// Each photo is a trip of its own that the words must wait for.

@@ -1,5 +1,6 @@
 //! Settles which product a question is about, and asks when that is not certain.
 
+use kramik_commerce::text::shorten;
 use kramik_core::event::CustomerMessage;
 use kramik_core::reply::QuickReply;
 
@@ -11,7 +12,6 @@ use super::subject::Subject;
 use super::wording::Facts;
 use super::{DialogueState, answers, photos};
 use crate::Shop;
-use crate::text::shorten;
 use crate::understand::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
 
 /// Meta's limit.

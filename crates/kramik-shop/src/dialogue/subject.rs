@@ -1,9 +1,10 @@
 //! The product in question, narrowed to the variants that the customer asked for.
 
+use kramik_commerce::catalog::{Product, Variant, VariantOption};
+
 use super::draft::Draft;
 use super::wording::Facts;
 use crate::Shop;
-use crate::catalog::{Product, Variant, VariantOption};
 use crate::understand::{Kind, Want};
 
 /// Longer lists stop reading as a sentence.

@@ -1,11 +1,11 @@
 //! Answers that are about the shop and not about one product.
 
+use kramik_commerce::text::shorten;
 use kramik_core::event::{AttachmentKind, CustomerMessage};
 
 use super::DialogueState;
 use super::draft::{Draft, Gap};
 use super::wording::Facts;
-use crate::text::shorten;
 use crate::understand::{Intent, Reading, Signal};
 use crate::{Effect, OwnerText};
 

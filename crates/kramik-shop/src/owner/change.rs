@@ -1,10 +1,14 @@
 //! One thing that the owner asks for, checked and then recorded.
 
+use kramik_commerce::catalog::{
+    Catalog, MAX_NAME_CHARS, Product, Stock, Variant, parse_count, parse_price,
+};
+use kramik_commerce::text::{is_word_char, shorten, single_spaced};
+use kramik_commerce::{Currency, StockLedger};
+
 use super::{AddedFaq, Edits, StockEdit, VariantEdit, VariantId};
-use crate::catalog::{Catalog, MAX_NAME_CHARS, Product, Stock, Variant, number};
-use crate::text::{is_word_char, shorten, single_spaced};
+use crate::Faq;
 use crate::understand::{Background, Reader};
-use crate::{Currency, Faq, StockLedger};
 
 const MAX_FAQS: usize = 500;
 const MAX_PHRASINGS: usize = 20;
@@ -113,7 +117,7 @@ impl Edits {
         let mut recounted = None;
         match change {
             Change::Price { product, variant, typed } => {
-                let price = number::price(typed.trim(), currency).map_err(Refusal)?;
+                let price = parse_price(typed.trim(), currency).map_err(Refusal)?;
                 let product = find_product(sheet, product)?;
                 let is_meant = |it: &&Variant| variant.as_ref().is_none_or(|key| *key == it.key());
                 product.variants.iter().find(is_meant).ok_or_else(gone)?;
@@ -138,7 +142,7 @@ impl Edits {
                 // A sheet's negative figure means oversold. Typed here, it is a slip.
                 require(!typed.contains(['-', '−']), || "a count cannot be negative".into())?;
                 require(!typed.trim().is_empty(), || "the count is empty; fill it in".into())?;
-                let figure = Stock::Counted(number::count(typed.trim()).map_err(Refusal)?);
+                let figure = Stock::Counted(parse_count(typed.trim()).map_err(Refusal)?);
                 self.edit_stock(of, find(sheet, of)?.1, |edit| {
                     (edit.figure, edit.sold_out) = (figure, false);
                 });

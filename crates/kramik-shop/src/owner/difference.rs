@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use kramik_commerce::catalog::{Catalog, Product, Stock, Variant};
+use kramik_commerce::{Money, StockLedger};
 use kramik_core::order::Taken;
 
 use super::{Edits, VariantEdit, VariantId, by_id, each_variant};
-use crate::catalog::{Catalog, Product, Stock, Variant};
-use crate::{Money, StockLedger};
 
 /// A variant as a customer meets it: with the owner's edits, and less what has been ordered.
 #[derive(Clone, Debug, PartialEq)]

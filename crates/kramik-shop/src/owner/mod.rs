@@ -8,14 +8,15 @@ mod difference;
 
 use std::collections::{BTreeMap, HashMap};
 
+use kramik_commerce::Money;
+use kramik_commerce::catalog::{Catalog, Product, Stock, Variant};
 use kramik_core::order::Taken;
 use kramik_core::reply::MediaSource;
 use serde::{Deserialize, Serialize};
 
 pub use self::change::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
 pub use self::difference::{Changed, Difference, Item};
-use crate::catalog::{Catalog, Product, Stock, Variant};
-use crate::{Faq, Money, Shop, ShopProfile};
+use crate::{Faq, Shop, ShopProfile};
 
 /// Beyond this many, the stock edits of variants that have left the sheet are dropped.
 const MAX_EDITS_KEPT_FOR_ABSENT: usize = 10_000;

@@ -1,6 +1,6 @@
 //! One key for the many spellings of a place's name.
 
-use crate::text::{is_invisible, is_word_char};
+use kramik_commerce::text::{is_invisible, is_word_char};
 
 /// Lower case, with nothing between the words.
 pub(super) fn plain(name: &str) -> String {

@@ -8,11 +8,12 @@ mod zones;
 
 use std::ops::Range;
 
+use kramik_commerce::text::{is_invisible, is_word_char};
+
 use self::gazetteer::{Entry, GAZETTEER};
 use self::key::plain;
 pub use self::zones::DeliveryZone;
 pub(crate) use self::zones::{Destination, Zones};
-use crate::text::{is_invisible, is_word_char};
 
 const MAX_NAME_WORDS: usize = 3;
 /// Short words run together spell too many names by accident.

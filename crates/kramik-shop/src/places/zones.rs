@@ -1,11 +1,10 @@
 //! The owner's delivery zones, and which of them an address falls in.
 
+use kramik_commerce::Money;
 use serde::Deserialize;
 
 use super::key::folded;
 use super::{Found, Level, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems, words};
-use crate::Money;
-use crate::checkout::{optional_rupees, rupees};
 
 /// One `[[shop.delivery]]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -14,7 +13,7 @@ pub struct DeliveryZone {
     /// Districts, towns, neighbourhoods or `valley`. With none, the zone is everywhere else.
     #[serde(default)]
     pub places: Vec<String>,
-    #[serde(deserialize_with = "rupees")]
+    #[serde(deserialize_with = "Money::deserialize_major")]
     pub charge: Money,
     /// Such as `1-2`. Without it, no time is promised.
     #[serde(default)]
@@ -23,7 +22,7 @@ pub struct DeliveryZone {
     #[serde(default = "on")]
     pub cod: bool,
     /// The part of the total that is paid before dispatch.
-    #[serde(default, deserialize_with = "optional_rupees")]
+    #[serde(default, deserialize_with = "Money::deserialize_optional_major")]
     pub advance: Option<Money>,
 }
 

@@ -6,12 +6,12 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
+use kramik_commerce::catalog::Product;
 
 use super::lexicon::{LEXICON, Meaning, Role, Word};
 use super::normalise::{MAX_WORDS, singulars};
 use super::sound::Sound;
 use super::{Background, Intent};
-use crate::catalog::Product;
 
 pub(crate) const MAX_CHOICES: usize = 6;
 

@@ -16,6 +16,9 @@ mod rules;
 mod sound;
 mod story;
 
+use kramik_commerce::Money;
+use kramik_commerce::catalog::Catalog;
+use kramik_commerce::text::is_devanagari;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::details::{speaks_of, view_words};
@@ -26,9 +29,7 @@ pub use self::intents::Intent;
 pub(crate) use self::intents::Signal;
 use self::lexicon::{LEXICON, Meaning, Role, Word};
 pub(crate) use self::options::{Kind, Options, Want};
-use crate::catalog::Catalog;
-use crate::text::is_devanagari;
-use crate::{Faq, Money};
+use crate::Faq;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use kramik_commerce::catalog::Catalog;
+
 use super::index::{Found, Index};
 use super::lexicon::{LEXICON, Meaning, Word};
 use super::{Background, Kind, MAX_CHOICES, Mention, PLACES, Reader, Reading, Want};
-use crate::catalog::Catalog;
 use crate::places;
 
 const MAX_PRODUCTS_NAMED: usize = 4;

@@ -1,8 +1,7 @@
 //! Cuts text into words, and folds the spellings that Nepali typing treats as one.
 
+use kramik_commerce::text::{ascii_digit, is_invisible, is_word_char};
 use unicode_normalization::UnicodeNormalization;
-
-use crate::text::{ascii_digit, is_invisible, is_word_char};
 
 /// Only the start of a huge message is read, so that no message costs more than a long question.
 pub(crate) const MAX_CHARS: usize = 600;

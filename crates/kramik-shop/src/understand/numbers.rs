@@ -1,7 +1,8 @@
 //! Reads budgets and counts. They choose what to show, and are never said back as prices.
 
+use kramik_commerce::Money;
+
 use super::lexicon::{Meaning, Role, Word};
-use crate::Money;
 
 /// Below this a number is a size, a count or an age.
 const MIN_AMOUNT: f64 = 100.0;

@@ -1,11 +1,11 @@
 //! Reads sizes, colours and other options from a message, and finds the variants that have them.
 
 use foldhash::HashMap;
+use kramik_commerce::catalog::{Catalog, Product, Variant, VariantOption};
 use serde::{Deserialize, Serialize};
 
 use super::lexicon::{LEXICON, Meaning, Role, Word};
 use super::normalise::is_number;
-use crate::catalog::{Catalog, Product, Variant, VariantOption};
 
 const MAX_WANTS: usize = 6;
 /// Wants travel in a quick reply's payload, which Meta limits.

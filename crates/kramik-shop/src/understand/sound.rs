@@ -4,7 +4,7 @@
 //! Vowels do not, so each gap between consonants holds the set of sounds that its letters could
 //! stand for, and two words match if the sets meet in every gap.
 
-use crate::text::is_devanagari;
+use kramik_commerce::text::is_devanagari;
 
 type Vowels = u8;
 const A: Vowels = 1;

@@ -1,6 +1,7 @@
+use kramik_commerce::StockLedger;
 use kramik_core::order::Taken;
 use kramik_core::reply::{ButtonAction, MediaSource, ReplyPart};
-use kramik_shop::{AnsweredBy, Effect, ShopInfo, StockLedger};
+use kramik_shop::{AnsweredBy, Effect, ShopInfo};
 
 use crate::chat::{Chat, screen, shop};
 
@@ -163,4 +164,12 @@ fn details_come_from_the_description_or_go_to_the_model() {
 #[test]
 fn a_products_nepali_name_does_not_make_an_english_question_nepali() {
     Chat::sample().play("Is the Dhaka Topi in stock? => is in stock");
+}
+
+#[test]
+fn tracked_stock_without_a_count_is_not_promised() {
+    let export = "Title,URL handle,Price,Inventory tracker\nDoll,doll,248,shopify\n";
+    let turn = Chat::selling(export, "").say("is the doll available?");
+    assert_eq!(screen(&turn), "The shop will need to confirm whether we have Doll.");
+    assert_eq!(turn.answered_by, AnsweredBy::Owner);
 }

@@ -1,10 +1,11 @@
 //! Seeded properties that hold whatever the file or the message.
 
-use kramik_shop::{Catalog, Currency, Money, ReadOptions, Shop, ShopProfile, sample};
+use kramik_commerce::{Catalog, Currency, Money, ReadOptions};
+use kramik_shop::{Shop, ShopProfile, sample};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::chat::{Chat, import};
+use crate::chat::Chat;
 
 fn message() -> impl Strategy<Value = String> {
     let known = "hudi|jacket|pant|kati|cha|6|L|xl|32|kalo|photo|back|haina|ra|yo|dosro|हुडी|कति|को|delivery|t|,";
@@ -30,20 +31,6 @@ proptest! {
         damage.into_iter().for_each(|(at, byte)| file[at] = byte);
         if let Ok(import) = Catalog::read(&file, &ReadOptions::default()) {
             prop_assert!(Shop::new(ShopProfile::default(), import.catalog).is_ok());
-        }
-    }
-
-    #[test]
-    fn any_row_is_sold_or_skipped(name in "[^\"\\pC]{0,12}", price in "[0-9०-९.,Rs/ -]{0,9}") {
-        let import = import(format!("name,price\nFirst,1\n\"x{name}\",\"{price}\"\n"));
-        prop_assert_eq!(import.catalog.products.len() + import.skipped.len(), 2);
-    }
-
-    #[test]
-    fn a_written_price_reads_back(minor in 1..99_999_999_999_u64) {
-        let (price, rupees) = (Money::from_minor(minor), Currency::default());
-        for written in [rupees.format(price), rupees.format_devanagari(price), price.to_string()] {
-            prop_assert_eq!(import(format!("name;price\nRug;{written}\n")).catalog.products[0].variants[0].price, price);
         }
     }
 

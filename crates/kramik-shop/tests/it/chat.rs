@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
+use kramik_commerce::{Catalog, Import, ReadOptions, StockLedger};
 use kramik_core::Timestamp;
 use kramik_core::event::{Attachment, AttachmentKind, CustomerMessage};
 use kramik_core::order::{Order, OrderStatus};
 use kramik_core::reply::{MediaSource, ReplyPart};
-use kramik_shop::{
-    Catalog, DialogueState, Effect, Import, ReadOptions, Shop, ShopProfile, Situation, StockLedger,
-    Turn, Visibility, sample,
-};
+use kramik_shop::{DialogueState, Effect, Shop, ShopProfile, Situation, Turn, Visibility, sample};
 
 pub fn import(file: impl AsRef<[u8]>) -> Import {
     Catalog::read(file.as_ref(), &ReadOptions::default()).unwrap()

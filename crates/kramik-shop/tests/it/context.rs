@@ -1,7 +1,8 @@
+use kramik_commerce::StockLedger;
 use kramik_core::Timestamp;
 use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::reply::ReplyPart;
-use kramik_shop::{Effect, Situation, StockLedger, Visibility};
+use kramik_shop::{Effect, Situation, Visibility};
 
 use crate::chat::{Chat, screen};
 

@@ -1,10 +1,11 @@
 //! The owner's changes, as a customer meets them.
 
+use kramik_commerce::catalog::Stock;
+use kramik_commerce::{Catalog, Currency, ReadOptions, StockLedger};
 use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::order::Taken;
-use kramik_shop::catalog::Stock;
 use kramik_shop::owner::{Change, Difference, Edits, Refusal, VariantId};
-use kramik_shop::{Catalog, Currency, ReadOptions, Shop, ShopProfile, StockLedger};
+use kramik_shop::{Shop, ShopProfile};
 
 use crate::chat::{Chat, import, screen};
 

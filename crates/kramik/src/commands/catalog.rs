@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use kramik_shop::{Currency, ReadOptions};
+use kramik_commerce::{Currency, ReadOptions};
 
 use crate::shops::read_catalog;
 

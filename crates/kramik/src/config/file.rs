@@ -5,12 +5,11 @@ use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use kramik_commerce::Currency;
 use kramik_core::Channel;
 use kramik_core::account::OnUnknown;
 use kramik_engine::{AlertFormat, AlertSettings};
-use kramik_shop::{
-    CheckoutSettings, Currency, DeliveryZone, Faq, People, ShopInfo, WordingOverrides,
-};
+use kramik_shop::{CheckoutSettings, DeliveryZone, Faq, People, ShopInfo, WordingOverrides};
 use secrecy::SecretString;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;

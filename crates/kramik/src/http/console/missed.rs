@@ -6,9 +6,10 @@ use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
+use kramik_commerce::StockLedger;
 use kramik_core::event::CustomerMessage;
 use kramik_core::reply::ReplyPart;
-use kramik_shop::{AnsweredBy, DialogueState, Situation, StockLedger, Visibility};
+use kramik_shop::{AnsweredBy, DialogueState, Situation, Visibility};
 use kramik_store::StoredMissed;
 use serde::Deserialize;
 

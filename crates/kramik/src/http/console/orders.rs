@@ -7,8 +7,8 @@ use axum::Router;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
+use kramik_commerce::{Currency, Money};
 use kramik_core::order::{Order, OrderStatus};
-use kramik_shop::{Currency, Money};
 use kramik_store::StoredOrder;
 use serde::Deserialize;
 

@@ -12,8 +12,8 @@ use axum::Router;
 use axum::extract::RawQuery;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
+use kramik_commerce::catalog::Stock;
 use kramik_engine::CatalogueError;
-use kramik_shop::catalog::Stock;
 use serde::de::DeserializeOwned;
 
 use super::error::Problem;

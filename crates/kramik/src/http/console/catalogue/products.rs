@@ -2,10 +2,10 @@
 
 use askama::Template;
 use axum::extract::{RawQuery, State};
+use kramik_commerce::catalog::{Product, Stock, Variant};
+use kramik_commerce::{Money, StockLedger};
 use kramik_engine::ShopRevision;
-use kramik_shop::catalog::{Product, Stock, Variant};
 use kramik_shop::owner::{Change, VariantEdit, VariantId};
-use kramik_shop::{Money, StockLedger};
 use serde::Deserialize;
 
 use super::{Paging, counted, item_name, read_query, refusal, stock_words};

@@ -58,7 +58,7 @@ fn section<T>(
     }
 }
 
-fn row_line(note: &kramik_shop::Note) -> Line {
+fn row_line(note: &kramik_commerce::RowIssue) -> Line {
     Line { subject: format!("Row {}", note.row), note: note.reason.clone(), ..Line::default() }
 }
 

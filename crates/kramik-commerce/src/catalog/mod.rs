@@ -1,0 +1,121 @@
+//! Reads a product file into a [`Catalog`].
+//!
+//! Invariant: every row is sold as written, or is listed in [`Import::skipped`] with the reason.
+//! An ambiguous value is never guessed, and nothing is sold at 0.
+//!
+//! To add a format, write a reader beside `shopify.rs` and list it in [`FORMATS`].
+
+mod builder;
+mod cells;
+mod currency;
+mod delimited;
+mod error;
+mod header;
+mod meta_feed;
+mod model;
+mod number;
+mod offer;
+mod plain;
+mod report;
+mod row;
+mod sale;
+mod shopify;
+mod stock;
+mod table;
+mod woocommerce;
+mod workbook;
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use self::builder::CatalogBuilder;
+pub use self::error::CatalogError;
+use self::header::Header;
+pub use self::model::{Catalog, Photo, Product, Stock, Variant, VariantOption};
+pub use self::number::{parse_count, parse_price};
+pub use self::report::{CheckReport, CheckedProduct, CheckedVariant};
+use self::sale::SaleCalendar;
+use self::table::Table;
+use crate::Currency;
+
+pub const MAX_BYTES: usize = 32 * 1024 * 1024;
+/// The limit on a workbook's unpacked size, pictures included.
+pub const MAX_UNPACKED_BYTES: usize = 64 * 1024 * 1024;
+/// The limit on all of a workbook's visible sheets. An empty cell counts if a filled one follows it.
+pub const MAX_CELLS: usize = 4_000_000;
+pub const MAX_ROWS: usize = 200_000;
+pub const MAX_COLUMNS: usize = 1_000;
+pub const MAX_VARIANTS: usize = 100_000;
+/// Shopify's own limit. It also bounds the work of answering about one product.
+pub const MAX_VARIANTS_PER_PRODUCT: usize = 2_048;
+pub const MAX_PHOTOS_PER_PRODUCT: usize = 250;
+/// The limit on ids, names and option values, which have to fit into messages and payloads.
+pub const MAX_NAME_CHARS: usize = 255;
+
+#[derive(Clone, Debug)]
+pub struct ReadOptions {
+    /// A price marked with another currency is refused.
+    pub currency: Currency,
+    /// Decides which dated sales are on. The default is 1970, so a live shop must set this.
+    pub now: Timestamp,
+    /// The time zone of sale dates that have no offset. The default is Kathmandu's.
+    pub timezone: TimeZone,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        let timezone = TimeZone::get("Asia/Kathmandu").expect("the time zones are bundled");
+        Self { currency: Currency::default(), now: Timestamp::UNIX_EPOCH, timezone }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import {
+    pub catalog: Catalog,
+    /// Rows that are not for sale.
+    pub skipped: Vec<RowIssue>,
+    /// Rows that are for sale, but that the owner should look at.
+    pub warnings: Vec<RowIssue>,
+    /// The name of the format that the header showed.
+    pub format: &'static str,
+    /// When a sale next starts or ends. From then on these prices are stale: read the file again.
+    pub changes_at: Option<Timestamp>,
+    /// The product id and variant key of each variant that the file gives no count for.
+    /// [`Stock`] alone cannot tell "sold out" from a count of 0.
+    without_count: HashSet<(String, String)>,
+}
+
+/// Why a row was skipped, or what the owner should check in it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct RowIssue {
+    /// The row's number in a spreadsheet: the first is 1, and line breaks in a cell add none.
+    pub row: usize,
+    pub reason: String,
+}
+
+type Reader = fn(&Table, &mut SaleCalendar, &mut CatalogBuilder) -> Result<(), CatalogError>;
+
+struct Format {
+    name: &'static str,
+    recognises: fn(&Header) -> bool,
+    read: Reader,
+}
+
+/// The first format to recognise a header reads the file, so the least demanding comes last.
+const FORMATS: &[Format] =
+    &[shopify::FORMAT, woocommerce::FORMAT, meta_feed::FORMAT, plain::FORMAT];
+
+impl Catalog {
+    /// Reads delimited text or an xlsx workbook. The first bytes tell which it is.
+    pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Import, CatalogError> {
+        let (table, format) = Table::read(bytes, &options.currency, |header| {
+            FORMATS.iter().find(|format| (format.recognises)(header))
+        })?;
+        let (mut sales, mut builder) = (SaleCalendar::new(options), CatalogBuilder::default());
+        (format.read)(&table, &mut sales, &mut builder)?;
+        builder.finish(format.name, sales.changes_at)
+    }
+}

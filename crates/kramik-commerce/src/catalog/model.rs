@@ -1,0 +1,123 @@
+//! What a shop sells, whichever file it came from.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Money;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    pub products: Vec<Product>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Product {
+    /// The file's handle or id, which survives a rename. Without one, the name's slug is used.
+    pub id: String,
+    pub name: String,
+    /// Plain text.
+    pub description: String,
+    pub category: Option<String>,
+    pub aliases: Vec<String>,
+    /// In display order, variants' own photos included.
+    pub photos: Vec<Photo>,
+    /// Never empty in a catalogue that was read from a file.
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Photo {
+    /// An http(s) URL, or a relative path that stays inside the shop's photo folder.
+    pub location: String,
+    pub alt: Option<String>,
+}
+
+impl Photo {
+    pub fn is_url(&self) -> bool {
+        is_url(&self.location)
+    }
+}
+
+pub(super) fn is_url(text: &str) -> bool {
+    ["http://", "https://"].iter().any(|scheme| {
+        text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    })
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variant {
+    pub sku: Option<String>,
+    pub options: Vec<VariantOption>,
+    /// Above zero.
+    pub price: Money,
+    /// The price before a sale. Always above `price`.
+    pub was: Option<Money>,
+    pub stock: Stock,
+    /// This variant's own photos, as positions in [`Product::photos`].
+    pub photos: Vec<usize>,
+}
+
+impl Variant {
+    /// Names the variant within its product, such as `color=black;size=l`. Orders and stock refer
+    /// to this key, so it ignores row order, column order, letter case, price and SKU.
+    pub fn key(&self) -> String {
+        let escape = |text: &str| {
+            text.to_lowercase().replace('%', "%25").replace(';', "%3b").replace('=', "%3d")
+        };
+        let pair = |option: &VariantOption| {
+            let name = if option.is_colour() { "color" } else { &option.name };
+            format!("{}={}", escape(name), escape(&option.value))
+        };
+        let mut pairs: Vec<_> = self.options.iter().map(pair).collect();
+        pairs.sort();
+        if pairs.is_empty() { "default".to_owned() } else { pairs.join(";") }
+    }
+
+    /// The option values, such as `Black L`. Empty if there are none.
+    pub fn label(&self) -> String {
+        self.options.iter().map(|option| option.value.as_str()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct VariantOption {
+    pub name: String,
+    pub value: String,
+}
+
+impl VariantOption {
+    pub fn is_colour(&self) -> bool {
+        ["color", "colour", "colors", "colours"]
+            .iter()
+            .any(|name| self.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is_size(&self) -> bool {
+        self.name.as_bytes().windows(4).any(|part| part.eq_ignore_ascii_case(b"size"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stock {
+    /// The shop keeps no count, and sells without limit.
+    Uncounted,
+    Counted(u32),
+    /// Counted, but still sold at zero.
+    Backorder(u32),
+    /// The shop keeps a count, but the file lacks it. The variant is offered but not promised.
+    Unknown,
+}
+
+impl Stock {
+    pub fn is_available(self) -> bool {
+        self != Self::Counted(0)
+    }
+
+    pub fn count(self) -> Option<u32> {
+        match self {
+            Self::Counted(count) | Self::Backorder(count) => Some(count),
+            Self::Uncounted | Self::Unknown => None,
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests of the catalogue readers from outside, on small model-written files.
+
+mod any_input;
+mod corpus;
+mod listing;
+mod meta_feed;
+mod plain_sheet;
+mod shopify;
+mod woocommerce;
+mod workbook;

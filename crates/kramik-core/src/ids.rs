@@ -3,6 +3,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Timestamp;
+
 macro_rules! text_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -35,6 +37,14 @@ text_id! {
 text_id! {
     /// Names the messages that were queued together, and that fail together.
     ReplyId
+}
+
+impl ReplyId {
+    /// Ids begin with the time, which keeps the database's index compact. One opens nothing
+    /// without the API key, so `random` need not be secret.
+    pub fn generate(now: Timestamp, random: u64) -> Self {
+        Self::new(format!("rep_{:012x}{random:016x}", now.millis()))
+    }
 }
 
 /// Kramik's own id for a conversation. Meta's ids for the customer are its [`Address`]es.

@@ -6,13 +6,18 @@
 pub mod account;
 pub mod channel;
 pub mod compose;
+pub mod conversation;
 pub mod event;
 mod ids;
+pub mod inbox;
+pub mod job;
 pub mod lane;
 pub mod lint;
 pub mod message;
 pub mod order;
+pub mod rate_limit;
 pub mod reply;
+pub mod responder;
 pub mod send;
 mod time;
 pub mod window;

@@ -88,6 +88,15 @@ impl OrderStatus {
     }
 }
 
+/// A change to the stored orders, made together with the turn that causes it.
+#[derive(Clone, Debug)]
+pub enum OrderWrite {
+    /// A conflict if the order's number is taken or its stock is gone.
+    Place(Box<Order>),
+    /// A conflict unless the order still stands as `from`. Cancelling gives its stock back.
+    Change { from: Box<Order>, to: Box<Order> },
+}
+
 impl Order {
     /// What the courier must collect.
     pub fn to_collect(&self) -> u64 {

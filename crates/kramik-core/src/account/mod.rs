@@ -4,6 +4,7 @@
 
 mod pacer;
 mod policy;
+mod recent;
 mod signals;
 
 use std::time::Duration;
@@ -32,6 +33,7 @@ pub struct Account {
     throttled_until: Timestamp,
     next_throttle_wait: Duration,
     pause: Option<Pause>,
+    recent: recent::Recent,
 }
 
 #[derive(Debug)]
@@ -65,6 +67,7 @@ impl Account {
             throttled_until: Timestamp::default(),
             next_throttle_wait: FIRST_THROTTLE_WAIT,
             pause: None,
+            recent: recent::Recent::default(),
         }
     }
 

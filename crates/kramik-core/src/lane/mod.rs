@@ -13,6 +13,7 @@ mod failure;
 mod late_failure;
 mod part;
 mod release;
+mod reload;
 mod signals;
 mod timing;
 mod typing;

@@ -1,0 +1,123 @@
+//! What each inbox entry means for the lane and the responder.
+
+use std::time::Duration;
+
+use super::{Conversation, Environment};
+use crate::Timestamp;
+use crate::event::{Echo, Event, Handover, Signal};
+use crate::inbox::{Entry, InboxEntry};
+use crate::lane::{self, MessageTimes};
+use crate::message::Author;
+use crate::responder::ResponderInput;
+use crate::window::WINDOW;
+
+/// A stamp from further in the future would hold the messaging window open for too long.
+const FURTHEST_STAMP_AHEAD: Duration = Duration::from_mins(5);
+/// Meta takes a private reply for this long after the comment.
+const COMMENT_WINDOW: Duration = Duration::from_hours(7 * 24);
+
+impl Conversation {
+    pub(super) fn on_entry(
+        &mut self,
+        now: Timestamp,
+        env: &mut impl Environment,
+        InboxEntry { entry, received_at, .. }: InboxEntry,
+    ) {
+        match entry {
+            Entry::Event { event, stamp } => {
+                self.on_event(now, env, event, MessageTimes { stamp, received_at });
+            }
+            Entry::Reply { outgoing, .. } => {
+                if outgoing.author == Author::Person {
+                    self.tell_responder(now, env, ResponderInput::TakeOver);
+                }
+                self.tell_lane(now, env, lane::Input::Enqueue(outgoing));
+            }
+            Entry::TakeOver => self.tell_responder(now, env, ResponderInput::TakeOver),
+            Entry::HandBack => self.responder.handle(now, ResponderInput::HandBack),
+            Entry::Introduction { dialogue } => {
+                self.responder.handle(now, ResponderInput::Introduction(dialogue));
+            }
+        }
+    }
+
+    fn on_event(
+        &mut self,
+        now: Timestamp,
+        env: &mut impl Environment,
+        event: Event,
+        times: MessageTimes,
+    ) {
+        if event.opens_window() {
+            let stamp = times.stamp.min(times.received_at + FURTHEST_STAMP_AHEAD);
+            self.tell_lane(now, env, lane::Input::Heard(stamp));
+        }
+        // While another app owns the thread, news of our own messages still counts, but the
+        // customer's messages are that app's to answer.
+        let (event, on_standby) = match event {
+            Event::Standby(event) => (*event, true),
+            event => (event, false),
+        };
+        if !on_standby && matches!(event, Event::Message(_) | Event::Comment { .. }) {
+            self.lane.note_question(times);
+        }
+        let age = now.since(times.stamp);
+        match event {
+            Event::Signal(signal) => self.on_signal(now, env, signal),
+            Event::Message(message) => {
+                if let Some(id) = &message.id {
+                    self.tell_lane(now, env, lane::Input::Wrote(id.clone()));
+                }
+                if !on_standby && age < WINDOW && env.responder_is_on() {
+                    self.tell_responder(now, env, ResponderInput::Message(message, times));
+                }
+            }
+            Event::Comment { post_id, text, .. }
+                if age < COMMENT_WINDOW && env.responder_is_on() =>
+            {
+                self.tell_responder(now, env, ResponderInput::Comment { text, post_id });
+            }
+            Event::Referral(context) => {
+                self.responder.handle(now, ResponderInput::Referral(context, times));
+            }
+            Event::Unsent { message_id } => {
+                self.tell_responder(now, env, ResponderInput::Unsent { message_id });
+            }
+            Event::Handover(Handover::Passed) => {
+                self.responder.handle(now, ResponderInput::HandBack);
+            }
+            Event::Handover(Handover::Taken | Handover::Requested) => {
+                self.tell_responder(now, env, ResponderInput::TakeOver);
+            }
+            _ => {}
+        }
+    }
+
+    fn on_signal(&mut self, now: Timestamp, env: &mut impl Environment, signal: Signal) {
+        match signal {
+            // A message from Meta's own inbox is never ours, however like an open attempt it looks.
+            Signal::Echo(echo) if echo.from_inbox => self.on_foreign_echo(now, env, echo),
+            signal => self.tell_lane(now, env, lane::Input::Signal(signal)),
+        }
+        // The responder must hear of a person at once, since the customer's answer to that person
+        // may be the very next entry.
+        for echo in self.lane.take_foreign_echoes() {
+            self.on_foreign_echo(now, env, echo);
+        }
+    }
+
+    pub(super) fn on_foreign_echo(
+        &mut self,
+        now: Timestamp,
+        env: &mut impl Environment,
+        echo: Echo,
+    ) {
+        // A private reply is sent in its comment's conversation, and echoes in the customer's.
+        let is_private_reply = !echo.from_inbox
+            && echo.text.as_ref().is_some_and(|text| env.account().sent_private_reply(text));
+        if !is_private_reply {
+            let last_heard = self.lane.state().last_heard;
+            self.tell_responder(now, env, ResponderInput::ForeignEcho { echo, last_heard });
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What a conversation reads from the store, and what it writes.
+
+use crate::job::Job;
+use crate::lane::{LaneState, Part};
+use crate::order::{Order, OrderWrite};
+use crate::responder::Missed;
+use crate::{AccountId, Address, Timestamp};
+
+/// A conversation as the store holds it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot {
+    pub account: AccountId,
+    /// Where replies go.
+    pub address: Address,
+    /// The shop that answered the account when the conversation began. No other shop may see it.
+    pub shop: Option<String>,
+    /// Counts the commits. One that names an older epoch is a conflict.
+    pub epoch: i64,
+    /// The last inbox entry that has been acted on.
+    pub cursor: i64,
+    pub last_entry: i64,
+    pub lane_state: LaneState,
+    /// The responder's own versioned JSON.
+    pub dialogue: Option<String>,
+    pub wake_at: Option<Timestamp>,
+    /// The open parts, and the latest finished ones.
+    pub parts: Vec<Part>,
+    /// The latest few, the newest first.
+    pub orders: Vec<Order>,
+}
+
+impl Snapshot {
+    /// A conversation as it stands when its first entry has just been appended.
+    pub fn opened(account: AccountId, address: Address) -> Self {
+        Self {
+            account,
+            address,
+            shop: None,
+            epoch: 0,
+            cursor: 0,
+            last_entry: 1,
+            lane_state: LaneState::default(),
+            dialogue: None,
+            wake_at: None,
+            parts: Vec::new(),
+            orders: Vec::new(),
+        }
+    }
+}
+
+/// One step of a conversation. The store takes all of it or none.
+#[derive(Clone, Debug, Default)]
+pub struct Writes {
+    /// A random number. With it, a commit that is tried again after a lost answer is no conflict.
+    pub id: Option<i64>,
+    pub cursor: i64,
+    pub lane_state: LaneState,
+    /// `None` leaves the stored one as it is.
+    pub dialogue: Option<String>,
+    /// New and changed parts.
+    pub parts: Vec<Part>,
+    pub open_parts: usize,
+    /// When the responder next has something to do.
+    pub wake_at: Option<Timestamp>,
+    pub orders: Vec<OrderWrite>,
+    pub missed: Vec<Missed>,
+    pub jobs: Vec<Job>,
+}

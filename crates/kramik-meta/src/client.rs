@@ -73,6 +73,7 @@ pub fn is_loopback(url: &Url) -> bool {
 /// The starting point of every HTTP client in Kramik.
 pub fn http_client() -> reqwest::ClientBuilder {
     // reqwest is built without a TLS provider of its own. A second install is refused, harmlessly.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder()
         .user_agent(concat!("kramik/", env!("CARGO_PKG_VERSION")))

@@ -36,6 +36,10 @@ pub(super) struct Shared {
 impl Shared {
     pub fn new(setup: Setup) -> Result<Self, StartError> {
         // reqwest is built without a TLS provider of its own. A second install is refused, harmlessly.
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds far faster"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = reqwest::Client::builder().no_proxy().user_agent("kramik-sim").build();
         let own_webhooks = setup.accounts.iter().filter_map(|account| {

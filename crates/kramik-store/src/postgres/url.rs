@@ -82,6 +82,7 @@ fn shown(base: &str) -> String {
 }
 
 fn tls(verifies: bool, roots: Option<&Path>) -> Result<ClientConfig, Box<dyn std::error::Error>> {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
     let provider = Arc::new(crypto::ring::default_provider());
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?;

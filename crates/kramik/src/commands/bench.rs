@@ -3,10 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use kramik_bench::{Report, Scene, timeline};
 use kramik_sim::Profile;
 
 use super::sim::profiles_help;
-use crate::bench::{Report, Scene, timeline};
 
 #[derive(Args)]
 #[command(after_help = profiles_help())]

@@ -101,3 +101,21 @@ fn the_shop_settings_that_init_suggests_work_once_uncommented() {
         run.stderr
     );
 }
+
+#[test]
+fn bench_prints_json_and_draws_the_timeline() {
+    let folder = tempfile::tempdir().unwrap();
+    let picture = folder.path().join("timeline.svg");
+    let output = Command::new(env!("CARGO_BIN_EXE_kramik"))
+        .args(["bench", "--profile", "async", "--customers", "10", "--json", "--svg"])
+        .arg(&picture)
+        .output()
+        .unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let rows = &report["photo_then_caption"][0]["rows"];
+    assert_eq!((&rows[0]["strategy"], &rows[0]["out_of_order"]), (&"await".into(), &10.into()));
+    assert_eq!((&rows[4]["strategy"], &rows[4]["out_of_order"]), (&"kramik".into(), &0.into()));
+    assert_eq!(report["three_photos_then_text"][0]["rows"][3]["out_of_order"], 0);
+    assert_eq!(report["whole_wait"].as_array().unwrap().len(), 8);
+    assert!(std::fs::read_to_string(picture).unwrap().contains("On the simulator"));
+}

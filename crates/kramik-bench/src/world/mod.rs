@@ -26,9 +26,9 @@ pub use media::{label, photo};
 
 use self::driver::{Driver, Mail};
 use self::store::{Entry, Stored};
-use super::Scene;
-use super::agenda::{Agenda, START};
-use super::graph::{ACCOUNT, Graph, TEMPLATE, TOKEN};
+use crate::Scene;
+use crate::agenda::{Agenda, START};
+use crate::graph::{ACCOUNT, Graph, TEMPLATE, TOKEN};
 
 /// How long a write to the store takes.
 const COMMIT: Duration = Duration::from_millis(2);
@@ -67,7 +67,7 @@ struct Process {
     account: Account,
     drivers: BTreeMap<Customer, Driver>,
     typed_for: HashSet<String>,
-    uploading: HashMap<String, super::graph::Ending<String>>,
+    uploading: HashMap<String, crate::graph::Ending<String>>,
 }
 
 enum Happening {

@@ -5,9 +5,9 @@ use kramik_core::Channel;
 use kramik_sim::Millis;
 use serde::Serialize;
 
-use super::figures::{Figures, grouped};
-use super::whole_wait::{Case, WholeWait};
-use super::{Gallery, Scene, Strategy, in_parallel};
+use crate::figures::{Figures, grouped};
+use crate::whole_wait::{Case, WholeWait};
+use crate::{Gallery, Scene, Strategy, in_parallel};
 
 #[derive(Debug, Serialize)]
 pub struct Report {

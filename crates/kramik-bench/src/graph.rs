@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use axum::http::{HeaderName, StatusCode};
 use bytes::Bytes;
+use http::{HeaderName, StatusCode};
 use kramik_core::reply::MediaKind;
 use kramik_core::send::{ListedMessage, SendError};
 use kramik_core::{Address, Channel, Timestamp};
@@ -11,7 +11,7 @@ use kramik_meta::Answer;
 use kramik_sim::{Account, GraphCall, Model, Outcome, Screen, Setup, Upload};
 use serde_json::{Value, json};
 
-use super::Scene;
+use crate::Scene;
 
 pub const ACCOUNT: &str = "1001";
 pub const TOKEN: &str = "token";

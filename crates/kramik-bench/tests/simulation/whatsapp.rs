@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kramik::bench::{Gallery, Reply, Scene, World, in_parallel, photo};
+use kramik_bench::{Gallery, Reply, Scene, World, in_parallel, photo};
 use kramik_core::Channel;
 use kramik_core::compose::Layout;
 use kramik_core::lane::{Notice, PartState};

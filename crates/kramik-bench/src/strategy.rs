@@ -6,9 +6,9 @@ use kramik_core::account::Policy;
 use kramik_core::reply::ReplyPart;
 use serde::Serialize;
 
-use super::figures::{Figures, Visit};
-use super::recipes::{ARRIVAL_GAP, CAPTION, Recipe};
-use super::{Reply, Scene, World, photo};
+use crate::figures::{Figures, Visit};
+use crate::recipes::{ARRIVAL_GAP, CAPTION, Recipe};
+use crate::{Reply, Scene, World, photo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use kramik::bench::{Customer, World, label};
+use kramik_bench::{Customer, World, label};
 use kramik_core::lane::{Part, PartState, Release};
 use kramik_core::{Channel, Timestamp};
 use kramik_sim::{Bubble, Profile};

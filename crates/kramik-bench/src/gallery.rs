@@ -8,11 +8,11 @@ use kramik_core::reply::{MediaKind, ReplyPart};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::agenda::START;
-use super::figures::{Figures, Visit};
-use super::graph::Graph;
-use super::recipes::{ARRIVAL_GAP, CAPTION, Recipe};
-use super::{Reply, Scene, World, photo};
+use crate::agenda::START;
+use crate::figures::{Figures, Visit};
+use crate::graph::Graph;
+use crate::recipes::{ARRIVAL_GAP, CAPTION, Recipe};
+use crate::{Reply, Scene, World, photo};
 
 const PHOTOS: [&str; 3] = ["front", "back", "side"];
 

@@ -9,7 +9,7 @@ mod whatsapp;
 
 use std::time::Duration;
 
-use kramik::bench::{Reply, Scene, World};
+use kramik_bench::{Reply, Scene, World};
 use kramik_core::Channel;
 use kramik_core::account::Policy;
 use kramik_core::compose::Layout;

@@ -1,6 +1,6 @@
 //! Each checker must catch the fault that it is there for, and pass the same run without it.
 
-use kramik::bench::{Reply, Scene, World, photo};
+use kramik_bench::{Reply, Scene, World, photo};
 use kramik_core::Timestamp;
 use kramik_core::account::{OnUnknown, Policy};
 use kramik_core::event::{Receipt, ReceiptKind, Signal};

@@ -9,10 +9,10 @@ use kramik_core::{Channel, Timestamp};
 use kramik_sim::{Screen, WebhookKind};
 use serde_json::{Value, json};
 
-use super::agenda::{Agenda, START};
-use super::figures::{Figures, Visit};
-use super::graph::{Graph, address};
-use super::{Customer, Scene};
+use crate::agenda::{Agenda, START};
+use crate::figures::{Figures, Visit};
+use crate::graph::{Graph, address};
+use crate::{Customer, Scene};
 
 pub const CAPTION: &str = "Only this colour is left.";
 /// One customer writes this long after the one before, which is well within every rate limit.

@@ -7,7 +7,7 @@ use kramik_core::reply::{MediaKind, MediaSource, ReplyPart};
 use kramik_sim::Bubble;
 
 use super::{Customer, Task, World};
-use crate::bench::graph::Ending;
+use crate::graph::Ending;
 
 pub fn photo(name: &str) -> ReplyPart {
     ReplyPart::image(MediaSource::Stored(name.into()))

@@ -10,7 +10,7 @@ use kramik_core::window::WINDOW;
 
 use super::store::Entry;
 use super::{COMMIT, Customer, Gap, Task, World};
-use crate::bench::graph::address;
+use crate::graph::address;
 
 /// How long the dots stay on for a bot that has not answered yet.
 const TYPING_TIMEOUT: Duration = Duration::from_secs(60);

@@ -4,7 +4,7 @@
 use std::panic::catch_unwind;
 
 use fastrand::Rng;
-use kramik::bench::{Gap, Reply, Scene, World, in_parallel, photo};
+use kramik_bench::{Gap, Reply, Scene, World, in_parallel, photo};
 use kramik_core::Channel;
 use kramik_core::compose::Layout;
 use kramik_core::reply::{Card, MediaSource, ReplyPart};

@@ -4,9 +4,9 @@
 
 use kramik_sim::Millis;
 
-use super::Strategy;
-use super::figures::grouped;
-use super::report::{Comparison, Row};
+use crate::Strategy;
+use crate::figures::grouped;
+use crate::report::{Comparison, Row};
 
 const WIDTH: i64 = 880;
 const TOP: i64 = 104;

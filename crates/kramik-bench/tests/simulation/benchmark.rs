@@ -1,10 +1,7 @@
-//! Photo then caption: the published claims, and the command that prints them.
+//! Photo then caption: the published claims.
 
-use std::process::Command;
-
-use kramik::bench::{Scene, Strategy, in_parallel};
+use kramik_bench::{Scene, Strategy, in_parallel};
 use kramik_core::Channel::{Instagram, Messenger};
-use serde_json::Value;
 
 use crate::messenger;
 
@@ -45,22 +42,4 @@ fn a_card_whose_image_loads_after_it_counts_as_out_of_order() {
     let figures = Strategy::Card.measure(&messenger("late-card-images"), 20);
     assert_eq!(figures.out_of_order, 20);
     assert!(figures.last_median_ms > Some(1300));
-}
-
-#[test]
-fn the_command_prints_json_and_draws_the_timeline() {
-    let folder = tempfile::tempdir().unwrap();
-    let picture = folder.path().join("timeline.svg");
-    let output = Command::new(env!("CARGO_BIN_EXE_kramik"))
-        .args(["bench", "--profile", "async", "--customers", "10", "--json", "--svg"])
-        .arg(&picture)
-        .output()
-        .unwrap();
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let rows = &report["photo_then_caption"][0]["rows"];
-    assert_eq!((&rows[0]["strategy"], &rows[0]["out_of_order"]), (&"await".into(), &10.into()));
-    assert_eq!((&rows[4]["strategy"], &rows[4]["out_of_order"]), (&"kramik".into(), &0.into()));
-    assert_eq!(report["three_photos_then_text"][0]["rows"][3]["out_of_order"], 0);
-    assert_eq!(report["whole_wait"].as_array().unwrap().len(), 8);
-    assert!(std::fs::read_to_string(picture).unwrap().contains("On the simulator"));
 }

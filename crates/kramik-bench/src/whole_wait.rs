@@ -9,10 +9,10 @@ use kramik_core::reply::ReplyPart;
 use kramik_sim::{Bubble, Millis};
 use serde::Serialize;
 
-use super::agenda::START;
-use super::figures::{Figures, Visit, median};
-use super::recipes::ARRIVAL_GAP;
-use super::{Reply, Scene, World};
+use crate::agenda::START;
+use crate::figures::{Figures, Visit, median};
+use crate::recipes::ARRIVAL_GAP;
+use crate::{Reply, Scene, World};
 
 const SENTENCES: [&str; 3] = ["The red kurta is in stock.", "It costs Rs. 1,800.", "Which size?"];
 

@@ -7,7 +7,7 @@ use kramik_meta::wire::{self, Typing};
 
 use super::driver::Mail;
 use super::{Customer, Sent, Task, World};
-use crate::bench::graph::address;
+use crate::graph::address;
 
 impl World {
     pub(super) fn start(&mut self, customer: Customer, call: Call) {

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use kramik::bench::{Gap, Reply, Scene, World, photo};
+use kramik_bench::{Gap, Reply, Scene, World, photo};
 use kramik_core::Channel;
 use kramik_core::account::{Policy, SignalLevel};
 use kramik_core::lane::{Notice, PartState};

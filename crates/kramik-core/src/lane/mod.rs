@@ -16,6 +16,7 @@ mod release;
 mod reload;
 mod signals;
 mod timing;
+mod turn;
 mod typing;
 mod unknown;
 mod visibility;
@@ -24,8 +25,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use part::{Journey, Part, PartState, Proof, Release, Retries, TAG_PREFIX, UnknownCause};
 use serde::{Deserialize, Serialize};
-pub use timing::TurnTimes;
-pub use visibility::{MessageTimes, SIGNAL_RACE, Visibility};
+pub use turn::{MessageTimes, TurnTimes};
+pub use visibility::{SIGNAL_RACE, Visibility};
 
 use crate::account::{Account, SignalLevel};
 use crate::event::{Echo, Signal};

@@ -5,39 +5,11 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Lane, MessageTimes, Notice, PartState, WaitReason, Wake};
+use super::{Lane, MessageTimes, Notice, PartState, TurnTimes, WaitReason, Wake};
 use crate::{PartSeq, Timestamp};
 
 /// A typing call that ends later than this after a reply was accepted was for something else.
 const LATE_TYPING: Duration = Duration::from_secs(2);
-
-/// What came before a reply was queued. Stored as JSON.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct TurnTimes {
-    pub written: MessageTimes,
-    /// When Meta accepted the typing indicator.
-    pub typing_at: Option<Timestamp>,
-    /// The shop's word for it. `None` for a bot outside Kramik.
-    pub answered_by: Option<String>,
-}
-
-impl TurnTimes {
-    /// Meta's clock can be ahead of ours.
-    pub fn written_at(&self) -> Timestamp {
-        self.written.stamp.min(self.written.received_at)
-    }
-
-    pub fn webhook_lag(&self) -> Duration {
-        self.written.received_at.since(self.written.stamp)
-    }
-
-    pub fn typing(&self) -> Option<Duration> {
-        Some(self.typing_at?.since(self.written.received_at))
-    }
-}
 
 impl Lane {
     /// The next reply is timed from this message of the customer's.

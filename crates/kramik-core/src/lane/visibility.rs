@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::signals::CLOCK_SKEW;
-use super::{Lane, Part, PartState};
-use crate::{ReplyId, Timestamp};
+use super::{Lane, MessageTimes, Part, PartState};
+use crate::ReplyId;
 
 /// A receipt and the customer's answer to the same message can pass each other by this much.
 pub const SIGNAL_RACE: Duration = Duration::from_secs(1);
@@ -14,14 +14,6 @@ pub enum Visibility {
     Seen,
     OnItsWay,
     Failed,
-}
-
-/// When a customer's message was written, and when it reached us.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct MessageTimes {
-    /// On Meta's clock.
-    pub stamp: Timestamp,
-    pub received_at: Timestamp,
 }
 
 impl Lane {

@@ -1,0 +1,43 @@
+//! The times of one turn, from a customer's message to the reply being queued.
+//!
+//! These types are stored as JSON. A new field needs a default, and a name never changes.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Timestamp;
+
+/// When a customer's message was written, and when it reached us.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MessageTimes {
+    /// On Meta's clock.
+    pub stamp: Timestamp,
+    pub received_at: Timestamp,
+}
+
+/// What happened between a customer's message and the queueing of its reply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TurnTimes {
+    pub written: MessageTimes,
+    /// When Meta accepted the typing indicator.
+    pub typing_at: Option<Timestamp>,
+    /// The shop's word for it. `None` for a bot outside Kramik.
+    pub answered_by: Option<String>,
+}
+
+impl TurnTimes {
+    /// Meta's clock can be ahead of ours.
+    pub fn written_at(&self) -> Timestamp {
+        self.written.stamp.min(self.written.received_at)
+    }
+
+    pub fn webhook_lag(&self) -> Duration {
+        self.written.received_at.since(self.written.stamp)
+    }
+
+    pub fn typing(&self) -> Option<Duration> {
+        Some(self.typing_at?.since(self.written.received_at))
+    }
+}

@@ -107,7 +107,7 @@ const INSTAGRAM: Rules = Rules {
     rate_limit_subcode: Some(2_534_040),
 };
 
-/// Its calls and events have shapes of their own, in `model::whatsapp`, which reads little of this.
+/// WhatsApp's calls and events are handled in `model::whatsapp`, which reads few of these rules.
 const WHATSAPP: Rules = Rules {
     name: "whatsapp",
     webhook_object: "whatsapp_business_account",

@@ -65,7 +65,8 @@ pub struct Account {
     pub name: String,
     pub token: String,
     pub app_secret: String,
-    /// Where its webhooks go in place of [`Setup::webhook`], as for an account on another app.
+    /// Where this account's webhooks go in place of [`Setup::webhook`], as if it were on another
+    /// app.
     pub webhook: Option<String>,
     /// Approved utility templates, as name and body.
     pub templates: Vec<(String, String)>,

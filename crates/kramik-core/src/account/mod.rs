@@ -1,6 +1,7 @@
 //! What all the lanes of one account share: its pace, its health and the signals it gives.
 //!
-//! None of this is stored. After a restart an account starts hopeful and learns again.
+//! None of this is stored. After a restart an account expects its channel's best signal, and learns
+//! again which ones come.
 
 mod pacer;
 mod policy;
@@ -13,7 +14,7 @@ pub use pacer::CallClass;
 use pacer::Pacer;
 pub use policy::{OnUnknown, Ordering, Policy, Trip, TripClass, Trips};
 pub use signals::SignalLevel;
-use signals::SignalRecord;
+use signals::SignalTracker;
 
 use crate::Timestamp;
 use crate::channel::ChannelSpec;
@@ -29,7 +30,7 @@ pub struct Account {
     pub spec: ChannelSpec,
     pub policy: Policy,
     pub(crate) pacer: Pacer,
-    pub(crate) signals: SignalRecord,
+    pub(crate) signals: SignalTracker,
     throttled_until: Timestamp,
     next_throttle_wait: Duration,
     pause: Option<Pause>,
@@ -62,7 +63,7 @@ impl Account {
         Self {
             spec: *spec,
             pacer: Pacer::new(policy.calls_per_second.unwrap_or(spec.calls_per_second)),
-            signals: SignalRecord::new(spec.has_delivery_receipts, now),
+            signals: SignalTracker::new(spec.has_delivery_receipts, now),
             policy,
             throttled_until: Timestamp::default(),
             next_throttle_wait: FIRST_THROTTLE_WAIT,
@@ -87,7 +88,7 @@ impl Account {
         }
     }
 
-    /// Takes a slot for a typing indicator, if there is one that no message will miss.
+    /// Takes a rate-limit slot for a typing indicator, unless messages may need that slot.
     pub fn allow_typing(&mut self, now: Timestamp) -> bool {
         self.pause.is_none() && self.hold(now).is_none() && self.pacer.take_spare(now)
     }

@@ -1,14 +1,15 @@
 //! Keeps an account inside Meta's rate limits.
 //!
-//! Slots are booked first come, first served, and a lane holds one booking at a time. That is the
-//! whole of fairness: a conversation with a hundred parts queues again after each one.
+//! Slots are booked first come, first served. A lane holds one booking at a time, so a conversation
+//! with a hundred parts cannot starve the others.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::Timestamp;
 
-/// Meta counts calls as they arrive, and one burst can be later on its way than the next.
+/// Longer than a second, because Meta counts calls as they arrive, and a delayed burst can arrive
+/// together with the next.
 const SECOND: Duration = Duration::from_millis(1100);
 /// Meta's usage percentage from which typing is dropped and the pace is halved.
 const USAGE_NEAR_LIMIT: u32 = 90;
@@ -98,7 +99,7 @@ impl Pacer {
         self.near_limit_until = if near { now + USAGE_REPORT_LASTS } else { now };
     }
 
-    /// Lanes book again after a hold, so their old bookings would only delay them twice.
+    /// Drops future bookings. Lanes book again after a throttle, and would otherwise wait twice.
     pub fn forget_bookings(&mut self, now: Timestamp) {
         self.any.booked.retain(|&at| at <= now);
     }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::Timestamp;
 
 const MISSES_BEFORE_MOVING_DOWN: u8 = 5;
-/// A watched send keeps its conversation in memory, and a sample teaches as much as all would.
+/// How many sends a second are watched for their signals. Watching keeps a conversation in memory,
+/// and a sample is enough to learn from.
 const WATCHES_PER_SECOND: u16 = 200;
 const SHORTEST_PROOF_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_PROOF_WAIT: Duration = Duration::from_secs(120);
@@ -25,17 +26,17 @@ pub enum SignalLevel {
 }
 
 #[derive(Debug, Default)]
-struct Streak {
+struct MissStreak {
     misses: u8,
     last_seen: Timestamp,
 }
 
-impl Streak {
-    fn alive(&self) -> bool {
+impl MissStreak {
+    fn is_reliable(&self) -> bool {
         self.misses < MISSES_BEFORE_MOVING_DOWN
     }
 
-    /// A miss is known only seconds after its send. A signal in between breaks the streak.
+    /// Counts a send that got no signal, unless some other signal has come since that send left.
     fn miss(&mut self, dispatched: Timestamp) {
         if self.last_seen < dispatched {
             self.misses = self.misses.saturating_add(1);
@@ -44,24 +45,24 @@ impl Streak {
 }
 
 #[derive(Debug)]
-pub(crate) struct SignalRecord {
+pub(crate) struct SignalTracker {
     channel_has_receipts: bool,
     started: Timestamp,
-    receipts: Streak,
-    echoes: Streak,
+    receipts: MissStreak,
+    echoes: MissStreak,
     worst_echo_lag: Duration,
     worst_echo_at: Timestamp,
     watches: u16,
     watches_since: Timestamp,
 }
 
-impl SignalRecord {
+impl SignalTracker {
     pub fn new(channel_has_receipts: bool, now: Timestamp) -> Self {
         Self {
             channel_has_receipts,
             started: now,
-            receipts: Streak::default(),
-            echoes: Streak::default(),
+            receipts: MissStreak::default(),
+            echoes: MissStreak::default(),
             worst_echo_lag: Duration::ZERO,
             worst_echo_at: now,
             watches: 0,
@@ -70,7 +71,7 @@ impl SignalRecord {
     }
 
     pub fn level(&self) -> SignalLevel {
-        if self.channel_has_receipts && self.receipts.alive() {
+        if self.channel_has_receipts && self.receipts.is_reliable() {
             SignalLevel::Receipts
         } else {
             self.level_without_receipts()
@@ -78,7 +79,7 @@ impl SignalRecord {
     }
 
     pub fn level_without_receipts(&self) -> SignalLevel {
-        if self.echoes.alive() { SignalLevel::Echoes } else { SignalLevel::Nothing }
+        if self.echoes.is_reliable() { SignalLevel::Echoes } else { SignalLevel::Nothing }
     }
 
     /// Whether a lane should wait to see if this send gets its signal.
@@ -91,11 +92,11 @@ impl SignalRecord {
     }
 
     pub fn saw_receipt(&mut self, now: Timestamp) {
-        self.receipts = Streak { misses: 0, last_seen: now };
+        self.receipts = MissStreak { misses: 0, last_seen: now };
     }
 
     pub fn saw_echo(&mut self, now: Timestamp) {
-        self.echoes = Streak { misses: 0, last_seen: now };
+        self.echoes = MissStreak { misses: 0, last_seen: now };
     }
 
     pub fn missed(&mut self, dispatched: Timestamp, had_echo: bool) {

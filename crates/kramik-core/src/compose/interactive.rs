@@ -1,6 +1,6 @@
 //! Rewrites cards, buttons and quick replies for a channel that has only interactive messages.
 //!
-//! No picture, word or link is dropped. What no interactive message can hold is written out.
+//! No picture, word or link is dropped: whatever such a message cannot hold is added to its text.
 
 use std::collections::HashSet;
 
@@ -16,7 +16,7 @@ pub struct Rewriter<'a> {
 }
 
 enum Piece {
-    /// It can take no more.
+    /// A finished message, which nothing more may join.
     Closed(Content),
     Open(Bubble),
 }
@@ -61,13 +61,13 @@ impl Bubble {
         self.text.push_str(paragraph);
     }
 
-    fn write_out_links(&mut self) {
+    fn inline_links(&mut self) {
         let lines = self.links.drain(..).map(|link| format!("{}: {}", link.title, link.url));
         let lines: Vec<_> = lines.collect();
         self.write(&lines.join("\n"));
     }
 
-    fn write_out_choices(&mut self) {
+    fn inline_choices(&mut self) {
         let line = |choice: &Choice| match &choice.description {
             Some(description) => format!("• {}: {description}", choice.title),
             None => format!("• {}", choice.title),
@@ -80,7 +80,7 @@ impl Bubble {
 impl Rewriter<'_> {
     pub fn rewrite(&self, contents: Vec<Content>, quick_replies: Vec<QuickReply>) -> Vec<Content> {
         let mut pieces = Vec::new();
-        contents.into_iter().for_each(|content| self.take(&mut pieces, content));
+        contents.into_iter().for_each(|content| self.push(&mut pieces, content));
         if !(quick_replies.is_empty() || pieces.is_empty()) {
             let choices = quick_replies.into_iter().map(|QuickReply { title, payload }| Choice {
                 title,
@@ -100,7 +100,7 @@ impl Rewriter<'_> {
         pieces.into_iter().flat_map(fit).collect()
     }
 
-    fn take(&self, pieces: &mut Vec<Piece>, content: Content) {
+    fn push(&self, pieces: &mut Vec<Piece>, content: Content) {
         match content {
             Content::Text(text) => pieces.push(Piece::Open(Bubble::new(text, Vec::new()))),
             Content::Media { kind, mut sources, caption }
@@ -111,12 +111,12 @@ impl Rewriter<'_> {
                 pieces.push(Piece::Open(Bubble { media, text, ..Bubble::default() }));
             }
             Content::Buttons { text, buttons } => self.join(pieces, Bubble::new(text, buttons)),
-            Content::Cards(cards) => self.take_cards(pieces, cards),
+            Content::Cards(cards) => self.push_cards(pieces, cards),
             content => pieces.push(Piece::Closed(content)),
         }
     }
 
-    fn take_cards(&self, pieces: &mut Vec<Piece>, cards: Vec<Card>) {
+    fn push_cards(&self, pieces: &mut Vec<Piece>, cards: Vec<Card>) {
         if cards.len() > 1 {
             if let Some(slides) = cards.iter().map(|card| self.slide(card)).collect() {
                 // A carousel must have a text above it.
@@ -138,7 +138,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// A carousel's pictures go by link, so each needs one of its own.
+    /// The card as a carousel slide, which needs a picture given by URL and exactly one link
+    /// button.
     fn slide(&self, card: &Card) -> Option<Slide> {
         let (Some(image @ MediaSource::Url(_)), [Button { title, action: ButtonAction::Url(url) }]) =
             (&card.image, &card.buttons[..])
@@ -166,7 +167,7 @@ impl Rewriter<'_> {
         })
     }
 
-    /// Takes the plain text that stands last, if it can stand above something to tap.
+    /// Removes and returns the last piece, if it is a plain text short enough to head a carousel.
     fn take_lead(&self, pieces: &mut Vec<Piece>) -> Option<String> {
         let is_lead = |piece: &mut Piece| matches!(piece, Piece::Open(last) if last.media.is_none() && !last.has_taps() && self.spec.button_text.fits(&last.text));
         match pieces.pop_if(|piece| self.layout != Layout::AsIs && is_lead(piece))? {
@@ -175,7 +176,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Words with no picture of their own go under the words or the bare picture before them.
+    /// Adds `next` to the last bubble if that is plain text or a bare picture, and `next` has no
+    /// picture. Otherwise `next` starts a new bubble.
     fn join(&self, pieces: &mut Vec<Piece>, next: Bubble) {
         match pieces.last_mut() {
             Some(Piece::Open(last))
@@ -205,14 +207,14 @@ impl Rewriter<'_> {
         contents
     }
 
-    /// Whatever the action cannot hold is added to the bubble's text.
+    /// Picks buttons, a list or a link. Whatever that cannot hold is added to the bubble's text.
     fn choose_action(&self, bubble: &mut Bubble) -> Option<Action> {
         let header_can_link =
             bubble.media.as_ref().is_none_or(|media| matches!(media.source, MediaSource::Url(_)));
         if bubble.choices.is_empty() && bubble.links.len() == 1 && header_can_link {
             return bubble.links.pop().map(Action::Link);
         }
-        bubble.write_out_links();
+        bubble.inline_links();
         let (limits, choices) = (self.limits, &bubble.choices);
         let hold = |most: usize, payload: TextLimit| {
             (1..=most).contains(&choices.len())
@@ -231,7 +233,7 @@ impl Rewriter<'_> {
         };
         // An interactive message must have a text.
         if action.is_none() || bubble.text.trim().is_empty() {
-            bubble.write_out_choices();
+            bubble.inline_choices();
         }
         action
     }

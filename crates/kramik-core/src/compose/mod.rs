@@ -47,7 +47,7 @@ pub fn compose(
     if parts.len() > MOST_PARTS {
         return Err(ComposeError::TooLong);
     }
-    // An interactive message is the card of its channel, and `Auto` folds into one already.
+    // A channel with interactive messages has no cards, and `Auto` already folds into one message.
     let layout =
         if layout == Layout::Card && spec.interactive.is_some() { Layout::Auto } else { layout };
     let mut draft = Draft { contents: Vec::new(), layout, spec };
@@ -93,7 +93,7 @@ pub fn compose(
     if messages.len() > MOST_MESSAGES {
         return Err(ComposeError::TooLong);
     }
-    // The next message would take them away.
+    // Quick replies go on the last message, because any later message removes them.
     messages.last_mut().ok_or(ComposeError::Empty)?.quick_replies = quick_replies;
     Ok(messages)
 }
@@ -172,7 +172,7 @@ fn texts(text: &str, spec: &ChannelSpec) -> Vec<Content> {
     split(text, spec.text).into_iter().map(|piece| Content::Text(piece.to_owned())).collect()
 }
 
-/// Buttons stand under less text than a bubble holds, so only the end of a long text goes with them.
+/// Splits a text into a lead and a last piece that fits above buttons, where the limit is lower.
 fn text_above_buttons<'t>(text: &'t str, spec: &ChannelSpec) -> (&'t str, &'t str) {
     let text = text.trim();
     let mut last = split(text, spec.button_text).pop().unwrap_or(text);

@@ -16,7 +16,7 @@ enum Break {
     Paragraph,
 }
 
-/// Nothing is dropped but the white space at each cut.
+/// Splits `text` into pieces within `limit`. Only the white space at each cut is dropped.
 pub fn split(text: &str, limit: TextLimit) -> Vec<&str> {
     let mut pieces = Vec::new();
     let mut rest = text.trim();
@@ -40,7 +40,8 @@ fn first_cut(text: &str, limit: TextLimit) -> usize {
         .filter(|&(at, _)| at > 0 && at <= room)
         .map(|(at, _)| {
             let kind = break_at(text, at);
-            // A fine break near the start would cost a whole extra bubble.
+            // Prefer no paragraph or sentence break near the start, where it would cost an extra
+            // bubble.
             let early = at < room / 3;
             (if early { kind.min(Break::Word) } else { kind }, at)
         })

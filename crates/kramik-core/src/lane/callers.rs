@@ -1,4 +1,5 @@
-//! Parts whose caller matters: one that waits for Meta's answer, or one that may add more text.
+//! Parts that came through the Graph-compatible front, whose caller either waits for Meta's answer
+//! or was answered at once and may add more text.
 
 use std::time::Duration;
 
@@ -10,7 +11,8 @@ use crate::send::Failure;
 use crate::{ReplyId, Timestamp};
 
 impl Part {
-    /// Such a part is never held for a paused account: its caller should hear Meta's own error.
+    /// Whether a caller holds its connection open for this part. Such a part is sent even while the
+    /// account is paused, so that the caller gets Meta's own error.
     pub(super) fn is_awaited(&self) -> bool {
         matches!(self.caller, Caller::WaitingUntil(_))
     }

@@ -33,7 +33,7 @@ impl Lane {
         let waiting = self.parts.iter().filter(|part| part.state == PartState::Queued);
         for part in waiting.take(PREPARED_AHEAD) {
             let refused = match self.media.get(&part.seq) {
-                _ if hold_on(part, now, account).is_some() => continue,
+                _ if account_hold(part, now, account).is_some() => continue,
                 _ if part.retries.not_before.is_some_and(|at| now < at) => continue,
                 Some(MediaState::Preparing(_) | MediaState::Ready(_)) => continue,
                 Some(MediaState::Refused(handles)) => handles.clone(),
@@ -64,8 +64,8 @@ impl Lane {
         else {
             return;
         };
-        // The one renewal is spent only once it has given new handles. Until then a failed upload
-        // or a restart must not cost the part its chance.
+        // A part may have its media uploaded again once. That counts as spent only when new handles
+        // have come, so that a failed upload or a restart does not use it up.
         match &outcome {
             _ if refused.is_empty() => {}
             Ok(_) => self.edit(index).retries.media_renewed = true,
@@ -138,7 +138,7 @@ impl Lane {
         if let Some(until) = part.lingers_until.filter(|&until| now < until) {
             return wait(until, WaitReason::Linger);
         }
-        if let Some(hold) = hold_on(part, now, account) {
+        if let Some(hold) = account_hold(part, now, account) {
             self.booking = None;
             return match hold {
                 Hold::Throttled(until) => wait(until, WaitReason::Throttled),
@@ -152,7 +152,8 @@ impl Lane {
             Some(MediaState::Ready(handles)) => handles.clone(),
             Some(MediaState::Preparing(_)) => return Gate::Wait(None),
             _ if part.message.media_needs().is_empty() => Vec::new(),
-            // It has only now come within reach of `media_to_prepare`.
+            // `media_to_prepare` has not yet returned this part's job, so ask for another step at
+            // once.
             _ => return wait(now, WaitReason::Retry),
         };
         let trip = trip_class(part, &media);
@@ -196,8 +197,9 @@ impl Lane {
         self.notices.push(Notice::Released(release));
     }
 
-    /// A part with a limit of its own books that first. Booking the general slot ahead of time
-    /// would make every other conversation queue behind it.
+    /// Books the part's slot with the pacer, and returns its time if that is still to come. Video,
+    /// audio and private replies have stricter limits, and book those first: a general slot booked
+    /// far ahead would make every other conversation queue behind it.
     fn wait_for_slot(
         &mut self,
         now: Timestamp,
@@ -222,7 +224,7 @@ impl Lane {
     }
 }
 
-fn hold_on(part: &Part, now: Timestamp, account: &Account) -> Option<Hold> {
+fn account_hold(part: &Part, now: Timestamp, account: &Account) -> Option<Hold> {
     account.hold(now).filter(|hold| !(part.is_awaited() && matches!(hold, Hold::Paused(_))))
 }
 

@@ -27,7 +27,7 @@ impl Lane {
         let Some(index) = self.index_of(seq) else { return };
         let in_flight = self.parts[index].state == PartState::InFlight;
         match outcome {
-            // Its `failed` came first, and the part has moved on to another attempt.
+            // The `failed` status for this call came first, and the part has another attempt now.
             Ok(Some(id)) if self.parts[index].retries.failed_ids.contains(&id) => {}
             Ok(message_id) => {
                 if let Some(id) = message_id.filter(|id| !self.parts[index].has_id(id)) {
@@ -47,7 +47,7 @@ impl Lane {
                 }
                 self.on_error(now, account, index, error);
             }
-            // Its echo came first, and outranks whatever became of the call.
+            // The part's echo came first, which proves the send whatever became of the call.
             Err(_) => {}
         }
     }
@@ -82,7 +82,7 @@ impl Lane {
         retries.last_error = Some(error.to_string());
         // Time spent throttled or paused must not count towards the deadline for reaching Meta.
         if !matches!(error, SendError::NotSent(_)) {
-            retries.setbacks_since = None;
+            retries.failing_since = None;
         }
         match error {
             SendError::Throttled { scope: ThrottleScope::Account, retry_after } => {
@@ -91,8 +91,8 @@ impl Lane {
             SendError::Throttled { scope: ThrottleScope::Conversation, retry_after } => {
                 // Meta's advice for its limit on one customer: 4^n seconds.
                 let retries = &mut self.edit(index).retries;
-                let advised = Duration::from_secs(4_u64.pow(retries.setbacks.min(3)));
-                retries.setbacks += 1;
+                let advised = Duration::from_secs(4_u64.pow(retries.failures_in_a_row.min(3)));
+                retries.failures_in_a_row += 1;
                 retries.not_before = Some(now + retry_after.unwrap_or(advised));
             }
             SendError::NotSent(cause) => self.retry_later(now, index, &cause),
@@ -115,12 +115,12 @@ impl Lane {
 
     fn retry_later(&mut self, now: Timestamp, index: usize, cause: &str) {
         let part = self.edit(index);
-        if now.since(*part.retries.setbacks_since.get_or_insert(now)) >= RETRY_DEADLINE {
+        if now.since(*part.retries.failing_since.get_or_insert(now)) >= RETRY_DEADLINE {
             let minutes = RETRY_DEADLINE.as_secs() / 60;
             return self.fail(index, Failure::new(format!("{cause}; tried for {minutes} minutes")));
         }
         part.retries.not_before = Some(now + retry_wait(part));
-        part.retries.setbacks += 1;
+        part.retries.failures_in_a_row += 1;
     }
 
     fn renew_media(&mut self, index: usize, failure: Failure) {
@@ -199,11 +199,12 @@ impl Lane {
     }
 }
 
-/// Doubles up to a ceiling. The jitter comes from the part itself, so that lanes spread out and a
-/// simulation still replays exactly.
+/// Exponential back-off with a cap. The jitter is derived from the part, so that lanes spread out
+/// and a simulation still replays exactly.
 fn retry_wait(part: &Part) -> Duration {
-    let full = LONGEST_RETRY_WAIT.min(FIRST_RETRY_WAIT * 2_u32.pow(part.retries.setbacks.min(8)));
+    let full =
+        LONGEST_RETRY_WAIT.min(FIRST_RETRY_WAIT * 2_u32.pow(part.retries.failures_in_a_row.min(8)));
     let mut hasher = DefaultHasher::new();
-    (&part.reply, part.retries.setbacks).hash(&mut hasher);
+    (&part.reply, part.retries.failures_in_a_row).hash(&mut hasher);
     full * (50 + (hasher.finish() % 50) as u32) / 100
 }

@@ -53,8 +53,8 @@ impl Lane {
         }
     }
 
-    /// Only in the same place. A bot behind the front gets the failure itself, and may well send
-    /// again, so its messages are left to it.
+    /// A failed part is sent again only while no later part has left. A bot that uses the
+    /// Graph-compatible front is told of the failure and may resend, so its parts never are.
     fn may_send_again(&self, index: usize) -> bool {
         let part = &self.parts[index];
         part.caller == Caller::Detached
@@ -78,7 +78,8 @@ impl Lane {
         }
     }
 
-    /// Its tag is that of the new attempt too, which it must not be taken to prove.
+    /// Whether the signal is about an attempt that failed and was made again. Both attempts carry
+    /// the same tag, so the old one's signals must not count as proof of the new one.
     pub(super) fn is_of_replaced_attempt(&self, signal: &Signal) -> bool {
         let ids = match signal {
             Signal::Echo(echo) => std::slice::from_ref(&echo.message_id),

@@ -37,12 +37,12 @@ use crate::{Address, PartSeq, ReplyId, Timestamp};
 
 /// How many finished parts a lane keeps in view for late echoes and receipts.
 pub const RECENT_PARTS: usize = 32;
-/// Places are this far apart, so that an album can be unfolded into single images where it stands.
+/// Sequence numbers are this far apart, so that an album can be split into single images in place.
 const SEQ_STRIDE: i64 = 32;
 
 #[derive(Debug)]
 pub struct Lane {
-    /// In order of place: recent finished parts, then open ones.
+    /// Sorted by sequence number: recent finished parts, then open ones.
     parts: Vec<Part>,
     state: LaneState,
     is_private_reply: bool,
@@ -71,19 +71,20 @@ pub struct LaneState {
     /// The id of the customer's latest message. Some channels show typing only in answer to one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_message_id: Option<String>,
-    /// The end of the intervals that this conversation has used of the channel's pair limit.
+    /// How far ahead this conversation has used up the channel's rate limit for one customer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pair_quota_used_until: Option<Timestamp>,
-    /// Lowered when a wait runs out, so that waits do not stack.
+    /// The best signal that this conversation still waits for. It is lowered when a wait runs out,
+    /// so that each later part does not wait as long.
     ceiling: SignalLevel,
     #[serde(skip_serializing_if = "Option::is_none")]
     delivered_watermark: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     read_watermark: Option<Timestamp>,
-    /// The latest that came with message ids. It only tells whether a later watermark is new.
+    /// The latest watermark that came with message ids. It only tells whether a later one is new.
     #[serde(skip_serializing_if = "Option::is_none")]
     named_watermark: Option<Timestamp>,
-    /// Signals that came before the answer that would explain them.
+    /// Signals that came before the HTTP answer whose message id would match them to a part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     held: Vec<(Timestamp, Signal)>,
 }
@@ -128,12 +129,12 @@ pub enum Input {
     CallerLeft(ReplyId),
     /// Somebody other than the lane has turned the typing indicator on.
     TypingStarted,
-    /// A call that turns the indicator on has ended, whoever made it.
+    /// A `typing_on` call has ended, whoever made it.
     TypingAnswered,
     TypingOffAnswered,
-    /// Somebody other than the lane has turned the indicator off.
+    /// Somebody other than the lane has turned the typing indicator off.
     TypingStopped,
-    /// A responder is thinking. Keep the indicator on until then, or until a reply leaves.
+    /// A responder is thinking. Keep the typing indicator on until then, or until a reply leaves.
     ExpectReplyUntil(Timestamp),
 }
 
@@ -195,7 +196,7 @@ pub enum Notice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WaitReason {
-    /// Its media is being fetched or uploaded.
+    /// The part's media is being fetched or uploaded.
     Media,
     PartBefore,
     Pace,
@@ -205,7 +206,7 @@ pub enum WaitReason {
     Proof,
     /// More text may come to join the part.
     Linger,
-    /// A caller can wait no longer than this.
+    /// The part is withdrawn then, because its caller stops waiting.
     Caller,
     /// Nothing is held up. The lane waits only to learn whether a signal comes.
     Watching,
@@ -215,8 +216,8 @@ pub enum WaitReason {
 type Wake = Option<(Timestamp, WaitReason)>;
 
 impl Lane {
-    /// Builds the lane from what was stored. An attempt that was open then is unknown now, and
-    /// its wait for proof starts again, since no echo could reach us in between.
+    /// Builds the lane from what was stored. A stored attempt with no answer becomes unknown, and
+    /// its wait for proof starts again, since no echo could be read while the lane was not loaded.
     pub fn restore(
         now: Timestamp,
         address: &Address,
@@ -276,7 +277,7 @@ impl Lane {
     pub fn advance(&mut self, now: Timestamp, account: &mut Account) -> Step {
         let mut calls = Vec::new();
         let held = self.replay_held(now, account);
-        let watching = self.judge_signals(now, account);
+        let watching = self.report_missed_signals(now, account);
         let head = self.advance_head(now, account, &mut calls);
         let callers = self.withdraw_overdue(now);
         let typing = self.advance_typing(now, account, head, &mut calls);
@@ -354,7 +355,7 @@ impl Lane {
         self.parts.drain(..surplus.min(last_accepted.unwrap_or(usize::MAX)));
     }
 
-    /// The first open part. Only it can be in flight.
+    /// The index of the first open part, which is the only one that can be in flight.
     fn head(&self) -> Option<usize> {
         self.parts.iter().position(Part::is_open)
     }

@@ -31,7 +31,7 @@ pub struct Part {
     /// Later replies whose text was added to this part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub joined: Vec<ReplyId>,
-    /// Set while more text may join the part. Until then it waits for that.
+    /// Set while more text may join the part, which does not leave before this time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lingers_until: Option<Timestamp>,
 }
@@ -41,7 +41,7 @@ pub struct Part {
 pub enum PartState {
     Queued,
     InFlight,
-    /// The call ended with no verdict, so Meta may or may not have the message.
+    /// The call ended with neither success nor a refusal, so Meta may or may not have the message.
     Unknown {
         since: Timestamp,
         cause: UnknownCause,
@@ -59,20 +59,20 @@ pub enum UnknownCause {
     NoVerdict(String),
 }
 
-/// Times are on Kramik's clock, apart from `meta_stamp`.
+/// What happened to a part, and when. Times are on Kramik's clock, apart from `meta_stamp`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Journey {
     /// Set on the first part of a bot's reply to a customer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn: Option<TurnTimes>,
-    /// What held it up once it was first in line.
+    /// What held the part up once it was first in line.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waited_for: Vec<WaitReason>,
-    /// Whether its media had been uploaded ahead. `None` if it needs no upload.
+    /// Whether the part's media had been uploaded ahead. `None` if it needs no upload.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub media_was_cached: Option<bool>,
-    /// Its echo is stamped before that of an earlier part.
+    /// The part's echo is stamped before that of an earlier part.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub overtook: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,13 +86,14 @@ pub struct Journey {
     pub accepted_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub echoed_at: Option<Timestamp>,
+    /// The timestamp in the part's echo, on Meta's clock.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meta_stamp: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delivered: Option<Proof>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read: Option<Proof>,
-    /// Meta's ids. The first is the message's own; an album can echo under several.
+    /// Meta's message ids. The first is the message's own; an album can echo under several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub message_ids: Vec<String>,
     /// How the latest attempt named its media.
@@ -100,6 +101,7 @@ pub struct Journey {
     pub media: Vec<MediaHandle>,
 }
 
+/// A receipt for a part.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     pub at: Timestamp,
@@ -113,7 +115,7 @@ pub struct Proof {
 pub struct Retries {
     /// Calls that may have reached Meta. Throttled and unsent calls do not count.
     pub attempts: u32,
-    /// Attempts made without knowing the fate of the one before. Each risks a double.
+    /// Attempts made without knowing the outcome of the one before. Each risks a duplicate.
     pub blind_resends: u32,
     /// When the first attempt that got no verdict left.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -129,10 +131,12 @@ pub struct Retries {
     /// A failure that Meta reported for a message that it also reported as delivered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overruled: Option<Failure>,
-    /// Failures in a row that were safe to retry, and when the run began.
-    pub setbacks: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub setbacks_since: Option<Timestamp>,
+    /// Counts the failures that were safe to retry, and so sets the back-off.
+    #[serde(rename = "setbacks")]
+    pub failures_in_a_row: u32,
+    /// Since when Meta has been unreachable for this part.
+    #[serde(skip_serializing_if = "Option::is_none", rename = "setbacks_since")]
+    pub failing_since: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_before: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,7 +147,7 @@ pub struct Retries {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Release {
-    /// Nothing was unsettled before it.
+    /// No earlier part was still on its way.
     Free,
     Receipt,
     /// A receipt that is taken to be for the part before. See [`Proof::inferred`].
@@ -173,8 +177,8 @@ impl Release {
 }
 
 impl Part {
-    /// Travels with the message and returns in its echo. The reply id keeps it unique even among
-    /// installations that share a Page.
+    /// The tag that is sent with the message and returns in its echo. The reply id keeps it unique
+    /// even among installations that share a Page.
     pub fn tag(&self) -> String {
         format!("{TAG_PREFIX}{}:{}", self.reply, self.seq.0)
     }
@@ -193,8 +197,8 @@ impl Part {
         self.retries.in_doubt_since = self.retries.in_doubt_since.or(self.journey.dispatched_at);
     }
 
-    /// No copy of the message reached Meta before this. An older one that looks the same, as all
-    /// photos do, is some other part's.
+    /// The earliest time at which a copy of this part can have reached Meta. An older message that
+    /// looks the same, as all photos do, belongs to another part.
     pub(super) fn earliest_copy(&self) -> Timestamp {
         self.retries.in_doubt_since.or(self.journey.dispatched_at).unwrap_or(self.queued_at)
     }

@@ -1,4 +1,5 @@
-//! The release rule: when has the part before settled?
+//! Decides when a part may leave: once the part before it has settled, which means that it is on
+//! screen or that waiting longer would tell nothing more.
 
 use std::time::Duration;
 
@@ -6,18 +7,19 @@ use super::{Lane, Notice, Part, PartState, Release, WaitReason, Wake};
 use crate::Timestamp;
 use crate::account::{Account, Ordering, SignalLevel, TripClass};
 
+/// Added to the least gap between two parts when only echoes come.
 const FLOOR_MARGIN: Duration = Duration::from_millis(100);
 /// An answer later than this suggests that the call was held up before it reached Meta.
 pub(super) const PROMPT_ANSWER: Duration = Duration::from_millis(80);
 
-/// How long a signal is awaited.
-struct Patience {
+/// How long the lane waits for a part's receipt, from Meta's answer and from the part's echo.
+struct SignalTimeouts {
     after_answer: Duration,
     after_echo: Duration,
 }
 
-impl Patience {
-    fn with(part: &Part) -> Self {
+impl SignalTimeouts {
+    fn of(part: &Part) -> Self {
         let (after_answer, after_echo) = match part.journey.trip {
             TripClass::Video => (60, 30),
             _ => (10, 5),
@@ -39,12 +41,12 @@ fn left_at(part: &Part) -> Timestamp {
 }
 
 pub(super) fn deadline(part: &Part) -> Timestamp {
-    accepted_at(part) + Patience::with(part).after_answer
+    accepted_at(part) + SignalTimeouts::of(part).after_answer
 }
 
 fn receipt_deadline(part: &Part, account: &Account) -> Timestamp {
     let finished_at = part.journey.echoed_at.filter(|_| account.spec.echo_is_a_copy);
-    let after_echo = finished_at.map(|echo| echo + Patience::with(part).after_echo);
+    let after_echo = finished_at.map(|echo| echo + SignalTimeouts::of(part).after_echo);
     after_echo.map_or(deadline(part), |at| at.min(deadline(part)))
 }
 
@@ -110,8 +112,9 @@ impl Lane {
         Ok(release)
     }
 
-    /// Tells the account about sends whose signal never came.
-    pub(super) fn judge_signals(&mut self, now: Timestamp, account: &mut Account) -> Wake {
+    /// Tells the account which sends got no signal in time, so that it stops relying on that
+    /// signal.
+    pub(super) fn report_missed_signals(&mut self, now: Timestamp, account: &mut Account) -> Wake {
         let level = account.signal_level();
         let mut next = None;
         for seq in std::mem::take(&mut self.watched) {

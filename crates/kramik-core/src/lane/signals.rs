@@ -41,7 +41,7 @@ impl Lane {
     }
 
     pub(super) fn replay_held(&mut self, now: Timestamp, account: &mut Account) -> Wake {
-        // An echo can explain a receipt that was held before it, so go round until nothing fits.
+        // An echo can explain a receipt that was held before it, so repeat until no signal matches.
         loop {
             let before = self.state.held.len();
             for _ in 0..before {
@@ -59,7 +59,7 @@ impl Lane {
         next.map(|at| (at, WaitReason::Proof))
     }
 
-    /// Returns false if the signal may belong to the open attempt, and must be offered again.
+    /// Returns false if the signal may belong to the open attempt, and must be held and replayed.
     fn apply(
         &mut self,
         now: Timestamp,
@@ -120,8 +120,9 @@ impl Lane {
             Some(index) if self.parts[index].journey.message_ids.is_empty() => {
                 self.record_echo(now, came, account, index, echo);
             }
-            Some(index) => self.note_further_id(index, echo),
-            // A bare status cannot tell a person's reply from another tool's campaign.
+            Some(index) => self.add_message_id(index, echo),
+            // WhatsApp's `sent` status does not say whether a person or another tool sent the
+            // message.
             None if !account.spec.echo_is_a_copy => {}
             None => self.notices.push(Notice::ForeignEcho(echo.clone())),
         }
@@ -136,7 +137,7 @@ impl Lane {
         index: usize,
         echo: &Echo,
     ) {
-        self.note_further_id(index, echo);
+        self.add_message_id(index, echo);
         let journey = &mut self.edit(index).journey;
         if journey.echoed_at.is_none() {
             journey.echoed_at = Some(came);
@@ -154,7 +155,7 @@ impl Lane {
         }
     }
 
-    fn note_further_id(&mut self, index: usize, echo: &Echo) {
+    fn add_message_id(&mut self, index: usize, echo: &Echo) {
         let part = &self.parts[index];
         if part.has_id(&echo.message_id) {
             return;
@@ -179,7 +180,7 @@ impl Lane {
         }
         if let [id] = &receipt.message_ids[..]
             && let Some(index) =
-                self.open_attempt().filter(|&index| self.only_explanation(index, id, receipt))
+                self.open_attempt().filter(|&index| self.is_only_candidate(index, id, receipt))
         {
             self.edit(index).journey.message_ids.push(id.clone());
             self.accept(now, account, index);
@@ -204,7 +205,7 @@ impl Lane {
 
     /// Whether a receipt for an id that we do not know can only be for this part, whose call ended
     /// with no verdict.
-    fn only_explanation(&self, index: usize, id: &str, receipt: &Receipt) -> bool {
+    fn is_only_candidate(&self, index: usize, id: &str, receipt: &Receipt) -> bool {
         let part = &self.parts[index];
         let has_unknown_ids = |earlier: &Part| {
             let sent = earlier.retries.attempts > 0;
@@ -238,14 +239,15 @@ impl Lane {
             return true;
         }
         if !self.infer_from_watermark(came, kind, watermark) && self.open_attempt().is_some() {
-            // It must still look new when it is offered again.
+            // Put the old watermark back, so that this one still counts as new when it is replayed.
             *self.watermark(kind) = earlier;
             return false;
         }
         true
     }
 
-    /// Both times are on Meta's clock, so this is proof. Returns whether any part was covered.
+    /// Marks the parts whose echo is stamped at or before the watermark. Both times are on Meta's
+    /// clock, so this is proof. Returns whether any part was marked.
     fn cover_echoed_parts(&mut self, at: Timestamp, kind: ReceiptKind) -> bool {
         let Some(watermark) = *self.watermark(kind) else { return false };
         let mut covered = false;

@@ -1,7 +1,5 @@
-//! Notes where a turn's time went. No decision depends on any of it.
-//!
-//! Most notes do not mark their part as changed. They ride along with its next write, so that
-//! measuring a turn adds no write to it.
+//! Records where a turn's time went. No decision depends on these records. Most do not mark their
+//! part as changed and are stored with its next write, so measuring adds no write.
 
 use std::time::Duration;
 
@@ -17,7 +15,7 @@ impl Lane {
         self.question = Some(TurnTimes { written, ..TurnTimes::default() });
     }
 
-    /// `None` if the question gets no reply.
+    /// Records what answered the customer's message. `None` if it gets no reply.
     pub fn note_answerer(&mut self, name: Option<&str>) {
         self.question = (self.question.take().zip(name))
             .map(|(turn, name)| TurnTimes { answered_by: Some(name.into()), ..turn });
@@ -29,7 +27,8 @@ impl Lane {
         }
     }
 
-    /// A quick reply is queued before Meta has answered the typing call.
+    /// Records when Meta took the typing indicator. A fast reply is queued before then, so the time
+    /// may belong to a part already.
     pub(super) fn note_typing(&mut self, now: Timestamp) {
         let mut latest_reply = self.parts.iter_mut().rev().filter(|part| {
             part.is_open() || part.journey.accepted_at.is_some_and(|at| now.since(at) < LATE_TYPING)
@@ -54,7 +53,8 @@ impl Lane {
         }
     }
 
-    /// Echoes come in any order, so the one that has just come can be either of a pair.
+    /// Marks parts that overtook an earlier one. Echoes come in any order, so the part that was
+    /// just echoed can be either of the two.
     pub(super) fn note_inversions(&mut self, echoed: usize) {
         for other in 0..self.parts.len() {
             let (earlier, later) = (other.min(echoed), other.max(echoed));

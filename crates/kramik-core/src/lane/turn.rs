@@ -23,12 +23,13 @@ pub struct TurnTimes {
     pub written: MessageTimes,
     /// When Meta accepted the typing indicator.
     pub typing_at: Option<Timestamp>,
-    /// The shop's word for it. `None` for a bot outside Kramik.
+    /// What produced the reply, such as the shop's rules. `None` for a bot outside Kramik.
     pub answered_by: Option<String>,
 }
 
 impl TurnTimes {
-    /// Meta's clock can be ahead of ours.
+    /// When the customer wrote. It is capped at the time of arrival, since Meta's clock can be
+    /// ahead.
     pub fn written_at(&self) -> Timestamp {
         self.written.stamp.min(self.written.received_at)
     }

@@ -1,4 +1,4 @@
-//! The typing indicator: on while a reply is coming, and never the last thing to land.
+//! Keeps the typing indicator on while a reply is coming, and turns it off when none is.
 
 use std::time::Duration;
 
@@ -10,8 +10,8 @@ use crate::window::WINDOW;
 
 /// Meta turns the indicator off after 20 s, or 25 s on WhatsApp.
 const RENEW_AFTER: Duration = Duration::from_secs(15);
-/// A shorter gap between bubbles is not worth a call.
-const GAP_WORTH_FILLING: Duration = Duration::from_millis(600);
+/// A gap between bubbles that is shorter than this gets no typing indicator.
+const SHORTEST_GAP: Duration = Duration::from_millis(600);
 /// Sender actions can overtake each other too, so `typing_off` lets `typing_on` land first.
 const TIME_TO_LAND: Duration = Duration::from_millis(200);
 
@@ -19,8 +19,8 @@ const TIME_TO_LAND: Duration = Duration::from_millis(200);
 pub(super) struct Typing {
     calls_in_flight: u32,
     /// The last answer from Meta was to `typing_on`, not to a message.
-    lit: bool,
-    lit_at: Timestamp,
+    is_on: bool,
+    turned_on_at: Timestamp,
     next_due: Option<Timestamp>,
     reply_expected_until: Option<Timestamp>,
     off_booked_for: Option<Timestamp>,
@@ -34,19 +34,19 @@ impl Typing {
 
     pub fn answered(&mut self, now: Timestamp) {
         self.calls_in_flight = self.calls_in_flight.saturating_sub(1);
-        (self.lit, self.lit_at) = (true, now);
+        (self.is_on, self.turned_on_at) = (true, now);
     }
 
-    /// The customer may have written again meanwhile, and this call may or may not have put out
-    /// the new indicator.
+    /// Renews the indicator if it was turned on during this `typing_off` call, since either of the
+    /// two calls may have landed last.
     pub fn off_answered(&mut self, now: Timestamp) {
-        if self.lit {
+        if self.is_on {
             self.next_due = Some(now);
         }
     }
 
     pub fn stopped(&mut self) {
-        (self.lit, self.reply_expected_until) = (false, None);
+        (self.is_on, self.reply_expected_until) = (false, None);
     }
 
     pub fn expect_reply_until(&mut self, until: Timestamp) {
@@ -55,18 +55,18 @@ impl Typing {
 
     pub fn reply_queued(&mut self, now: Timestamp) {
         self.reply_expected_until = None;
-        self.next_due.get_or_insert(now + GAP_WORTH_FILLING);
+        self.next_due.get_or_insert(now + SHORTEST_GAP);
     }
 
-    /// Proof of a message can come long after it landed, so it says nothing of an indicator that
-    /// was lit after the message `left`.
+    /// A message puts the indicator out, unless the indicator was turned on after the message
+    /// `left`. Proof of a message can come long after it landed.
     pub fn message_accepted(&mut self, now: Timestamp, left: Timestamp) {
-        self.lit &= left + PROMPT_ANSWER < self.lit_at;
-        self.next_due = Some(now + GAP_WORTH_FILLING);
+        self.is_on &= left + PROMPT_ANSWER < self.turned_on_at;
+        self.next_due = Some(now + SHORTEST_GAP);
     }
 
     pub fn message_answered(&mut self) {
-        self.lit = false;
+        self.is_on = false;
     }
 }
 
@@ -88,7 +88,8 @@ impl Lane {
         let part_is_coming = match head_state {
             None if expected_until.is_none() => return self.turn_typing_off(now, account, calls),
             None => true,
-            // Any other wait is trouble with Meta, which more calls would not help.
+            // A wait for anything but media or the part before means trouble with Meta, and more
+            // calls would not help.
             Some(state) => {
                 *state == PartState::Queued
                     && matches!(head, None | Some((_, WaitReason::PartBefore)))
@@ -115,8 +116,8 @@ impl Lane {
         calls: &mut Vec<Call>,
     ) -> Wake {
         self.typing.next_due = None;
-        if self.typing.lit && account.spec.has_typing_off && account.hold(now).is_none() {
-            let landed = self.typing.lit_at + TIME_TO_LAND;
+        if self.typing.is_on && account.spec.has_typing_off && account.hold(now).is_none() {
+            let landed = self.typing.turned_on_at + TIME_TO_LAND;
             if now < landed {
                 return Some((landed, WaitReason::Typing));
             }

@@ -10,7 +10,7 @@ use crate::send::{Failure, ListedMessage};
 use crate::{PartSeq, Timestamp};
 
 /// The Conversations API allows one lookup a second, and a crash can leave hundreds of attempts
-/// open. A lane that would queue longer than this for it goes without.
+/// open. A lane that would queue longer than this skips the lookup.
 const LONGEST_LOOKUP_QUEUE: Duration = Duration::from_secs(4);
 /// Stops a message that crashes the server, or that Meta never answers, from going on for ever.
 const MOST_ATTEMPTS: u32 = 5;
@@ -29,7 +29,8 @@ enum Evidence {
 }
 
 impl Lane {
-    /// `None` once the part is no longer unknown.
+    /// Waits for proof of an unknown part, and then looks it up. Returns `None` once the part is no
+    /// longer unknown.
     pub(super) fn await_proof(
         &mut self,
         now: Timestamp,
@@ -84,7 +85,8 @@ impl Lane {
             Some(message) => {
                 self.edit(index).journey.message_ids.push(message.id);
                 self.accept(now, account, index);
-                // The wait for its signals has run out already, and waits do not stack.
+                // This part's signals are overdue already, so the next part does not wait for them
+                // again.
                 self.state.ceiling = SignalLevel::Nothing;
             }
             None => self.give_up_on_proof(account, index, Evidence::NotInHistory),

@@ -6,7 +6,7 @@ use super::signals::CLOCK_SKEW;
 use super::{Lane, MessageTimes, Part, PartState};
 use crate::ReplyId;
 
-/// A receipt and the customer's answer to the same message can pass each other by this much.
+/// A message's receipt can arrive this long after the customer's answer to that message.
 pub const SIGNAL_RACE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,8 @@ pub enum Visibility {
 }
 
 impl Lane {
-    /// `None` while a signal that would tell is still to be expected.
+    /// Whether the reply was on screen when the customer wrote. `None` while a signal that would
+    /// tell is still expected.
     pub fn visibility(&self, reply: &ReplyId, written: MessageTimes) -> Option<Visibility> {
         let Some(index) = self.parts.iter().rposition(|part| part.reply == *reply) else {
             return Some(Visibility::Seen);
@@ -41,7 +42,7 @@ impl Lane {
                 Visibility::OnItsWay
             });
         }
-        // Only what came for the message before can be expected for this one.
+        // Expect a signal for this part only if the part before it got that kind of signal.
         let before = self.parts[..index]
             .iter()
             .rfind(|part| part.state == PartState::Accepted)

@@ -37,7 +37,8 @@ pub(super) struct AccountState {
 
 pub(super) struct Token {
     pub text: String,
-    /// Kept, because hashing on every call would dominate a simulation's time.
+    /// The token's `appsecret_proof`, cached because hashing on every call would dominate a run's
+    /// time.
     pub proof: std::sync::OnceLock<String>,
 }
 
@@ -57,7 +58,7 @@ pub(super) struct Comment {
     pub answered: bool,
 }
 
-/// Counts calls in each second of the clock.
+/// A rate limit that counts calls in each whole second of the clock.
 #[derive(Default)]
 pub(super) struct Meter {
     second: i64,

@@ -19,7 +19,8 @@ impl Model {
         self.setup.webhook = Some(url.into());
     }
 
-    /// Once it has an address, an app takes every field of each kind of account that it serves.
+    /// Lists the app's webhook subscriptions. Once a webhook URL is set, the app is subscribed to
+    /// every field of each kind of account that it serves.
     pub(super) fn app_subscriptions(&self, app: &str, call: &GraphCall) -> Result<Value, Refusal> {
         let secret = self.app_secret_in(call).ok_or_else(Refusal::bad_token)?;
         if app != self.setup.app_id.to_string() {

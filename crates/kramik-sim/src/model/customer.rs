@@ -7,7 +7,7 @@ use super::{ControlError, Model};
 use crate::{Author, Bubble, Channel, Millis, WebhookKind};
 
 const TEXT_BYTES_MAX: usize = 20_000;
-/// For each account.
+/// How many comments an account keeps.
 const COMMENTS_MAX: usize = 200_000;
 
 impl Model {
@@ -208,7 +208,7 @@ impl Model {
         };
         let state = &mut self.threads[thread];
         if state.owner_at(at).is_none() {
-            // Otherwise this new activity would revive a hold that has lapsed.
+            // Clear a lapsed owner, or this new activity would make it the owner again.
             state.other_owner = None;
         }
         state.window_opened_at = Some(at);

@@ -5,12 +5,13 @@
 use serde_json::Value;
 
 use super::Model;
-use super::schedule::Happening;
+use super::schedule::Scheduled;
 use crate::{Bubble, Millis};
 
 const TYPING_LASTS_MS: Millis = 20_000;
 const WHATSAPP_TYPING_LASTS_MS: Millis = 25_000;
-/// For each screen, and for each offline phone. Beyond this, the oldest is forgotten.
+/// How many bubbles a screen keeps, and how many wait for an offline phone. Beyond this, the oldest
+/// is forgotten.
 const BUBBLES_MAX: usize = 10_000;
 
 impl Model {
@@ -55,7 +56,7 @@ impl Model {
         self.threads[thread].record(&bubble);
         self.threads[thread].screen.on_the_way += 1;
         self.emit_echo(thread, &bubble, as_sent);
-        self.schedule.add(lands_at, Happening::Land { thread, bubble: Box::new(bubble) });
+        self.schedule.add(lands_at, Scheduled::Land { thread, bubble: Box::new(bubble) });
         accepted_at
     }
 
@@ -81,7 +82,7 @@ impl Model {
 
     pub(super) fn take_offline(&mut self, thread: usize, until: Millis) {
         self.threads[thread].offline_until = Some(until);
-        self.schedule.add(until, Happening::PhoneBack { thread });
+        self.schedule.add(until, Scheduled::PhoneBack { thread });
     }
 
     pub(super) fn phone_back(&mut self, at: Millis, thread: usize) {
@@ -106,7 +107,7 @@ impl Model {
         }
         if on {
             state.typing_until = at + lasts;
-            self.schedule.add(state.typing_until, Happening::TypingLapses { thread });
+            self.schedule.add(state.typing_until, Scheduled::TypingLapses { thread });
         }
         if state.screen.typing != on {
             state.screen.typing = on;

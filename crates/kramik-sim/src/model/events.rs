@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::Model;
-use super::schedule::Happening;
+use super::schedule::Scheduled;
 use crate::webhook::encode;
 use crate::{Author, Bubble, Channel, DAY_MS, HOUR_MS, Millis, Receipts, Webhook, WebhookKind};
 
-/// The last wait repeats. It is far shorter than Meta's would be, so that a restarted bot catches
-/// up promptly.
+/// The waits before each retry of a webhook; the last repeats. They are far shorter than Meta's, so
+/// that a restarted bot catches up promptly.
 const RETRY_WAITS_MS: [Millis; 6] = [50, 100, 250, 500, 1000, 2000];
 
 impl Model {
@@ -173,6 +173,6 @@ impl Model {
     }
 
     fn post_at(&mut self, at: Millis, webhook: Webhook) {
-        self.schedule.add(at, Happening::Post(Box::new(Webhook { at, ..webhook })));
+        self.schedule.add(at, Scheduled::Post(Box::new(Webhook { at, ..webhook })));
     }
 }

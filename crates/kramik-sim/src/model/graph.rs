@@ -16,7 +16,7 @@ pub(super) struct Request<'a> {
     pub params: &'a Value,
     pub call: &'a GraphCall,
     pub arrived_at: Millis,
-    /// When it is answered, unless it has more to wait for.
+    /// When the call is answered, unless it must also wait for a fetch or an upload.
     pub accepted_at: Millis,
 }
 

@@ -11,7 +11,7 @@ use crate::{Answer, BubbleKind, Channel, Fetched, GraphCall, Image, Millis};
 
 const IMAGE_BYTES_MAX: usize = 8_000_000;
 pub(crate) const FILE_BYTES_MAX: usize = 25_000_000;
-/// For each account. Beyond this, the oldest id expires early.
+/// How many attachment ids an account keeps. Beyond this, the oldest expires early.
 const ATTACHMENTS_MAX: usize = 100_000;
 
 pub(super) struct Attachment {
@@ -23,14 +23,14 @@ pub(super) struct Attachment {
 /// The URLs that a call would make Meta fetch.
 #[derive(Default)]
 pub(crate) struct Fetches {
-    /// A failure here is the call's failure.
+    /// Attachment URLs. If one cannot be fetched, the call fails.
     pub attachments: Vec<String>,
-    /// These are fetched afterwards, and a failure only leaves the card's frame empty.
+    /// Card images. They are fetched after the answer, and a failure only leaves the frame empty.
     pub card_images: Vec<String>,
 }
 
 impl Model {
-    /// Names nothing for a call with a bad token or a malformed message.
+    /// The URLs to fetch for a call: none if its token is bad or its message malformed.
     pub(crate) fn fetches(&self, call: &GraphCall) -> Fetches {
         let mut fetches = Fetches::default();
         let items = split_path(&call.path).1.is_empty().then(|| batch_calls(call));

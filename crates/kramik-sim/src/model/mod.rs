@@ -1,7 +1,7 @@
 //! The simulated Meta, with no clock and no I/O.
 //!
 //! Invariant: a run depends only on the setup and the inputs. All chance comes from one seeded
-//! generator, happenings due at the same time keep the order in which they were scheduled, and hash
+//! generator, events due at the same time keep the order in which they were scheduled, and hash
 //! maps are only ever looked up, never walked.
 
 mod account;
@@ -29,7 +29,7 @@ use self::account::AccountState;
 pub(crate) use self::media::{FILE_BYTES_MAX, image_type};
 use self::pictures::Pictures;
 pub(crate) use self::refusal::Refusal;
-use self::schedule::{Happening, Schedule};
+use self::schedule::{Schedule, Scheduled};
 use self::thread::Thread;
 pub(crate) use self::whatsapp::DOWNLOAD_PATH;
 use crate::{Channel, Millis, Profile, Screen, Setup, Span, Webhook};
@@ -171,13 +171,13 @@ impl Model {
 
     fn advance(&mut self, now: Millis) {
         self.now = self.now.max(now);
-        while let Some((at, happening)) = self.schedule.pop_due(self.now) {
-            match happening {
-                Happening::Land { thread, bubble } => self.land(at, thread, *bubble),
-                Happening::PhoneBack { thread } => self.phone_back(at, thread),
-                Happening::Typing { thread, on } => self.set_typing(at, thread, on),
-                Happening::TypingLapses { thread } => self.typing_lapses(at, thread),
-                Happening::Post(webhook) => self.due_webhooks.push(*webhook),
+        while let Some((at, scheduled)) = self.schedule.pop_due(self.now) {
+            match scheduled {
+                Scheduled::Land { thread, bubble } => self.land(at, thread, *bubble),
+                Scheduled::PhoneBack { thread } => self.phone_back(at, thread),
+                Scheduled::Typing { thread, on } => self.set_typing(at, thread, on),
+                Scheduled::TypingLapses { thread } => self.typing_lapses(at, thread),
+                Scheduled::Post(webhook) => self.due_webhooks.push(*webhook),
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use crate::{Bubble, Millis, Webhook};
 
-pub(super) enum Happening {
+pub(super) enum Scheduled {
     /// A message reaches the phone, or would if it were online.
     Land {
         thread: usize,
@@ -31,20 +31,20 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub fn add(&mut self, at: Millis, happening: Happening) {
+    pub fn add(&mut self, at: Millis, scheduled: Scheduled) {
         self.added += 1;
-        self.entries.push(Entry { at, turn: self.added, happening });
+        self.entries.push(Entry { at, turn: self.added, scheduled });
     }
 
     pub fn next_due(&self) -> Option<Millis> {
         self.entries.peek().map(|entry| entry.at)
     }
 
-    pub fn pop_due(&mut self, now: Millis) -> Option<(Millis, Happening)> {
+    pub fn pop_due(&mut self, now: Millis) -> Option<(Millis, Scheduled)> {
         if self.next_due()? > now {
             return None;
         }
-        self.entries.pop().map(|entry| (entry.at, entry.happening))
+        self.entries.pop().map(|entry| (entry.at, entry.scheduled))
     }
 
     pub fn len(&self) -> usize {
@@ -55,7 +55,7 @@ impl Schedule {
 struct Entry {
     at: Millis,
     turn: u64,
-    happening: Happening,
+    scheduled: Scheduled,
 }
 
 impl Ord for Entry {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::graph::{Request, id_text, keyword};
 use super::message::read_message;
-use super::schedule::Happening;
+use super::schedule::Scheduled;
 use super::{Model, Refusal};
 use crate::{Answer, Channel, DAY_MS, Outcome};
 
@@ -62,7 +62,7 @@ impl Model {
             action @ ("typing_on" | "typing_off") => {
                 let last_mile = self.draw(self.setup.profile.timings.last_mile);
                 let at = request.accepted_at + last_mile + self.setup.profile.customer_downlink_ms;
-                self.schedule.add(at, Happening::Typing { thread, on: action == "typing_on" });
+                self.schedule.add(at, Scheduled::Typing { thread, on: action == "typing_on" });
             }
             "mark_seen" => {}
             "react" | "unreact" if request.params["payload"]["message_id"].is_string() => {}
@@ -107,7 +107,7 @@ impl Model {
         Ok(Answer { at, outcome: self.outcome_of_delivered(request, at, json) })
     }
 
-    /// A delivered message does not always earn its caller a success.
+    /// The outcome of a call whose message is delivered: a success, or one of the profile's faults.
     pub(super) fn outcome_of_delivered(
         &mut self,
         request: &Request,

@@ -29,8 +29,8 @@ pub(super) struct Thread {
     pub other_owner: Option<(u64, Millis)>,
     /// Whether this WhatsApp customer keeps the chat open. Drawn with the first message to them.
     pub chat_open: Option<bool>,
-    /// When the messages sent so far would have been due at WhatsApp's pace for one customer.
-    pub pair_paid_at: Millis,
+    /// How far ahead the messages sent so far have used up WhatsApp's limit for one customer.
+    pub pair_quota_used_until: Millis,
 }
 
 /// A message as the Conversations API knows it.
@@ -57,7 +57,7 @@ impl Thread {
             history: VecDeque::new(),
             other_owner: None,
             chat_open: None,
-            pair_paid_at: Millis::MIN,
+            pair_quota_used_until: Millis::MIN,
         }
     }
 

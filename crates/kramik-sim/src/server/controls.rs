@@ -27,15 +27,15 @@ pub(super) fn routes() -> Router<Arc<Shared>> {
 }
 
 /// A mistake in a control request, for its sender to correct.
-struct Mistake(StatusCode, String);
+struct BadRequest(StatusCode, String);
 
-impl IntoResponse for Mistake {
+impl IntoResponse for BadRequest {
     fn into_response(self) -> Response {
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
-impl From<ControlError> for Mistake {
+impl From<ControlError> for BadRequest {
     fn from(error: ControlError) -> Self {
         let status = match error {
             ControlError::UnknownAccount(_) => StatusCode::NOT_FOUND,
@@ -46,8 +46,8 @@ impl From<ControlError> for Mistake {
     }
 }
 
-fn bad_request(reason: impl ToString) -> Mistake {
-    Mistake(StatusCode::BAD_REQUEST, reason.to_string())
+fn bad_request(reason: impl ToString) -> BadRequest {
+    BadRequest(StatusCode::BAD_REQUEST, reason.to_string())
 }
 
 async fn setup(State(shared): State<Arc<Shared>>) -> Json<Value> {
@@ -82,7 +82,7 @@ struct ScreenQuery {
 async fn screen(
     State(shared): State<Arc<Shared>>,
     query: Result<Query<ScreenQuery>, QueryRejection>,
-) -> Result<Json<Value>, Mistake> {
+) -> Result<Json<Value>, BadRequest> {
     let Query(ScreenQuery { account, customer, after }) =
         query.map_err(|why| bad_request(why.body_text()))?;
     if !shared.read(|model| model.setup().accounts.iter().any(|known| known.id == account)) {
@@ -100,11 +100,11 @@ async fn screen(
 struct Fields(Value);
 
 impl Fields {
-    fn text(&self, name: &str) -> Result<&str, Mistake> {
+    fn text(&self, name: &str) -> Result<&str, BadRequest> {
         self.0[name].as_str().ok_or_else(|| bad_request(format!("{name} must be a string")))
     }
 
-    fn ms(&self) -> Result<u32, Mistake> {
+    fn ms(&self) -> Result<u32, BadRequest> {
         let ms = self.0["ms"].as_u64().and_then(|ms| ms.try_into().ok());
         ms.ok_or_else(|| bad_request(format!("ms must be a number from 0 to {}", u32::MAX)))
     }
@@ -115,8 +115,8 @@ async fn control(
     State(shared): State<Arc<Shared>>,
     Path(control): Path<String>,
     body: Result<Json<Value>, JsonRejection>,
-) -> Result<Json<Value>, Mistake> {
-    let fields = Fields(body.map_err(|why| Mistake(why.status(), why.body_text()))?.0);
+) -> Result<Json<Value>, BadRequest> {
+    let fields = Fields(body.map_err(|why| BadRequest(why.status(), why.body_text()))?.0);
     match control.as_str() {
         "webhook" => shared.set_webhook(fields.text("url")?)?,
         "skip" => shared.skip_ahead(fields.ms()?),
@@ -135,7 +135,7 @@ fn act(
     now: Millis,
     control: &str,
     fields: &Fields,
-) -> Result<Option<String>, Mistake> {
+) -> Result<Option<String>, BadRequest> {
     let field = |name| fields.text(name);
     let (account, customer) = (field("account"), field("customer"));
     let until = fields.ms().map(|ms| now + Millis::from(ms));
@@ -169,7 +169,10 @@ fn act(
         "expire-attachments" => model.expire_attachments(),
         "profile" => model.set_profile(Profile::named(field("name")?).map_err(bad_request)?),
         _ => {
-            return Err(Mistake(StatusCode::NOT_FOUND, format!("no control is named {control:?}")));
+            return Err(BadRequest(
+                StatusCode::NOT_FOUND,
+                format!("no control is named {control:?}"),
+            ));
         }
     }
     Ok(id)

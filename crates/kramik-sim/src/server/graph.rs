@@ -65,7 +65,8 @@ async fn answer(shared: Arc<Shared>, mut call: GraphCall, host: String) -> Respo
     let answer = if fetches.attachments.is_empty() {
         shared.change(|model, now| model.call(now, call))
     } else {
-        // In a task of its own, because Meta carries on with a send whose caller has hung up.
+        // The call runs in its own task, because Meta carries on with a send whose caller has hung
+        // up.
         let shared = shared.clone();
         let fetching = tokio::spawn(async move {
             let results = stream::iter(fetches.attachments).map(|url| async {

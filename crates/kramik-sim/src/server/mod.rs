@@ -66,7 +66,7 @@ impl Server {
             page::routes().merge(controls::routes()).merge(graph::routes()).fallback(graph::serve);
         let routes = routes.layer(graph::body_limit()).with_state(shared.clone());
         let listener = listener.tap_io(|stream| {
-            // Without this the answer is only slower, so a failure is of no consequence.
+            // `TCP_NODELAY` only speeds answers up, so a failure to set it is ignored.
             let _ = stream.set_nodelay(true);
         });
         let stopping = shared.stopping.clone().cancelled_owned();
@@ -180,7 +180,7 @@ impl Drop for Server {
 
 fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    // On Windows this option would let two simulators share a port.
+    // On Windows `SO_REUSEADDR` would let two simulators share a port.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
     socket.listen(LISTEN_BACKLOG)

@@ -25,7 +25,8 @@ pub(super) fn routes() -> Router<Arc<Shared>> {
         .route("/sim/phone.js", script(include_str!("page/phone.js")))
         .route("/sim/chat.js", script(include_str!("page/chat.js")))
         .route("/sim/picture", get(picture))
-        // Otherwise a browser's request would count as one of the bot's calls.
+        // Without this route, a browser's request for the icon would count as one of the bot's
+        // calls.
         .route("/favicon.ico", get(StatusCode::NO_CONTENT))
 }
 

@@ -64,7 +64,7 @@ async fn post(shared: Arc<Shared>, url: Url, webhook: Webhook) -> (Webhook, bool
 #[derive(Default)]
 struct Queue {
     ready: VecDeque<Webhook>,
-    /// For each customer with an action in `ready` or on its way, those behind it.
+    /// For each customer with a webhook in `ready` or being posted, their later webhooks.
     behind: HashMap<(String, String), VecDeque<Webhook>>,
     waiting: usize,
 }

@@ -11,7 +11,8 @@ use crate::model::{ControlError, Model, image_type};
 use crate::{Author, Bubble, Millis, WebhookKind};
 
 pub(super) const DISPLAY_NUMBER: &str = "15550100000";
-/// Of each kind, for each account. Beyond this, the oldest is forgotten.
+/// How many received messages, and how many files, an account remembers. Beyond this, the oldest is
+/// forgotten.
 const REMEMBERED_MAX: usize = 500_000;
 
 /// What a number has received. Ids begin with the time, so the first is the oldest.

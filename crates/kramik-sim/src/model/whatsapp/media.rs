@@ -122,7 +122,8 @@ impl Model {
         }
     }
 
-    /// The link is a path. The server puts its own origin before it.
+    /// Answers `GET /{media-id}`. The link is only a path, and the server puts its origin before
+    /// it.
     pub(super) fn media_link(&self, id: &str, request: &Request) -> Result<Value, Refusal> {
         let bytes = self.customers_file(request.account, id, request.arrived_at);
         let bytes = bytes.ok_or_else(Refusal::no_such_object)?;

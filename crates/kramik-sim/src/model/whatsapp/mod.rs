@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 pub(super) use self::events::Inbound;
 pub(crate) use self::media::DOWNLOAD_PATH;
 use super::graph::{Request, id_text, keyword};
-use super::schedule::Happening;
+use super::schedule::Scheduled;
 use super::{Model, Refusal};
 use crate::{Answer, Channel, DAY_MS, Method, Millis, Outcome};
 
 const PAIR_INTERVAL_MS: Millis = 6000;
-/// Before a phone number, it makes the business-scoped user id of that number's owner.
+/// This prefix and a phone number make the business-scoped user id of that number's owner.
 const USER_ID_PREFIX: &str = "NP.";
 
 /// Why an accepted message is never delivered.
@@ -142,11 +142,11 @@ impl Model {
     }
 
     fn charge_pair(&mut self, at: Millis, thread: usize) -> Result<(), Refusal> {
-        let paid_at = self.threads[thread].pair_paid_at.max(at) + PAIR_INTERVAL_MS;
-        if paid_at - at > PAIR_INTERVAL_MS * Millis::from(self.setup.profile.pair_burst) {
+        let used_until = self.threads[thread].pair_quota_used_until.max(at) + PAIR_INTERVAL_MS;
+        if used_until - at > PAIR_INTERVAL_MS * Millis::from(self.setup.profile.pair_burst) {
             return Err(Refusal::new(131_056, None, "Too many messages to this customer"));
         }
-        self.threads[thread].pair_paid_at = paid_at;
+        self.threads[thread].pair_quota_used_until = used_until;
         Ok(())
     }
 
@@ -165,7 +165,7 @@ impl Model {
         if !typing.is_null() {
             let last_mile = self.draw(self.setup.profile.timings.last_mile);
             let at = request.accepted_at + last_mile + self.setup.profile.customer_downlink_ms;
-            self.schedule.add(at, Happening::Typing { thread, on: true });
+            self.schedule.add(at, Scheduled::Typing { thread, on: true });
         }
         Ok(Answer::ok(request.accepted_at, json!({"success": true})))
     }

@@ -35,6 +35,9 @@ pub struct Webhook {
     pub kind: WebhookKind,
     pub account: String,
     pub customer: String,
+    /// The message that an echo, a receipt or a failure reports on, even if the body has only a
+    /// watermark. Checkers read this; it is not sent to the bot.
+    pub reports_on: Option<String>,
     /// When this attempt reaches the bot.
     pub at: Millis,
     /// The exact bytes that are signed and posted.

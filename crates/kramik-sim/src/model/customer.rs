@@ -95,7 +95,7 @@ impl Model {
         };
         let field = state.rules.comment_field;
         let entry = json!({"id": account, "time": at / 1000, "changes": [{"field": field, "value": value}]});
-        self.emit_entry(at, thread, WebhookKind::Comment, field, entry);
+        self.emit_entry(at, thread, WebhookKind::Comment, None, field, entry);
         Ok(id)
     }
 
@@ -116,7 +116,7 @@ impl Model {
             let inbox = self.account_of(thread).rules.inbox_app_id;
             self.threads[thread].other_owner = Some((inbox, now));
             let change = owner_change(self.setup.app_id, inbox);
-            self.emit(now, thread, WebhookKind::Handover, "take_thread_control", change);
+            self.emit(now, thread, WebhookKind::Handover, None, "take_thread_control", change);
         }
         let message_id = self.new_message_id(thread);
         let bubble = Bubble {
@@ -142,7 +142,7 @@ impl Model {
         }
         self.threads[thread].other_owner = None;
         let change = owner_change(self.account_of(thread).rules.inbox_app_id, self.setup.app_id);
-        self.emit(now, thread, WebhookKind::Handover, "pass_thread_control", change);
+        self.emit(now, thread, WebhookKind::Handover, None, "pass_thread_control", change);
         Ok(())
     }
 
@@ -195,7 +195,7 @@ impl Model {
         if self.is_whatsapp(thread) {
             self.emit_whatsapp_message(at, thread, &content);
         } else {
-            self.emit(at, thread, kind, key, content);
+            self.emit(at, thread, kind, None, key, content);
         }
 
         let bubble = Bubble {

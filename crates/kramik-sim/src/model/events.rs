@@ -62,7 +62,7 @@ impl Model {
             });
             message["attachments"] = copies.collect();
         }
-        self.emit(bubble.timestamp, thread, WebhookKind::Echo, "message", message);
+        self.emit(bubble.timestamp, thread, WebhookKind::Echo, Some(bubble), "message", message);
     }
 
     pub(super) fn emit_receipts(&mut self, shown_at: Millis, thread: usize, bubble: &Bubble) {
@@ -78,7 +78,7 @@ impl Model {
             if receipts == Receipts::Full {
                 delivery["mids"] = json!([bubble.message_id]);
             }
-            self.emit(shown_at, thread, WebhookKind::Delivery, "delivery", delivery);
+            self.emit(shown_at, thread, WebhookKind::Delivery, Some(bubble), "delivery", delivery);
             json!({"watermark": bubble.timestamp})
         } else if self.setup.profile.instagram_read_receipts {
             json!({"mid": bubble.message_id})
@@ -86,7 +86,7 @@ impl Model {
             return;
         };
         let read_at = shown_at + self.draw(self.setup.profile.timings.read);
-        self.emit(read_at, thread, WebhookKind::Read, "read", read);
+        self.emit(read_at, thread, WebhookKind::Read, Some(bubble), "read", read);
     }
 
     /// Sends a messaging event that happens at `at`, with `content` under `key`.
@@ -95,6 +95,7 @@ impl Model {
         at: Millis,
         thread: usize,
         kind: WebhookKind,
+        reports_on: Option<&Bubble>,
         key: &str,
         content: Value,
     ) {
@@ -119,7 +120,7 @@ impl Model {
         };
         let mut entry = json!({"id": account.id, "time": at});
         entry[if on_standby { "standby" } else { "messaging" }] = Value::Array(vec![event]);
-        self.emit_entry(at, thread, kind, field, entry);
+        self.emit_entry(at, thread, kind, reports_on, field, entry);
     }
 
     pub(super) fn emit_entry(
@@ -127,6 +128,7 @@ impl Model {
         at: Millis,
         thread: usize,
         kind: WebhookKind,
+        reports_on: Option<&Bubble>,
         field: &str,
         entry: Value,
     ) {
@@ -140,6 +142,7 @@ impl Model {
             kind,
             account: account.id.clone(),
             customer: self.threads[thread].customer.clone(),
+            reports_on: reports_on.map(|bubble| bubble.message_id.clone()),
             at,
             body: encode(&envelope),
             failures: 0,

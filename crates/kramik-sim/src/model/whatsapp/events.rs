@@ -100,20 +100,22 @@ impl Model {
         let inbound = &mut self.accounts[self.threads[thread].account].whatsapp;
         remember(&mut inbound.threads_by_message, id, thread);
         let message = json!({"id": id, "type": kind, kind: content});
-        self.emit_change(at, thread, WebhookKind::Message, "messages", message);
+        self.emit_change(at, thread, WebhookKind::Message, None, "messages", message);
     }
 
     pub(in crate::model) fn emit_sent(&mut self, thread: usize, bubble: &Bubble) {
         if bubble.author != Author::Person {
-            return self.emit_status(
-                bubble.timestamp,
-                thread,
-                WebhookKind::Echo,
-                status(bubble, "sent"),
-            );
+            return self.emit_status(bubble.timestamp, thread, WebhookKind::Echo, bubble, "sent");
         }
         let echo = json!({"from": DISPLAY_NUMBER, "id": bubble.message_id, "type": "text", "text": {"body": bubble.text}});
-        self.emit_change(bubble.timestamp, thread, WebhookKind::Echo, "message_echoes", echo);
+        self.emit_change(
+            bubble.timestamp,
+            thread,
+            WebhookKind::Echo,
+            Some(bubble),
+            "message_echoes",
+            echo,
+        );
     }
 
     pub(in crate::model) fn emit_delivered(
@@ -127,10 +129,10 @@ impl Model {
         self.threads[thread].chat_open = Some(chat_open);
         let mut read_at = shown_at;
         if !chat_open {
-            self.emit_status(shown_at, thread, WebhookKind::Delivery, status(bubble, "delivered"));
+            self.emit_status(shown_at, thread, WebhookKind::Delivery, bubble, "delivered");
             read_at += self.draw(self.setup.profile.timings.read);
         }
-        self.emit_status(read_at, thread, WebhookKind::Read, status(bubble, "read"));
+        self.emit_status(read_at, thread, WebhookKind::Read, bubble, "read");
     }
 
     pub(super) fn emit_failed(
@@ -143,11 +145,18 @@ impl Model {
         let (LateFailure(code, details), mut failed) = (failure, status(bubble, "failed"));
         let title = "The message was not delivered";
         failed["errors"] = json!([{"code": code, "title": title, "message": title, "error_data": {"details": details}}]);
-        self.emit_status(at, thread, WebhookKind::Failed, failed);
+        self.emit_change(at, thread, WebhookKind::Failed, Some(bubble), "statuses", failed);
     }
 
-    fn emit_status(&mut self, at: Millis, thread: usize, kind: WebhookKind, status: Value) {
-        self.emit_change(at, thread, kind, "statuses", status);
+    fn emit_status(
+        &mut self,
+        at: Millis,
+        thread: usize,
+        kind: WebhookKind,
+        bubble: &Bubble,
+        name: &str,
+    ) {
+        self.emit_change(at, thread, kind, Some(bubble), "statuses", status(bubble, name));
     }
 
     fn emit_change(
@@ -155,6 +164,7 @@ impl Model {
         at: Millis,
         thread: usize,
         kind: WebhookKind,
+        reports_on: Option<&Bubble>,
         list: &str,
         mut item: Value,
     ) {
@@ -181,7 +191,7 @@ impl Model {
         });
         let entry =
             json!({"id": business_id(number), "changes": [{"value": value, "field": field}]});
-        self.emit_entry(at, thread, kind, field, entry);
+        self.emit_entry(at, thread, kind, reports_on, field, entry);
     }
 }
 

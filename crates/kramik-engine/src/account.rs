@@ -83,6 +83,10 @@ impl LiveAccount {
         &self.credentials.id
     }
 
+    pub fn shop_id(&self) -> Option<String> {
+        self.shop.as_ref().map(|shop| shop.id.clone())
+    }
+
     /// Whether neither the config nor the owner's switch silences the responder for this customer.
     pub fn serves(&self, address: &Address) -> bool {
         self.audience.includes(address)

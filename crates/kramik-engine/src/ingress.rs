@@ -250,6 +250,7 @@ fn new_entry(account: &LiveAccount, inbound: Inbound, now: Timestamp) -> NewEntr
     NewEntry {
         erases: inbound.unsends().map(|identity| entry_key(account.id().as_str(), &identity)),
         account: account.id().clone(),
+        shop: account.shop_id(),
         addresses: inbound.addresses,
         key: entry_key(account.id().as_str(), &inbound.identity),
         received_at: now,

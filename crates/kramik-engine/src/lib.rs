@@ -138,6 +138,8 @@ impl Engine {
         for account in engine.accounts.values() {
             engine.take_up_renewed_token(account).await?;
         }
+        let shops = engine.accounts.iter().map(|(id, account)| (id.clone(), account.shop_id()));
+        engine.store.assign_shops(shops.collect()).await?;
         engine.join().await?;
         engine.meta_accounts().for_each(|account| engine.start_keeping(account));
         if let Some(retention) = settings.retention {

@@ -138,6 +138,7 @@ impl Engine {
         let address = wire::canonical(account.channel(), address);
         let new = NewEntry {
             account: account.id().clone(),
+            shop: account.shop_id(),
             addresses: vec![address.clone()],
             key: reply_key(id),
             received_at: self.clock.now(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kramik_commerce::StockLedger;
+use kramik_core::ConversationId;
 use kramik_core::order::Order;
 use kramik_shop::{People, Shop, ShopProfile};
 use kramik_store::{OrderQuery, StoreError, StoredOrder};
@@ -18,6 +19,8 @@ use crate::{AlertSettings, Engine, ShopRevision, ShopSettings, until_available};
 
 /// How often the store is asked which sleeping conversations are due.
 pub(crate) const TIMER_TICK: Duration = Duration::from_secs(5);
+/// How many pending conversations one query lists.
+pub(crate) const PAGE: usize = 1000;
 /// The note of a cancellation can be lost, and no conflict would ever show that stock is back.
 const STOCK_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 
@@ -122,15 +125,23 @@ impl Engine {
 
     /// A conversation that only waits for a reminder has no task. This gives it one in time.
     pub(crate) async fn wake_due_conversations(self: Arc<Self>) {
+        let mut after = ConversationId(0);
         loop {
-            match self.store.due(self.clock.now() + TIMER_TICK).await {
-                Ok(due) => due
-                    .into_iter()
-                    .filter_map(|(account, id)| Some((self.accounts.get(&account)?, id)))
-                    .for_each(|(account, id)| self.post(account, id, Mail::Wake)),
-                Err(error) => tracing::warn!("reminders wait for the database: {error}"),
+            let due = self.store.due(self.clock.now() + TIMER_TICK, after, PAGE).await;
+            let due = due.unwrap_or_else(|error| {
+                tracing::warn!("reminders wait for the database: {error}");
+                Vec::new()
+            });
+            for pending in &due {
+                after = pending.conversation;
+                if let Some(account) = self.accounts.get(&pending.account) {
+                    self.post(account, pending.conversation, Mail::Wake);
+                }
             }
-            tokio::time::sleep(TIMER_TICK).await;
+            if due.len() < PAGE {
+                after = ConversationId(0);
+                tokio::time::sleep(TIMER_TICK).await;
+            }
         }
     }
 }

@@ -4,7 +4,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::migrations::MIGRATIONS;
 use crate::postgres::{self, Session};
 use crate::sql::{Sql, Value, values};
 use crate::sqlite::open;
@@ -12,7 +11,7 @@ use crate::{Location, OpenError, PostgresUrl, Result, StoreError};
 
 const ROWS_PER_INSERT: usize = 256;
 /// These describe the processes that run now, and mean nothing anywhere else.
-const NOT_COPIED: [&str; 3] = ["nodes", "leases", "probes"];
+const NOT_COPIED: [&str; 4] = ["nodes", "leases", "probes", "account_shops"];
 /// A copy takes as long as it takes, and holds no lock that a node waits for.
 const NO_TIMEOUTS: &str = "SET idle_in_transaction_session_timeout = 0; SET statement_timeout = 0";
 
@@ -22,8 +21,6 @@ pub enum CopyError {
     Exists(PathBuf),
     #[error("there is no Kramik database at {0}")]
     NoSource(String),
-    #[error("its format is older than this Kramik's; run `kramik serve` on it once first")]
-    Older,
     #[error("the target already holds data in its table {0}; give an empty database")]
     NotEmpty(String),
     #[error(transparent)]
@@ -75,12 +72,12 @@ fn snapshot_postgres(from: &PostgresUrl, to: &Path, progress: Progress<'_>) -> C
     let mut source = Session::connect(from)?;
     source.script(NO_TIMEOUTS)?;
     source.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
-    match postgres::format_version(&mut source)? {
-        0 => return Err(CopyError::NoSource(from.to_string())),
-        version if version < MIGRATIONS.len() => return Err(CopyError::Older),
-        _ => {}
+    let format = postgres::format_version(&mut source)?;
+    if format == 0 {
+        return Err(CopyError::NoSource(from.to_string()));
     }
-    let (mut file, _lock) = open::writer(to)?;
+    // In the source's own format, so that a backup made before an upgrade suits the older release.
+    let (mut file, _lock) = open::writer_of_format(to, format)?;
     let transaction = file.transaction()?;
     copy(&tables(&mut &*transaction)?, &mut source, &mut &*transaction, progress)?;
     Ok(transaction.commit()?)

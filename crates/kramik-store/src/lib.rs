@@ -24,14 +24,15 @@ pub use copy::{CopyError, backup, move_to_postgres};
 pub use inspect::{Format, Inspection, inspect};
 pub use migrations::OpenError;
 pub use peek::peek_at_shop;
-pub use postgres::{Heard, Heartbeat, LEASE, Nodes, PostgresUrl};
+pub use postgres::{Heartbeat, LEASE, NodeEvent, Nodes, PostgresUrl};
 pub use records::*;
 use sql::{Sql, values};
 pub use tables::catalogues::{CatalogueWrite, SeenFile, Sheet, StoredCatalogue};
+pub use tables::exports::Export;
 pub use tables::history::{ChatSummary, History, ListPlace};
 pub use tables::latest::Latest;
 pub use tables::logins::{Login, Session};
-pub use tables::missed::{Missed, StoredMissed};
+pub use tables::missed::StoredMissed;
 pub use tables::shop_front::PhotoFailure;
 
 /// How many parts and unread entries a conversation may hold before a new reply is refused.
@@ -123,10 +124,15 @@ impl Store {
         }
     }
 
+    /// The id that this node's leases carry. `None` on SQLite, which has no leases.
+    fn node_id(&self) -> Option<String> {
+        self.nodes().map(|nodes| nodes.own_id().to_owned())
+    }
+
     /// Whether a write would succeed now. It costs nothing while all is well.
     pub async fn check_health(&self) -> Result<()> {
-        let in_touch = self.nodes().is_none_or(Nodes::is_in_touch);
-        if in_touch && !self.last_write_failed.load(Ordering::Relaxed) {
+        let is_connected = self.nodes().is_none_or(Nodes::is_connected);
+        if is_connected && !self.last_write_failed.load(Ordering::Relaxed) {
             return Ok(());
         }
         let probe = "INSERT INTO probes (id, count) VALUES (1, 1)

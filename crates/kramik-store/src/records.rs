@@ -38,6 +38,9 @@ pub enum Entry {
 #[derive(Debug)]
 pub struct NewEntry {
     pub account: AccountId,
+    /// The shop that answers the account now. If the customer's conversation is another shop's, the
+    /// entry goes to one of this shop's instead, unless it only follows up an earlier message.
+    pub shop: Option<String>,
     /// With none, the entry is kept but belongs to no conversation.
     pub addresses: Vec<Address>,
     pub key: EntryKey,
@@ -98,6 +101,8 @@ pub struct InboxEntry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conversation {
     pub account: AccountId,
+    /// The shop that answered the account when the conversation began. It never changes.
+    pub shop: Option<String>,
     /// Where replies go.
     pub address: Address,
     pub epoch: i64,
@@ -118,6 +123,7 @@ impl Conversation {
     pub fn opened(account: AccountId, address: Address) -> Self {
         Self {
             account,
+            shop: None,
             address,
             epoch: 0,
             cursor: 0,
@@ -131,9 +137,9 @@ impl Conversation {
     }
 }
 
-/// A conversation that has unread entries or open parts.
+/// A conversation that has unread entries, open parts or a reminder that is due.
 #[derive(Debug, PartialEq)]
-pub struct Unfinished {
+pub struct Pending {
     pub account: AccountId,
     pub conversation: ConversationId,
     pub last_entry: i64,
@@ -153,7 +159,34 @@ pub struct Writes {
     /// When the responder next has something to do.
     pub wake_at: Option<Timestamp>,
     pub orders: Vec<OrderWrite>,
-    pub missed: Vec<crate::Missed>,
+    pub missed: Vec<Missed>,
+    /// Erasing the customer deletes these, since their payloads can quote the customer.
+    pub jobs: Vec<Job>,
+}
+
+/// Outgoing work other than a message, such as an alert.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    /// A new job is ignored if an unfinished one has the same key.
+    pub key: String,
+    pub kind: String,
+    pub payload: String,
+    pub due: Timestamp,
+    /// How many times the job has been claimed.
+    pub attempts: u32,
+}
+
+/// A question that the shop's rules had no answer to. Stored as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Missed {
+    pub shop: String,
+    pub asked_at: Timestamp,
+    /// The texts of the customer's messages, joined by line breaks.
+    pub question: String,
+    /// The ids of those messages. Format 1 stored none.
+    #[serde(default)]
+    pub message_ids: Vec<String>,
+    pub model_answered: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -188,6 +221,7 @@ pub struct Sold {
 
 #[derive(Debug)]
 pub struct StoredReply {
+    pub conversation: ConversationId,
     pub account: AccountId,
     pub address: Address,
     /// The entry that submitted the reply. The shop's replies have none.

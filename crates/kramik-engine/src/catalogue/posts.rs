@@ -36,7 +36,8 @@ impl Engine {
     /// The latest first, and each once.
     pub async fn posts_seen(&self, shop: &str) -> Result<Vec<SeenPost>, StoreError> {
         let accounts = self.accounts_selling(shop).map(|account| account.id().clone()).collect();
-        let (events, mut known) = (self.store.events_about_posts(accounts).await?, HashSet::new());
+        let (events, mut known) =
+            (self.store.events_about_posts(accounts, shop).await?, HashSet::new());
         Ok(events
             .into_iter()
             .filter_map(seen_in)

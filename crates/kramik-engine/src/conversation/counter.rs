@@ -260,6 +260,7 @@ impl Driver {
                 shop: counter.shop.id.clone(),
                 asked_at: now,
                 question: words.clone(),
+                message_ids: Vec::new(),
                 model_answered: turn.answered_by == AnsweredBy::Llm,
             });
         }

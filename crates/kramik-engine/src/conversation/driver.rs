@@ -62,7 +62,8 @@ pub(super) async fn run(
     // this one and has been committed, the epoch says so, and the second round loads.
     let mut known = match &first {
         Mail::Appended { address, entry, .. } if entry.seq == 1 => {
-            Some(Conversation::opened(account.id().clone(), address.clone()))
+            let opened = Conversation::opened(account.id().clone(), address.clone());
+            Some(Conversation { shop: account.shop_id(), ..opened })
         }
         _ => None,
     };
@@ -116,6 +117,7 @@ impl Driver {
         let counter = account
             .shop
             .clone()
+            .filter(|shop| stored.shop.as_ref() == Some(&shop.id))
             .map(|shop| Counter::new(shop, stored.dialogue.as_deref(), stored.orders));
         let chat = counter.as_ref().map(|counter| counter.chat.clone());
         Self {
@@ -344,6 +346,7 @@ impl Driver {
             wake_at,
             orders,
             missed: missed.unwrap_or_default(),
+            jobs: Vec::new(),
         };
         let chat = chat.cloned();
         let commit = || self.engine.store.commit(self.id, stored.epoch, &writes);

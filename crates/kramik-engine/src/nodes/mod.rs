@@ -12,7 +12,7 @@ mod tenure;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kramik_core::AccountId;
+use kramik_core::{AccountId, ConversationId};
 use kramik_store::{Nodes, StoreError};
 pub(crate) use notes::Note;
 use sharing::Sharing;
@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::account::LiveAccount;
 use crate::conversation::Mail;
-use crate::shops::TIMER_TICK;
+use crate::shops::{PAGE, TIMER_TICK};
 use crate::{Engine, StartError};
 
 const ROLL_EVERY: Duration = Duration::from_secs(1);
@@ -110,7 +110,7 @@ impl Engine {
             self.tell(&Note::Heartbeat);
         }
         let asked_at = Instant::now();
-        let mut roll = nodes.answer_roll().await?;
+        let mut roll = nodes.heartbeat().await?;
         if asked_at.elapsed() > 2 * ROLL_EVERY {
             sharing.lost_touch(Instant::now());
         }
@@ -158,14 +158,19 @@ impl Engine {
         }
         let driven =
             |id: &AccountId| self.accounts.get(id).filter(|account| account.tenure().is_some());
-        for unfinished in &self.store.unfinished().await? {
-            if let Some(account) = driven(&unfinished.account) {
-                let mail = Mail::Grown { last_entry: unfinished.last_entry, owes_typing: false };
-                self.post(account, unfinished.conversation, mail);
+        let (due_by, mut after) = (self.clock.now() + TIMER_TICK, ConversationId(0));
+        loop {
+            let page = self.store.pending(due_by, after, PAGE).await?;
+            for pending in &page {
+                after = pending.conversation;
+                if let Some(account) = driven(&pending.account) {
+                    let mail = Mail::Grown { last_entry: pending.last_entry, owes_typing: false };
+                    self.post(account, pending.conversation, mail);
+                }
             }
-        }
-        for (account, conversation) in &self.store.due(self.clock.now() + TIMER_TICK).await? {
-            driven(account).into_iter().for_each(|it| self.post(it, *conversation, Mail::Wake));
+            if page.len() < PAGE {
+                break;
+            }
         }
         for queue in &self.store.forward_queues().await? {
             if driven(&queue.account).is_some() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kramik_core::order::Order;
 use kramik_core::{AccountId, Address, ConversationId, ReplyId};
-use kramik_store::{ForwardQueue, Heard};
+use kramik_store::{ForwardQueue, NodeEvent};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
@@ -59,19 +59,19 @@ impl Engine {
     /// Does nothing where there is only one node.
     pub(crate) fn tell(&self, note: &Note) {
         if let Some(nodes) = self.store.nodes()
-            && !serde_json::to_string(note).is_ok_and(|line| nodes.tell(line))
+            && !serde_json::to_string(note).is_ok_and(|line| nodes.broadcast(line))
         {
             tracing::debug!("a note to the other nodes was dropped");
         }
     }
 
-    pub(super) async fn read_notes(self: Arc<Self>, mut heard: mpsc::Receiver<Heard>) {
+    pub(super) async fn read_notes(self: Arc<Self>, mut heard: mpsc::Receiver<NodeEvent>) {
         while let Some(next) = heard.recv().await {
             match next {
-                Heard::Note(line) => {
+                NodeEvent::Message(line) => {
                     serde_json::from_str(&line).into_iter().for_each(|note| self.act_on(note))
                 }
-                Heard::Connected => {
+                NodeEvent::Connected => {
                     self.membership.roll_now.notify_one();
                     self.membership.sweep_now.notify_one();
                     self.shops.values().for_each(|shop| shop.stock_changed.notify_one());

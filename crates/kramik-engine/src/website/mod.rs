@@ -226,6 +226,7 @@ impl Engine {
         let admit = |(identity, event): (String, Event)| {
             let entry = NewEntry {
                 account: account.id().clone(),
+                shop: account.shop_id(),
                 addresses: vec![address.clone()],
                 key: entry_key(address.id(), &identity),
                 received_at: now,

@@ -1,13 +1,14 @@
 //! The shared backend: PostgreSQL, which also does all the coordination between nodes.
 
+mod errors;
+mod messages;
 mod nodes;
-mod notes;
 mod pool;
 mod session;
 mod url;
 
+pub use messages::NodeEvent;
 pub use nodes::{Heartbeat, LEASE, Nodes};
-pub use notes::Heard;
 pub use pool::Pool;
 pub use session::Session;
 pub use url::PostgresUrl;

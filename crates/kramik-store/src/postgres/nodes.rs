@@ -1,7 +1,7 @@
 //! Which nodes are alive, and which of them drives each account.
 //!
-//! A lease is a row that names a node, and it holds for as long as that node keeps answering the
-//! roll. All times are PostgreSQL's, so the nodes' own clocks do not matter.
+//! A lease is a row that names a node, and it holds for as long as that node keeps sending
+//! heartbeats. All times are PostgreSQL's, so the nodes' own clocks do not matter.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use kramik_core::AccountId;
 use parking_lot::Mutex;
+use tokio::sync::mpsc;
 
-use super::notes::Outbox;
+use super::messages::{self, NodeEvent, Outbox};
 use super::{Pool, PostgresUrl};
 use crate::Result;
 use crate::sql::{Sql, values};
@@ -26,11 +27,11 @@ macro_rules! now {
 
 pub struct Nodes {
     own_id: String,
-    pub(super) url: PostgresUrl,
+    url: PostgresUrl,
     /// A connection of its own, so that a backlog of writes cannot cost the node its leases.
-    line: Pool,
-    pub(super) outbox: Outbox,
-    in_touch: AtomicBool,
+    connection: Pool,
+    outbox: Outbox,
+    is_connected: AtomicBool,
     renewed_at: Mutex<Instant>,
 }
 
@@ -38,7 +39,7 @@ pub struct Nodes {
 pub struct Heartbeat {
     pub live_nodes: usize,
     pub ours: HashSet<AccountId>,
-    /// Held by other nodes that are alive.
+    /// The accounts leased by other nodes that are alive.
     pub others: HashSet<AccountId>,
 }
 
@@ -46,35 +47,36 @@ impl Nodes {
     pub(crate) fn new(url: &PostgresUrl) -> std::io::Result<Self> {
         let own_id = format!("{:016x}", fastrand::u64(..));
         Ok(Self {
-            line: Pool::start(url, 1)?,
+            connection: Pool::start(url, 1)?,
             outbox: Outbox::start(url, &own_id)?,
             url: url.clone(),
-            in_touch: AtomicBool::new(true),
+            is_connected: AtomicBool::new(true),
             renewed_at: Mutex::new(Instant::now()),
             own_id,
         })
     }
 
-    /// New at every start.
+    /// This node's id, which is new at every start.
     pub fn own_id(&self) -> &str {
         &self.own_id
     }
 
-    pub(crate) fn is_in_touch(&self) -> bool {
-        self.in_touch.load(Ordering::Relaxed)
+    pub(crate) fn is_connected(&self) -> bool {
+        self.is_connected.load(Ordering::Relaxed)
     }
 
-    /// For work that no commit guards. If this is true, another node may hold the leases by now.
+    /// Whether the last heartbeat is so old that another node may hold the leases by now. Work that
+    /// no commit guards must check this.
     pub fn leases_may_have_run_out(&self) -> bool {
         self.renewed_at.lock().elapsed() >= LEASE
     }
 
-    /// Renews all of this node's leases, and tells how things stand.
-    pub async fn answer_roll(&self) -> Result<Heartbeat> {
+    /// Renews all of this node's leases, and reports who holds which.
+    pub async fn heartbeat(&self) -> Result<Heartbeat> {
         let (id, asked_at) = (self.own_id.clone(), Instant::now());
-        let roll = self.line.read(move |sql| answer_roll(sql, &id)).await;
-        self.in_touch.store(roll.is_ok(), Ordering::Relaxed);
-        roll.inspect(|_| *self.renewed_at.lock() = asked_at)
+        let outcome = self.connection.read(move |sql| heartbeat(sql, &id)).await;
+        self.is_connected.store(outcome.is_ok(), Ordering::Relaxed);
+        outcome.inspect(|_| *self.renewed_at.lock() = asked_at)
     }
 
     /// Returns those of the accounts that this node now holds.
@@ -99,13 +101,13 @@ impl Nodes {
             }
             Ok(claimed)
         };
-        self.line.read(claim).await
+        self.connection.read(claim).await
     }
 
     pub async fn release(&self, account: &AccountId) -> Result<()> {
         let (account, id) = (account.clone(), self.own_id.clone());
         let delete = "DELETE FROM leases WHERE account = ?1 AND node = ?2";
-        self.line.read(move |sql| sql.execute(delete, values![account, id]).map(drop)).await
+        self.connection.read(move |sql| sql.execute(delete, values![account, id]).map(drop)).await
     }
 
     /// Frees every account that this node still holds.
@@ -113,11 +115,27 @@ impl Nodes {
         let id = self.own_id.clone();
         let delete =
             "WITH gone AS (DELETE FROM nodes WHERE id = ?1) DELETE FROM leases WHERE node = ?1";
-        self.line.read(move |sql| sql.execute(delete, values![id]).map(drop)).await
+        self.connection.read(move |sql| sql.execute(delete, values![id]).map(drop)).await
+    }
+
+    /// Queues a one-line message for the other nodes. Returns false if it was dropped, because it
+    /// is too long or the queue is full.
+    pub fn broadcast(&self, message: String) -> bool {
+        self.outbox.push(message)
+    }
+
+    /// Returns once the messages queued so far have been sent, or have failed.
+    pub async fn flush(&self) {
+        self.outbox.flush().await;
+    }
+
+    /// Listens to the other nodes until the receiver is dropped.
+    pub fn listen(&self) -> std::io::Result<mpsc::Receiver<NodeEvent>> {
+        messages::start_listener(self.url.clone(), self.own_id.clone())
     }
 }
 
-fn answer_roll(sql: &mut dyn Sql, id: &str) -> Result<Heartbeat> {
+fn heartbeat(sql: &mut dyn Sql, id: &str) -> Result<Heartbeat> {
     sql.execute(
         concat!(
             "WITH long_dead AS (DELETE FROM nodes WHERE id <> ?1 AND alive_until < ",
@@ -139,9 +157,9 @@ fn answer_roll(sql: &mut dyn Sql, id: &str) -> Result<Heartbeat> {
         |row| Ok((row.get(0)?, row.get(1)?)),
     )?;
     let live_nodes = held.iter().map(|(node, _)| node).collect::<HashSet<_>>().len();
-    let mut roll = Heartbeat { live_nodes, ..Heartbeat::default() };
+    let mut heartbeat = Heartbeat { live_nodes, ..Heartbeat::default() };
     for (node, account) in held {
-        if node == id { &mut roll.ours } else { &mut roll.others }.extend(account);
+        if node == id { &mut heartbeat.ours } else { &mut heartbeat.others }.extend(account);
     }
-    Ok(roll)
+    Ok(heartbeat)
 }

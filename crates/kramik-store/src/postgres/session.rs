@@ -10,6 +10,7 @@ use postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use postgres::{Client, Statement};
 
 use super::PostgresUrl;
+use super::errors::{describe, store_error};
 use crate::sql::{Row, Sql, Value};
 use crate::{Result, StoreError};
 
@@ -26,7 +27,7 @@ pub struct Session {
 
 impl Session {
     pub fn connect(url: &PostgresUrl) -> Result<Self> {
-        let client = url.config.connect(url.tls.clone()).map_err(|error| unavailable(&error))?;
+        let client = url.config.connect(url.tls.clone()).map_err(|error| store_error(&error))?;
         let mut session = Self { client, statements: HashMap::new(), raced: false };
         session.script(SETTINGS)?;
         Ok(session)
@@ -50,20 +51,7 @@ impl Session {
         self.raced = error.code().is_some_and(|code| {
             [SqlState::UNIQUE_VIOLATION, SqlState::T_R_DEADLOCK_DETECTED].contains(code)
         });
-        unavailable(error)
-    }
-}
-
-pub(super) fn unavailable(error: &postgres::Error) -> StoreError {
-    StoreError::Unavailable(describe(error))
-}
-
-/// Leaves out the server's detail, which quotes the row.
-pub(super) fn describe(error: &postgres::Error) -> String {
-    match (error.as_db_error(), error.source()) {
-        (Some(refusal), _) => refusal.message().to_owned(),
-        (None, Some(cause)) => format!("{error}: {cause}"),
-        (None, None) => error.to_string(),
+        store_error(error)
     }
 }
 

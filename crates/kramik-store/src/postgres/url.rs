@@ -52,7 +52,7 @@ impl PostgresUrl {
         }
         let mut config: postgres::Config = format!("{base}?{}", passed_on.join("&"))
             .parse()
-            .map_err(|error| super::session::describe(&error))?;
+            .map_err(|error| super::errors::describe(&error))?;
         let (ssl_mode, verifies) = match mode.as_str() {
             "disable" => (SslMode::Disable, false),
             "allow" | "prefer" => (SslMode::Prefer, false),

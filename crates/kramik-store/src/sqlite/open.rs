@@ -19,8 +19,13 @@ pub fn create_private(path: &Path) -> std::io::Result<File> {
     options.create(true).append(true).open(path)
 }
 
-/// The returned file holds the lock for as long as it is open.
+/// Migrates the database to the latest format. The returned file holds the lock while it is open.
 pub fn writer(path: &Path) -> Result<(Connection, File), OpenError> {
+    writer_of_format(path, MIGRATIONS.len())
+}
+
+/// As [`writer`], but migrates no further than `format`.
+pub fn writer_of_format(path: &Path, format: usize) -> Result<(Connection, File), OpenError> {
     let lock = create_private(&path.with_added_extension("lock"))?;
     lock.try_lock().map_err(|error| match error {
         TryLockError::WouldBlock => OpenError::InUse,
@@ -36,7 +41,7 @@ pub fn writer(path: &Path) -> Result<(Connection, File), OpenError> {
     connection.pragma_update(None, "synchronous", "FULL")?;
     // So that a message which the customer took back does not linger in a page that is still in use.
     connection.pragma_update(None, "secure_delete", "FAST")?;
-    for (version, migration) in (1_u32..).zip(MIGRATIONS).skip(applied) {
+    for (version, migration) in (1_u32..).zip(&MIGRATIONS[..format]).skip(applied) {
         let transaction = connection.transaction()?;
         transaction.execute_batch(migration)?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;

@@ -1,10 +1,11 @@
 //! A conversation's state and its parts.
 
 use kramik_core::lane::{Part, RECENT_PARTS};
-use kramik_core::{AccountId, ConversationId, ReplyId, Timestamp};
+use kramik_core::{ConversationId, ReplyId, Timestamp};
 
 use super::inbox::inbox_entry;
-use super::{missed, orders};
+use super::shops::{self, shop_of_conversation};
+use super::{history, jobs, missed, orders};
 use crate::records::*;
 use crate::sql::{Sql, to_json, values};
 use crate::{MOST_WAITING, Result, Store, StoreError};
@@ -23,7 +24,8 @@ struct Step {
     wake_at: Option<Timestamp>,
     parts: Vec<(i64, ReplyId, Timestamp, String)>,
     orders: Vec<OrderWrite>,
-    missed: Vec<missed::Missed>,
+    missed: Vec<Missed>,
+    jobs: Vec<Job>,
 }
 
 impl Store {
@@ -41,7 +43,7 @@ impl Store {
         let step = Step {
             conversation: id,
             epoch,
-            node: self.nodes().map(|nodes| nodes.own_id().to_owned()),
+            node: self.node_id(),
             id: writes.id,
             cursor: writes.cursor,
             open_parts: writes.open_parts,
@@ -51,6 +53,7 @@ impl Store {
             parts: writes.parts.iter().map(part).collect::<Result<_>>()?,
             orders: writes.orders.clone(),
             missed: writes.missed.clone(),
+            jobs: writes.jobs.clone(),
         };
         // Without an order, a conflict shows before anything is written.
         self.write(move |sql| match step.orders.is_empty() {
@@ -58,25 +61,6 @@ impl Store {
             false => sql.all_or_nothing(|sql| commit(sql, &step)),
         })
         .await
-    }
-
-    pub async fn unfinished(&self) -> Result<Vec<Unfinished>> {
-        let select = "SELECT account, id, last_entry FROM conversations
-                      WHERE cursor < last_entry OR open_parts > 0";
-        self.read(move |sql| {
-            sql.all(select, values![], |row| {
-                let (account, conversation) = (row.get(0)?, row.get(1)?);
-                Ok(Unfinished { account, conversation, last_entry: row.get(2)? })
-            })
-        })
-        .await
-    }
-
-    /// The conversations whose `wake_at` is no later than this.
-    pub async fn due(&self, by: Timestamp) -> Result<Vec<(AccountId, ConversationId)>> {
-        let select = "SELECT account, id FROM conversations WHERE wake_at <= ?1";
-        self.read(move |sql| sql.all(select, values![by], |row| Ok((row.get(0)?, row.get(1)?))))
-            .await
     }
 
     /// `key` is that of the entry which submitted the reply, if there was one.
@@ -87,9 +71,12 @@ impl Store {
 }
 
 fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
-    let select = "SELECT account, address_json, epoch, cursor, last_entry, memo_json, dialogue,
-                         wake_at, open_parts
-                  FROM conversations WHERE id = ?1";
+    let select = concat!(
+        "SELECT account, address_json, epoch, cursor, last_entry, memo_json, dialogue, wake_at,
+                open_parts, ",
+        shop_of_conversation!(),
+        " FROM conversations WHERE id = ?1"
+    );
     let found = sql.one(select, values![id], |row| {
         let conversation = Conversation {
             epoch: row.get(2)?,
@@ -98,6 +85,7 @@ fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
             lane_state: row.json(5)?,
             dialogue: row.get(6)?,
             wake_at: row.get(7)?,
+            shop: shops::read(row, 9)?,
             ..Conversation::opened(row.get(0)?, row.json(1)?)
         };
         Ok((conversation, row.get(8)?))
@@ -113,14 +101,12 @@ fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
 
 /// Reads backwards and stops early, so that a long history costs nothing.
 fn parts_in_view(sql: &mut dyn Sql, id: ConversationId, open_parts: usize) -> Result<Vec<Part>> {
-    let select = "SELECT part_json FROM parts WHERE conversation = ?1 AND seq < ?2
-                  ORDER BY seq DESC LIMIT ?3";
     let (mut parts, mut open_to_find) = (Vec::<Part>::new(), open_parts);
     let (mut finished, mut any_sent) = (0, false);
     'pages: loop {
         let before = parts.last().map_or(i64::MAX, |part| part.seq.0);
         let wanted = open_to_find + RECENT_PARTS;
-        let page = sql.all(select, values![id, before, wanted], |row| row.json::<Part>(0))?;
+        let page = history::parts(sql, id, before, wanted)?;
         let is_last_page = page.len() < wanted;
         for part in page {
             if part.is_open() {
@@ -161,6 +147,9 @@ fn commit(sql: &mut dyn Sql, step: &Step) -> Result<()> {
     for question in &step.missed {
         missed::insert(sql, id, question)?;
     }
+    for job in &step.jobs {
+        jobs::insert(sql, Some(id), job)?;
+    }
     for (seq, reply, queued_at, part) in &step.parts {
         sql.execute(
             "INSERT INTO parts (conversation, seq, reply, queued_at, part_json) VALUES (?1, ?2, ?3, ?4, ?5)
@@ -199,11 +188,12 @@ fn reply(sql: &mut dyn Sql, id: &ReplyId, key: EntryKey) -> Result<Option<Stored
     )?;
     let conversation = rows.first().map(|row| row.1).or(submitted.as_ref().map(|row| row.1));
     let customer = sql.one(
-        "SELECT account, address_json FROM conversations WHERE id = ?1",
+        "SELECT id, account, address_json FROM conversations WHERE id = ?1",
         values![conversation],
-        |row| Ok((row.get(0)?, row.json(1)?)),
+        |row| Ok((row.get(0)?, row.get(1)?, row.json(2)?)),
     )?;
-    Ok(customer.map(|(account, address)| StoredReply {
+    Ok(customer.map(|(conversation, account, address)| StoredReply {
+        conversation,
         account,
         address,
         submission: submitted.map(|row| row.0),

@@ -3,15 +3,21 @@
 use kramik_core::event::Event;
 use kramik_core::{Address, ConversationId, Timestamp};
 
+use super::addresses;
 use super::orders::stored_order;
 use crate::sql::{Sql, to_json, values};
 use crate::{Entry, Result, Store};
 
 impl Store {
-    /// The conversation is left empty, and no address leads to it. Its orders stay, without their
-    /// buyer. So do its entries' keys, or a webhook that Meta repeats would bring a message back.
+    /// Empties this conversation, and any that its customer had with the account's other shops.
+    /// Orders stay, without their buyer. So do the entries' keys, or a webhook that Meta repeats
+    /// would bring a message back.
     pub async fn erase(&self, id: ConversationId) -> Result<()> {
-        self.write(move |sql| erase(sql, id)).await
+        self.write(move |sql| {
+            let conversations = addresses::conversations_of_customer(sql, id)?;
+            conversations.into_iter().try_for_each(|id| erase(sql, id))
+        })
+        .await
     }
 }
 
@@ -29,7 +35,8 @@ fn erase(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
         "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE conversation = ?2",
         values![to_json(&Entry::Event { event, stamp: Timestamp::default() })?, id],
     )?;
-    for table in ["addresses", "parts", "missed"] {
+    addresses::delete(sql, id)?;
+    for table in ["parts", "missed", "jobs"] {
         sql.execute(&format!("DELETE FROM {table} WHERE conversation = ?1"), values![id])?;
     }
     // Reading by an update locks the rows, so that a change by the owner is not overwritten.

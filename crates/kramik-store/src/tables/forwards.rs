@@ -24,12 +24,14 @@ impl FromValue for Traffic {
 }
 
 impl Store {
-    /// The queues that hold anything.
+    /// The queues that are not empty. On PostgreSQL, only those of the accounts that this node leases.
     pub async fn forward_queues(&self) -> Result<Vec<ForwardQueue>> {
         let select =
-            "SELECT DISTINCT account, conversation, forward FROM inbox WHERE forward IS NOT NULL";
+            "SELECT DISTINCT account, conversation, forward FROM inbox WHERE forward IS NOT NULL
+             AND (CAST(?1 AS TEXT) IS NULL OR account IN (SELECT account FROM leases WHERE node = ?1))";
+        let node = self.node_id();
         self.read(move |sql| {
-            sql.all(select, values![], |row| {
+            sql.all(select, values![node], |row| {
                 let (account, conversation) = (row.get(0)?, row.get(1)?);
                 Ok(ForwardQueue { account, conversation, traffic: row.get(2)? })
             })

@@ -6,6 +6,7 @@ use kramik_core::{AccountId, Address, ConversationId, PartSeq, Timestamp};
 
 use super::inbox::inbox_entry;
 use super::orders;
+use super::shops::{self, shop_of_conversation};
 use crate::sql::{Sql, values};
 use crate::{InboxEntry, Result, Store};
 
@@ -16,6 +17,7 @@ pub type ListPlace = (Timestamp, ConversationId);
 pub struct ChatSummary {
     pub id: ConversationId,
     pub account: AccountId,
+    pub shop: Option<String>,
     pub address: Address,
     pub lane_state: LaneState,
     pub dialogue: Option<String>,
@@ -40,15 +42,17 @@ pub struct History {
 const PARTS_IN_SUMMARY: usize = 4;
 
 impl Store {
-    /// The accounts' conversations that stand after `after`, the latest first.
+    /// The accounts' conversations that stand after `after`, the latest first. With a `shop`, the
+    /// conversations that the accounts had under other shops are left out.
     pub async fn latest_chats(
         &self,
         accounts: Vec<AccountId>,
+        shop: Option<String>,
         after: Option<ListPlace>,
         limit: usize,
     ) -> Result<Vec<ChatSummary>> {
         self.read(move |sql| {
-            let latest = latest(sql, &accounts, after, limit)?;
+            let latest = latest(sql, &accounts, shop.as_deref(), after, limit)?;
             latest.into_iter().filter_map(|((_, id), _)| summary(sql, id).transpose()).collect()
         })
         .await
@@ -81,11 +85,12 @@ impl Store {
     pub async fn latest_parts(
         &self,
         accounts: Vec<AccountId>,
+        shop: Option<String>,
         chats: usize,
         most_parts: usize,
     ) -> Result<Vec<(AccountId, ConversationId, Vec<Part>)>> {
         self.read(move |sql| {
-            let latest = latest(sql, &accounts, None, chats)?;
+            let latest = latest(sql, &accounts, shop.as_deref(), None, chats)?;
             let share = most_parts / latest.len().max(1);
             let read = |((_, id), account): (ListPlace, &AccountId)| {
                 Ok((account.clone(), id, parts(sql, id, i64::MAX, share)?))
@@ -100,16 +105,18 @@ impl Store {
 fn latest<'a>(
     sql: &mut dyn Sql,
     accounts: &'a [AccountId],
+    shop: Option<&str>,
     after: Option<ListPlace>,
     limit: usize,
 ) -> Result<Vec<(ListPlace, &'a AccountId)>> {
     let select = "SELECT talked_at, id FROM conversations
                   WHERE account = ?1 AND talked_at <= ?2 AND (talked_at < ?2 OR id < ?3)
+                    AND (CAST(?5 AS TEXT) IS NULL OR shop IS NULL OR shop = ?5)
                   ORDER BY talked_at DESC, id DESC LIMIT ?4";
     let (at, id) = after.unwrap_or((Timestamp::from_millis(i64::MAX), ConversationId(0)));
     let mut places = Vec::new();
     for account in accounts {
-        places.extend(sql.all(select, values![account, at, id, limit], |row| {
+        places.extend(sql.all(select, values![account, at, id, limit, shop], |row| {
             Ok(((row.get(0)?, row.get(1)?), account))
         })?);
         places.sort_unstable_by(|one, other| other.cmp(one));
@@ -118,16 +125,25 @@ fn latest<'a>(
     Ok(places)
 }
 
-fn parts(sql: &mut dyn Sql, id: ConversationId, before: i64, limit: usize) -> Result<Vec<Part>> {
+/// The parts whose `seq` is below `before`, the newest first.
+pub(super) fn parts(
+    sql: &mut dyn Sql,
+    id: ConversationId,
+    before: i64,
+    limit: usize,
+) -> Result<Vec<Part>> {
     let select = "SELECT part_json FROM parts WHERE conversation = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT ?3";
     sql.all(select, values![id, before, limit], |row| row.json(0))
 }
 
 fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>> {
-    let select = "SELECT seq, received_at, entry_json, conversations.account, address_json, memo_json,
-                         dialogue, last_entry - cursor, talked_at
-                  FROM conversations LEFT JOIN inbox ON conversation = conversations.id AND seq = last_talk
-                  WHERE conversations.id = ?1 AND talked_at IS NOT NULL";
+    let select = concat!(
+        "SELECT seq, received_at, entry_json, conversations.account, address_json, memo_json,
+                dialogue, last_entry - cursor, talked_at, ",
+        shop_of_conversation!(),
+        " FROM conversations LEFT JOIN inbox ON conversation = conversations.id AND seq = last_talk
+          WHERE conversations.id = ?1 AND talked_at IS NOT NULL"
+    );
     let found = sql.one(select, values![id], |row| {
         Ok(ChatSummary {
             id,
@@ -138,6 +154,7 @@ fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>>
             dialogue: row.get(6)?,
             is_caught_up: row.get::<i64>(7)? == 0,
             talked_at: row.get(8)?,
+            shop: shops::read(row, 9)?,
             parts: Vec::new(),
             orders: Vec::new(),
         })

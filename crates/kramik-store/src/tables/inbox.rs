@@ -1,9 +1,11 @@
 //! Appending to conversations' inboxes, and reading them in order.
 
-use kramik_core::event::Event;
+use kramik_core::event::{Event, Signal};
 use kramik_core::message::Author;
-use kramik_core::{AccountId, Address, ConversationId, Timestamp};
+use kramik_core::{AccountId, ConversationId, Timestamp};
 
+use super::addresses::{self, Found};
+use super::{missed, shops};
 use crate::records::*;
 use crate::sql::{Row, Sql, to_json, values};
 use crate::{MOST_WAITING, Result, Store, StoreError, WhenBusy};
@@ -11,6 +13,7 @@ use crate::{MOST_WAITING, Result, Store, StoreError, WhenBusy};
 /// An entry as its columns. JSON is written before the job is queued, to spare the one writer.
 struct Columns {
     account: AccountId,
+    shop: String,
     addresses: Vec<String>,
     key: EntryKey,
     received_at: Timestamp,
@@ -22,6 +25,8 @@ struct Columns {
     may_be_refused: bool,
     /// A person wrote it, so it brings its conversation to the top of the console's list.
     is_talk: bool,
+    /// The entry is about an earlier message, so it never moves the customer to another shop.
+    is_follow_up: bool,
 }
 
 enum Placed {
@@ -40,7 +45,9 @@ impl Store {
                 entry: to_json(&new.entry)?,
                 may_be_refused: matches!(new.entry, Entry::Reply { .. }),
                 is_talk: is_talk(&new.entry),
+                is_follow_up: matches!(&new.entry, Entry::Event { event, .. } if is_follow_up(event)),
                 account: new.account,
+                shop: shops::column(new.shop),
                 key: new.key,
                 received_at: new.received_at,
                 body: new.body,
@@ -72,16 +79,6 @@ impl Store {
                       WHERE conversation = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3";
         self.read(move |sql| sql.all(select, values![id, cursor, limit], inbox_entry)).await
     }
-
-    /// The conversation that an address leads to, if there is one yet.
-    pub async fn find(
-        &self,
-        account: &AccountId,
-        address: &Address,
-    ) -> Result<Option<ConversationId>> {
-        let (account, address) = (account.clone(), to_json(address)?);
-        self.read(move |sql| find(sql, &account, &address)).await
-    }
 }
 
 /// Reads `seq, received_at, entry_json`.
@@ -99,21 +96,23 @@ fn is_talk(entry: &Entry) -> bool {
     }
 }
 
+fn is_follow_up(event: &Event) -> bool {
+    match event {
+        // Whoever writes from Meta's inbox works for the shop that has the account now.
+        Event::Signal(Signal::Echo(echo)) => !echo.from_inbox,
+        Event::Signal(_) | Event::Edit { .. } | Event::Unsent { .. } => true,
+        Event::Standby(event) => is_follow_up(event),
+        _ => false,
+    }
+}
+
 fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     let seen = "SELECT conversation FROM inbox WHERE key = ?1";
     if let Some(conversation) = sql.one(seen, values![new.key.0], |row| row.get(0))? {
         return Ok(Placed::Otherwise(Appended::Duplicate { conversation }));
     }
     if let Some(key) = new.erases {
-        sql.execute(
-            "DELETE FROM missed WHERE conversation = (SELECT conversation FROM inbox WHERE key = ?1)",
-            values![key.0],
-        )?;
-        let event = Event::Other { kind: "unsent".into() };
-        sql.execute(
-            "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE key = ?2",
-            values![to_json(&Entry::Event { event, stamp: new.received_at })?, key.0],
-        )?;
+        unsend(sql, key, new.received_at)?;
     }
     let placed = take_place(sql, new)?;
     let (conversation, seq) = match placed {
@@ -129,55 +128,80 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     Ok(placed)
 }
 
-fn find(sql: &mut dyn Sql, account: &AccountId, address: &str) -> Result<Option<ConversationId>> {
-    let select = "SELECT conversation FROM addresses WHERE account = ?1 AND address_json = ?2";
-    sql.scalar(select, values![account, address])
+/// Blanks the entry of a message that the customer took back, and deletes what quotes it.
+fn unsend(sql: &mut dyn Sql, key: EntryKey, now: Timestamp) -> Result<()> {
+    let select = "SELECT conversation, entry_json FROM inbox WHERE key = ?1";
+    let found = sql.one(select, values![key.0], |row| Ok((row.get(0)?, row.json(1).ok())))?;
+    if let Some((Some(id), Some(Entry::Event { event: Event::Message(message), .. }))) = found {
+        missed::delete_quoting(sql, id, &message)?;
+    }
+    let blank = Entry::Event { event: Event::Other { kind: "unsent".into() }, stamp: now };
+    let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE key = ?2";
+    sql.execute(update, values![to_json(&blank)?, key.0]).map(drop)
 }
 
 /// Takes the next place in the conversation that any of the addresses leads to, or in a new one.
-/// From now on all of them lead to it.
+/// From now on all of the addresses lead to that conversation.
 fn take_place(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
+    let Some(first_address) = new.addresses.first() else {
+        return Ok(Placed::Otherwise(Appended::StoredWithoutConversation));
+    };
     let (mut known, mut unknown) = (None, Vec::new());
     for address in &new.addresses {
-        match find(sql, &new.account, address)? {
-            Some(id) => known = known.or(Some(id)),
+        match addresses::find(sql, &new.account, address)? {
+            Some(found) => known = known.or(Some(found)),
             None if unknown.contains(&address) => {}
             None => unknown.push(address),
         }
     }
-    let vanished = || StoreError::Unavailable("the conversation was deleted just now".into());
-    let (id, seq) = match (known, unknown.first()) {
-        (Some(id), _) => {
-            let most_waiting = if new.may_be_refused { MOST_WAITING } else { i64::MAX };
-            let count = if new.is_talk {
-                "UPDATE conversations
-                 SET last_entry = last_entry + 1, last_entry_at = ?1, last_talk = last_entry + 1, talked_at = ?1
-                 WHERE id = ?2 AND open_parts + last_entry - cursor < ?3 RETURNING last_entry"
-            } else {
-                "UPDATE conversations SET last_entry = last_entry + 1, last_entry_at = ?1
-                 WHERE id = ?2 AND open_parts + last_entry - cursor < ?3 RETURNING last_entry"
-            };
-            match sql.scalar(count, values![new.received_at, id, most_waiting])? {
-                Some(seq) => (id, seq),
-                None if new.may_be_refused => return Ok(Placed::Otherwise(Appended::Full)),
-                None => return Err(vanished()),
+    let is_another_shops = |found: &Found| found.shop.as_ref().is_some_and(|it| *it != new.shop);
+    let (target, left_behind) = match known {
+        Some(found) if is_another_shops(&found) && !new.is_follow_up => {
+            if !addresses::lock_if_current(sql, found.id)? {
+                return take_place(sql, new);
             }
+            (addresses::former_with_shop(sql, found.id, &new.shop)?, Some(found.id))
         }
-        (None, Some(address)) => {
-            let open =
-                "INSERT INTO conversations (account, address_json, last_entry, last_entry_at, last_talk, talked_at)
-                 VALUES (?1, ?2, 1, ?3, 1, ?4) RETURNING id";
-            let talked_at = (new.is_talk || new.may_be_refused).then_some(new.received_at);
-            let id = sql.scalar(open, values![new.account, address, new.received_at, talked_at])?;
-            (id.ok_or_else(vanished)?, 1)
-        }
-        (None, None) => return Ok(Placed::Otherwise(Appended::StoredWithoutConversation)),
+        known => (known.map(|found| found.id), None),
     };
-    for address in unknown {
-        sql.execute(
-            "INSERT INTO addresses (account, address_json, conversation) VALUES (?1, ?2, ?3)",
-            values![new.account, address, id],
-        )?;
+    let placed = match target {
+        Some(id) => count_entry(sql, new, id)?,
+        None => open_conversation(sql, new, first_address)?,
+    };
+    if let Placed::At(id, _) = placed {
+        left_behind.into_iter().try_for_each(|former| addresses::redirect(sql, former, id))?;
+        unknown.iter().try_for_each(|address| addresses::insert(sql, &new.account, address, id))?;
     }
-    Ok(Placed::At(id, seq))
+    Ok(placed)
+}
+
+fn count_entry(sql: &mut dyn Sql, new: &Columns, id: ConversationId) -> Result<Placed> {
+    let most_waiting = if new.may_be_refused { MOST_WAITING } else { i64::MAX };
+    let update = if new.is_talk {
+        "UPDATE conversations
+         SET last_entry = last_entry + 1, last_entry_at = ?1, last_talk = last_entry + 1, talked_at = ?1
+         WHERE id = ?2 AND open_parts + last_entry - cursor < ?3 RETURNING last_entry"
+    } else {
+        "UPDATE conversations SET last_entry = last_entry + 1, last_entry_at = ?1
+         WHERE id = ?2 AND open_parts + last_entry - cursor < ?3 RETURNING last_entry"
+    };
+    match sql.scalar(update, values![new.received_at, id, most_waiting])? {
+        Some(seq) => Ok(Placed::At(id, seq)),
+        None if new.may_be_refused => Ok(Placed::Otherwise(Appended::Full)),
+        None => Err(deleted_meanwhile()),
+    }
+}
+
+fn open_conversation(sql: &mut dyn Sql, new: &Columns, address: &str) -> Result<Placed> {
+    let insert = "INSERT INTO conversations
+                      (account, shop, address_json, last_entry, last_entry_at, last_talk, talked_at)
+                  VALUES (?1, ?2, ?3, 1, ?4, 1, ?5) RETURNING id";
+    let talked_at = (new.is_talk || new.may_be_refused).then_some(new.received_at);
+    let id =
+        sql.scalar(insert, values![new.account, new.shop, address, new.received_at, talked_at])?;
+    Ok(Placed::At(id.ok_or_else(deleted_meanwhile)?, 1))
+}
+
+fn deleted_meanwhile() -> StoreError {
+    StoreError::Unavailable("the conversation was deleted just now".into())
 }

@@ -1,18 +1,11 @@
 //! The questions that a shop's rules had no answer to.
 
-use kramik_core::{ConversationId, Timestamp};
-use serde::{Deserialize, Serialize};
+use kramik_core::ConversationId;
+use kramik_core::event::CustomerMessage;
 
+use crate::records::Missed;
 use crate::sql::{Sql, to_json, values};
 use crate::{Result, Store};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Missed {
-    pub shop: String,
-    pub asked_at: Timestamp,
-    pub question: String,
-    pub model_answered: bool,
-}
 
 #[derive(Debug, PartialEq)]
 pub struct StoredMissed {
@@ -57,4 +50,32 @@ pub(super) fn insert(
         "INSERT INTO missed (shop, conversation, asked_at, missed_json) VALUES (?1, ?2, ?3, ?4)";
     sql.execute(insert, values![missed.shop, conversation, missed.asked_at, to_json(missed)?])
         .map(drop)
+}
+
+/// Deletes the conversation's questions that quote a message which the customer has unsent.
+pub(super) fn delete_quoting(
+    sql: &mut dyn Sql,
+    conversation: ConversationId,
+    message: &CustomerMessage,
+) -> Result<()> {
+    let select = "SELECT id, missed_json FROM missed WHERE conversation = ?1";
+    let rows: Vec<(i64, Option<Missed>)> =
+        sql.all(select, values![conversation], |row| Ok((row.get(0)?, row.json(1).ok())))?;
+    for (id, missed) in rows {
+        // An unreadable row may quote the message too, and must not make the webhook fail.
+        if missed.is_none_or(|missed| quotes(&missed, message)) {
+            sql.execute("DELETE FROM missed WHERE id = ?1", values![id])?;
+        }
+    }
+    Ok(())
+}
+
+fn quotes(missed: &Missed, message: &CustomerMessage) -> bool {
+    if !missed.message_ids.is_empty() {
+        return message.id.as_ref().is_some_and(|id| missed.message_ids.contains(id));
+    }
+    // Whole lines are compared, so that unsending "hi" spares a question about shipping.
+    let lines = |text: &str| text.trim().lines().map(|line| line.trim().to_owned()).collect();
+    let (question, unsent): (Vec<_>, Vec<_>) = (lines(&missed.question), lines(&message.text));
+    !unsent.is_empty() && question.windows(unsent.len()).any(|run| run == unsent)
 }

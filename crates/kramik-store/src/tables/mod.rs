@@ -1,16 +1,21 @@
 //! The queries, by subject. Each runs unchanged on both databases.
 
+mod addresses;
 pub(crate) mod catalogues;
 mod conversations;
 mod erasure;
+pub mod exports;
 mod forwards;
 pub mod history;
 mod inbox;
+mod jobs;
 pub(crate) mod latest;
 pub mod logins;
 mod media;
 pub mod missed;
 pub(crate) mod orders;
+mod pending;
 mod retention;
 pub(crate) mod shop_front;
+mod shops;
 pub mod tokens;

@@ -2,6 +2,7 @@
 
 use kramik_core::{ConversationId, Timestamp};
 
+use super::addresses;
 use crate::sql::{Sql, values};
 use crate::{Result, Store};
 
@@ -58,7 +59,8 @@ const MISSED: Aging = Aging {
     },
 };
 
-/// An old conversation can be busy today, so every batch is looked at.
+/// An old conversation can be busy today, so every batch is looked at. A conversation is kept while
+/// erasure needs it to reach a job, or the customer's conversation with an earlier shop.
 const CONVERSATIONS: Aging = Aging {
     next_batch: "SELECT max(id), 0 FROM
                  (SELECT id FROM conversations WHERE id > ?1 ORDER BY id LIMIT ?2) AS batch",
@@ -69,12 +71,15 @@ const CONVERSATIONS: Aging = Aging {
              AND NOT EXISTS (SELECT 1 FROM inbox WHERE conversation = conversations.id)
              AND NOT EXISTS (SELECT 1 FROM parts WHERE conversation = conversations.id)
              AND NOT EXISTS (SELECT 1 FROM orders WHERE conversation = conversations.id)
+             AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation = conversations.id)
+             AND NOT EXISTS (SELECT 1 FROM addresses JOIN former_addresses USING (account, address_json)
+                             WHERE addresses.conversation = conversations.id)
              RETURNING id",
             values![after, through, before],
             |row| row.get(0),
         )?;
         for id in &deleted {
-            sql.execute("DELETE FROM addresses WHERE conversation = ?1", values![id])?;
+            addresses::delete(sql, *id)?;
         }
         Ok(deleted.len() as u64)
     },

@@ -66,17 +66,21 @@ impl Store {
     }
 
     /// The accounts' latest events that may name a post, an ad, a story or a link, the newest first.
+    /// Events in other shops' conversations are left out.
     pub async fn events_about_posts(
         &self,
         accounts: Vec<AccountId>,
+        shop: &str,
     ) -> Result<Vec<(Timestamp, Event)>> {
         let select = r#"SELECT account, received_at, entry_json FROM inbox
                         WHERE id > (SELECT max(id) FROM inbox) - ?1 AND (entry_json LIKE '%"post_id":"%'
                             OR entry_json LIKE '%"context":{%' OR entry_json LIKE '%"referral":{%')
+                          AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = inbox.conversation AND shop <> ?2)
                         ORDER BY id DESC"#;
+        let shop = shop.to_owned();
         self.read(move |sql| {
             let mut events = Vec::new();
-            sql.each(select, values![ENTRIES_SEARCHED], &mut |row| {
+            sql.each(select, values![ENTRIES_SEARCHED, shop], &mut |row| {
                 if events.len() < MOST_EVENTS
                     && accounts.contains(&row.get(0)?)
                     && let Entry::Event { event, .. } = row.json(2)?

@@ -1,6 +1,5 @@
 //! The contract's stories about a shop's catalogue.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use kramik_core::AccountId;
@@ -8,6 +7,12 @@ use kramik_core::event::{Context, Event};
 use kramik_store::*;
 
 use crate::samples::*;
+use crate::scratch::{TestStore, on_both_stores};
+
+on_both_stores!(
+    of_two_changes_to_one_revision_of_a_catalogue_only_one_is_made,
+    a_photos_failure_stands_until_a_later_upload_and_recent_posts_are_found,
+);
 
 fn sheet(hash: &str) -> Sheet {
     let bytes = vec![0, 255, 10].into();
@@ -16,7 +21,7 @@ fn sheet(hash: &str) -> Sheet {
     }
 }
 
-pub async fn of_two_changes_to_one_revision_of_a_catalogue_only_one_is_made(store: Arc<Store>) {
+async fn of_two_changes_to_one_revision_of_a_catalogue_only_one_is_made(store: TestStore) {
     let file = |hash: &str| SeenFile { hash: hash.into(), modified_at: NOW };
     let write = |revision, hash: &str| CatalogueWrite {
         revision,
@@ -41,10 +46,8 @@ pub async fn of_two_changes_to_one_revision_of_a_catalogue_only_one_is_made(stor
     assert_eq!(store.catalogue_revisions().await.unwrap(), [("himal".to_owned(), 2)]);
 }
 
-pub async fn a_photos_failure_stands_until_a_later_upload_and_recent_posts_are_found(
-    store: Arc<Store>,
-) {
-    let (account, source) = (AccountId::new("1001"), "front".to_owned());
+async fn a_photos_failure_stands_until_a_later_upload_and_recent_posts_are_found(store: TestStore) {
+    let (account, source) = (account(), "front".to_owned());
     let failure = PhotoFailure {
         account: account.clone(),
         source: source.clone(),
@@ -65,6 +68,6 @@ pub async fn a_photos_failure_stands_until_a_later_upload_and_recent_posts_are_f
     let event = Event::Referral(Context::Link { reference: "dashain".into() });
     let entry = Entry::Event { event: event.clone(), stamp: NOW };
     store.append(vec![NewEntry { entry, ..message(1, &["7"]) }, message(2, &["7"])]).await.unwrap();
-    assert_eq!(store.events_about_posts(vec![account]).await.unwrap(), [(NOW, event)]);
-    assert_eq!(store.events_about_posts(vec![AccountId::new("2")]).await.unwrap(), []);
+    assert_eq!(store.events_about_posts(vec![account], "himal").await.unwrap(), [(NOW, event)]);
+    assert_eq!(store.events_about_posts(vec![AccountId::new("2")], "himal").await.unwrap(), []);
 }

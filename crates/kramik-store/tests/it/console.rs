@@ -1,19 +1,26 @@
 //! The stories of the contract that concern the console's tables.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use kramik_core::event::Event;
+use kramik_core::event::{CustomerMessage, Event};
 use kramik_core::lane::PartState;
 use kramik_core::order::{Order, OrderStatus};
 use kramik_core::{AccountId, Address, PartSeq};
 use kramik_store::*;
 
 use crate::samples::*;
+use crate::scratch::{TestStore, on_both_stores};
+
+on_both_stores!(
+    an_unsend_deletes_only_the_missed_question_that_quotes_it,
+    a_session_ends_with_its_time_or_its_login,
+    chats_are_listed_by_when_a_person_wrote_and_paged_through_ties,
+    erasing_leaves_the_sale_and_stops_a_lane_from_writing_back,
+);
 
 const HOUR: Duration = Duration::from_hours(1);
 
-pub async fn a_session_ends_with_its_time_or_its_login(store: Arc<Store>) {
+async fn a_session_ends_with_its_time_or_its_login(store: TestStore) {
     let (id, shop, name) = ("l".to_owned(), "himal".into(), "Sita".into());
     let login = Login { id: id.clone(), shop, name, created_at: NOW, signed_in_at: Some(NOW) };
     store.add_login(login.clone(), "key".into()).await.unwrap();
@@ -37,7 +44,7 @@ pub async fn a_session_ends_with_its_time_or_its_login(store: Arc<Store>) {
     assert_eq!(store.logins().await.unwrap(), []);
 }
 
-pub async fn chats_are_listed_by_when_a_person_wrote_and_paged_through_ties(store: Arc<Store>) {
+async fn chats_are_listed_by_when_a_person_wrote_and_paged_through_ties(store: TestStore) {
     for (key, (account, customer)) in
         (1..).zip([("1001", "a"), ("2002", "b"), ("1001", "c"), ("3003", "d")])
     {
@@ -50,14 +57,16 @@ pub async fn chats_are_listed_by_when_a_person_wrote_and_paged_through_ties(stor
 
     let (accounts, mut listed, mut after) =
         (["1001", "2002"].map(AccountId::new), Vec::new(), None);
-    while let Some(chat) = store.latest_chats(accounts.to_vec(), after, 1).await.unwrap().pop() {
+    while let Some(chat) =
+        store.latest_chats(accounts.to_vec(), None, after, 1).await.unwrap().pop()
+    {
         after = Some((chat.talked_at, chat.id));
         listed.push(format!("{}{}", chat.address.id(), chat.last_talk.unwrap().seq));
     }
     assert_eq!(listed, ["a2", "c1", "b1"]);
 }
 
-pub async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: Arc<Store>) {
+async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: TestStore) {
     let writes = |number| Writes {
         dialogue: Some("{}".into()),
         parts: vec![part(0, PartState::Queued)],
@@ -66,6 +75,7 @@ pub async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: A
             shop: "himal".into(),
             asked_at: NOW,
             question: "?".into(),
+            message_ids: Vec::new(),
             model_answered: false,
         }],
         ..placing(Order { name: "Sita".into(), phone: "9800000001".into(), ..order(number, 1) })
@@ -84,14 +94,14 @@ pub async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: A
     assert!(!format!("{history:?}").contains("pp"), "{history:?}");
     assert!(store.chat(id).await.unwrap().is_none());
     let phone = Address::Customer("9800000001".into());
-    assert_eq!(store.find(&AccountId::new("1001"), &phone).await.unwrap(), None);
+    assert_eq!(store.find(&account(), &phone).await.unwrap(), None);
     let repeated = store.append(vec![message(1, &["7"])]).await.unwrap();
     assert!(matches!(repeated[..], [Appended::Duplicate { .. }]));
 
     let placed = store.orders_with_status("himal", OrderStatus::Placed, i64::MAX, 9).await.unwrap();
     assert_eq!(placed.iter().map(|stored| &stored.order.name).collect::<Vec<_>>(), ["Sita", ""]);
     assert_eq!(store.count_orders("himal", OrderStatus::Placed, 9).await.unwrap(), 2);
-    assert_eq!(store.latest_parts(vec![AccountId::new("1001")], 9, 9).await.unwrap().len(), 1);
+    assert_eq!(store.latest_parts(vec![account()], None, 9, 9).await.unwrap().len(), 1);
     let [left] = &store.missed("himal", i64::MAX, 9).await.unwrap()[..] else {
         panic!("one is left")
     };
@@ -99,4 +109,32 @@ pub async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: A
     assert_eq!(store.missed("himal", i64::MAX, 9).await.unwrap()[0].conversation, other);
     store.forget_before(NOW + HOUR).await.unwrap();
     assert_eq!(store.missed("himal", i64::MAX, 9).await.unwrap(), []);
+}
+
+async fn an_unsend_deletes_only_the_missed_question_that_quotes_it(store: TestStore) {
+    let mut conversation = None;
+    for (key, text) in [(1, "jobs?"), (2, "hi")] {
+        let message =
+            CustomerMessage { id: Some(format!("m{key}")), ..CustomerMessage::typed(text) };
+        conversation = Some(append(&store, event(key, Event::Message(message))).await.0);
+    }
+    let missed = |question: &str, ids: &[&str]| Missed {
+        shop: "himal".into(),
+        asked_at: NOW,
+        question: question.into(),
+        message_ids: ids.iter().map(|id| id.to_string()).collect(),
+        model_answered: false,
+    };
+    // A question with no ids is as format 1 stored it.
+    let kept = [missed("jobs?", &["m9"]), missed("shipping to Mars?", &[])];
+    let gone = [missed("any\njobs?", &["m0", "m1"]), missed("hi\nwho are you", &[])];
+    let writes = Writes { missed: [kept.clone(), gone].concat(), ..Writes::default() };
+    store.commit(conversation.unwrap(), 0, &writes).await.unwrap();
+
+    for key in [1_u128, 2] {
+        let unsent = event(key + 10, Event::Unsent { message_id: format!("m{key}") });
+        append(&store, NewEntry { erases: Some(EntryKey(key.to_be_bytes())), ..unsent }).await;
+    }
+    let left = store.missed("himal", i64::MAX, 9).await.unwrap();
+    assert_eq!(left.into_iter().rev().map(|stored| stored.missed).collect::<Vec<_>>(), kept);
 }

@@ -1,41 +1,22 @@
 //! What every store must do, whatever it is built on.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use kramik_core::event::{CustomerMessage, Event};
 use kramik_core::lane::{PartState, RECENT_PARTS};
 use kramik_core::order::{Order, OrderStatus};
-use kramik_core::{AccountId, Address, ReplyId, Timestamp};
+use kramik_core::{AccountId, Address, ConversationId, ReplyId, Timestamp};
 use kramik_store::*;
 
-use crate::catalogues::*;
-use crate::console::*;
 use crate::samples::*;
-
-macro_rules! on_both_stores {
-    ($($story:ident),* $(,)?) => {$(
-        mod $story {
-            #[tokio::test]
-            async fn sqlite() {
-                let folder = tempfile::tempdir().unwrap();
-                super::$story(super::open(&crate::sqlite::file_in(&folder)).await).await;
-            }
-
-            #[tokio::test]
-            #[ignore = "needs PostgreSQL"]
-            async fn postgres() {
-                super::$story(super::open(&crate::postgres::empty_schema()).await).await;
-            }
-        }
-    )*};
-}
+use crate::scratch::{TestStore, on_both_stores};
 
 on_both_stores!(
     of_many_copies_that_race_exactly_one_is_stored,
     every_address_of_a_customer_leads_to_one_conversation,
     a_stale_commit_changes_nothing,
-    a_conversation_is_unfinished_until_it_is_read_and_drained,
+    a_conversation_is_pending_until_it_is_read_and_drained,
+    pending_conversations_come_in_pages_each_once,
     loading_brings_every_open_part_but_only_recent_history,
     a_full_conversation_refuses_replies_but_never_events,
     a_reply_can_be_looked_up_before_and_after_its_lane_takes_it,
@@ -48,15 +29,10 @@ on_both_stores!(
     a_commit_whose_answer_was_lost_can_be_made_again,
     any_text_comes_back_whole,
     the_latest_of_a_chat_is_its_own_and_starts_where_the_reader_stopped,
-    of_two_changes_to_one_revision_of_a_catalogue_only_one_is_made,
-    a_photos_failure_stands_until_a_later_upload_and_recent_posts_are_found,
-    a_session_ends_with_its_time_or_its_login,
-    chats_are_listed_by_when_a_person_wrote_and_paged_through_ties,
-    erasing_leaves_the_sale_and_stops_a_lane_from_writing_back,
     retention_spares_orders_unfinished_work_and_media_in_use,
 );
 
-async fn of_many_copies_that_race_exactly_one_is_stored(store: Arc<Store>) {
+async fn of_many_copies_that_race_exactly_one_is_stored(store: TestStore) {
     let mut copies = tokio::task::JoinSet::new();
     for _ in 0..20 {
         let store = store.clone();
@@ -70,11 +46,14 @@ async fn of_many_copies_that_race_exactly_one_is_stored(store: Arc<Store>) {
     );
 }
 
-async fn every_address_of_a_customer_leads_to_one_conversation(store: Arc<Store>) {
+async fn every_address_of_a_customer_leads_to_one_conversation(store: TestStore) {
     let (id, _) = append(&store, message(1, &["user-id"])).await;
     assert_eq!(
         store.load(id).await.unwrap(),
-        Conversation::opened(AccountId::new("1001"), Address::Customer("user-id".into()))
+        Conversation {
+            shop: Some("himal".into()),
+            ..Conversation::opened(account(), customer("user-id"))
+        }
     );
     assert_eq!(append(&store, message(2, &["phone", "user-id"])).await, (id, 2));
     assert_eq!(append(&store, message(3, &["phone"])).await, (id, 3));
@@ -84,7 +63,7 @@ async fn every_address_of_a_customer_leads_to_one_conversation(store: Arc<Store>
     assert_eq!(unread.iter().map(|entry| entry.seq).collect::<Vec<_>>(), [2, 3]);
 }
 
-async fn a_stale_commit_changes_nothing(store: Arc<Store>) {
+async fn a_stale_commit_changes_nothing(store: TestStore) {
     let (id, _) = append(&store, message(1, &["7"])).await;
     store
         .commit(id, 0, &Writes { cursor: 1, dialogue: Some("first".into()), ..Writes::default() })
@@ -103,10 +82,10 @@ async fn a_stale_commit_changes_nothing(store: Arc<Store>) {
     );
 }
 
-async fn a_conversation_is_unfinished_until_it_is_read_and_drained(store: Arc<Store>) {
+async fn a_conversation_is_pending_until_it_is_read_and_drained(store: TestStore) {
     let (id, _) = append(&store, message(1, &["7"])).await;
-    let unread = Unfinished { account: AccountId::new("1001"), conversation: id, last_entry: 1 };
-    assert_eq!(store.unfinished().await.unwrap(), [unread]);
+    let unread = Pending { account: account(), conversation: id, last_entry: 1 };
+    assert_eq!(pending(&store).await, [unread]);
     let writes = |state, open_parts| Writes {
         cursor: 1,
         parts: vec![part(0, state)],
@@ -114,12 +93,29 @@ async fn a_conversation_is_unfinished_until_it_is_read_and_drained(store: Arc<St
         ..Writes::default()
     };
     store.commit(id, 0, &writes(PartState::InFlight, 1)).await.unwrap();
-    assert_eq!(store.unfinished().await.unwrap().len(), 1);
+    assert_eq!(pending(&store).await.len(), 1);
     store.commit(id, 1, &writes(PartState::Accepted, 0)).await.unwrap();
-    assert_eq!(store.unfinished().await.unwrap(), []);
+    assert_eq!(pending(&store).await, []);
 }
 
-async fn loading_brings_every_open_part_but_only_recent_history(store: Arc<Store>) {
+async fn pending_conversations_come_in_pages_each_once(store: TestStore) {
+    let (mut expected, later) = (Vec::new(), NOW + Duration::from_secs(1));
+    let states = [(0, None), (1, Some(NOW)), (1, None), (0, Some(NOW)), (1, Some(later))];
+    for (key, &(cursor, wake_at)) in (0..15).zip(states.iter().cycle()) {
+        let (id, _) = append(&store, message(key, &[&key.to_string()])).await;
+        store.commit(id, 0, &Writes { cursor, wake_at, ..Writes::default() }).await.unwrap();
+        expected.extend((cursor == 0 || wake_at == Some(NOW)).then_some(id));
+    }
+    let mut after = ConversationId(0);
+    for ids in expected.chunks(2) {
+        let page = store.pending(NOW, after, 2).await.unwrap();
+        assert_eq!(page.iter().map(|pending| pending.conversation).collect::<Vec<_>>(), ids);
+        after = ids[ids.len() - 1];
+    }
+    assert_eq!(store.pending(NOW, after, 2).await.unwrap(), []);
+}
+
+async fn loading_brings_every_open_part_but_only_recent_history(store: TestStore) {
     let (id, _) = append(&store, message(1, &["7"])).await;
     let parts: Vec<_> = (0..200)
         .map(|seq| part(seq, if seq < 150 { PartState::Accepted } else { PartState::Queued }))
@@ -131,7 +127,7 @@ async fn loading_brings_every_open_part_but_only_recent_history(store: Arc<Store
     assert_eq!(store.load(id).await.unwrap().parts, parts[150 - RECENT_PARTS..]);
 }
 
-async fn a_full_conversation_refuses_replies_but_never_events(store: Arc<Store>) {
+async fn a_full_conversation_refuses_replies_but_never_events(store: TestStore) {
     let mut outcomes = Vec::new();
     for keys in (0..=MOST_WAITING as u128).collect::<Vec<_>>().chunks(100) {
         outcomes.extend(store.append(keys.iter().copied().map(reply).collect()).await.unwrap());
@@ -143,7 +139,7 @@ async fn a_full_conversation_refuses_replies_but_never_events(store: Arc<Store>)
     assert_eq!(append(&store, message(u128::MAX, &["7"])).await.1, MOST_WAITING + 1);
 }
 
-async fn a_reply_can_be_looked_up_before_and_after_its_lane_takes_it(store: Arc<Store>) {
+async fn a_reply_can_be_looked_up_before_and_after_its_lane_takes_it(store: TestStore) {
     let (reply_id, key) = (ReplyId::new("r"), reply(1).key);
     assert!(store.reply(&reply_id, key).await.unwrap().is_none());
     let (id, _) = append(&store, reply(1)).await;
@@ -161,8 +157,8 @@ async fn a_reply_can_be_looked_up_before_and_after_its_lane_takes_it(store: Arc<
     );
 }
 
-async fn media_and_tokens_come_back_as_they_went_in(store: Arc<Store>) {
-    let (account, other) = (AccountId::new("1001"), AccountId::new("2002"));
+async fn media_and_tokens_come_back_as_they_went_in(store: TestStore) {
+    let (account, other) = (account(), AccountId::new("2002"));
     let blob = Blob {
         content_type: "image/png".into(),
         file_name: "a.png".into(),
@@ -188,7 +184,7 @@ async fn media_and_tokens_come_back_as_they_went_in(store: Arc<Store>) {
     assert!(store.token(&account).await.unwrap() == Some(token));
 }
 
-async fn webhooks_wait_for_the_bot_in_order_with_signals_apart(store: Arc<Store>) {
+async fn webhooks_wait_for_the_bot_in_order_with_signals_apart(store: TestStore) {
     let entry = |key, addresses, traffic| NewEntry {
         body: Some(format!("body {key}")),
         forward: Some(traffic),
@@ -201,10 +197,7 @@ async fn webhooks_wait_for_the_bot_in_order_with_signals_apart(store: Arc<Store>
         entry(4, &[], Traffic::Messages),
     ];
     store.append(rest).await.unwrap();
-    assert_eq!(
-        store.find(&AccountId::new("1001"), &Address::Customer("7".into())).await.unwrap(),
-        Some(id)
-    );
+    assert_eq!(store.find(&account(), &Address::Customer("7".into())).await.unwrap(), Some(id));
 
     let mut drained = Vec::new();
     let mut queues = store.forward_queues().await.unwrap();
@@ -222,7 +215,7 @@ async fn webhooks_wait_for_the_bot_in_order_with_signals_apart(store: Arc<Store>
 }
 
 async fn two_buyers_cannot_take_the_same_stock_or_number_and_a_cancellation_gives_stock_back(
-    store: Arc<Store>,
+    store: TestStore,
 ) {
     let (first, second) =
         (append(&store, message(1, &["7"])).await.0, append(&store, message(2, &["8"])).await.0);
@@ -262,17 +255,18 @@ async fn two_buyers_cannot_take_the_same_stock_or_number_and_a_cancellation_give
     );
 }
 
-async fn a_conversation_is_due_from_its_wake_time_and_model_calls_count_by_day(store: Arc<Store>) {
+async fn a_conversation_is_due_from_its_wake_time_and_model_calls_count_by_day(store: TestStore) {
     let (id, _) = append(&store, message(1, &["7"])).await;
     store.commit(id, 0, &Writes { wake_at: Some(NOW), ..Writes::default() }).await.unwrap();
-    assert_eq!(store.due(Timestamp::default()).await.unwrap(), []);
-    assert_eq!(store.due(NOW).await.unwrap(), [(AccountId::new("1001"), id)]);
+    let due = async |by| store.due(by, ConversationId(0), 9).await.unwrap();
+    assert_eq!(due(Timestamp::default()).await, []);
+    assert_eq!(due(NOW).await, [Pending { account: account(), conversation: id, last_entry: 1 }]);
     for (day, calls) in [(1, 1), (1, 2), (2, 1)] {
         assert_eq!(store.count_model_call("himal", day).await.unwrap(), calls);
     }
 }
 
-async fn first_messages_that_race_open_one_conversation_with_no_gap(store: Arc<Store>) {
+async fn first_messages_that_race_open_one_conversation_with_no_gap(store: TestStore) {
     let mut messages = tokio::task::JoinSet::new();
     for key in 0..40 {
         let store = store.clone();
@@ -283,7 +277,7 @@ async fn first_messages_that_race_open_one_conversation_with_no_gap(store: Arc<S
     assert_eq!(places, (1..=40).map(|seq| (places[0].0, seq)).collect::<Vec<_>>());
 }
 
-async fn of_many_buyers_who_race_only_as_many_win_as_there_is_stock(store: Arc<Store>) {
+async fn of_many_buyers_who_race_only_as_many_win_as_there_is_stock(store: TestStore) {
     let mut buyers = tokio::task::JoinSet::new();
     for buyer in 0..12_u32 {
         let (id, _) = append(&store, message(buyer.into(), &[&buyer.to_string()])).await;
@@ -296,7 +290,7 @@ async fn of_many_buyers_who_race_only_as_many_win_as_there_is_stock(store: Arc<S
     assert_eq!((refusals.len(), orders.iter().map(|it| it.id).collect()), (9, vec![1, 2, 3]));
 }
 
-async fn a_commit_whose_answer_was_lost_can_be_made_again(store: Arc<Store>) {
+async fn a_commit_whose_answer_was_lost_can_be_made_again(store: TestStore) {
     let (id, _) = append(&store, message(1, &["7"])).await;
     let writes = Writes { id: Some(5), ..placing(order(101, 1)) };
     store.commit(id, 0, &writes).await.unwrap();
@@ -305,7 +299,7 @@ async fn a_commit_whose_answer_was_lost_can_be_made_again(store: Arc<Store>) {
     assert_eq!(store.sold("himal").await.unwrap().taken[0].quantity, 1);
 }
 
-async fn the_latest_of_a_chat_is_its_own_and_starts_where_the_reader_stopped(store: Arc<Store>) {
+async fn the_latest_of_a_chat_is_its_own_and_starts_where_the_reader_stopped(store: TestStore) {
     let (id, _) = append(&store, message(1, &["7"])).await;
     append(&store, message(2, &["8"])).await;
     append(&store, message(3, &["7"])).await;
@@ -315,7 +309,7 @@ async fn the_latest_of_a_chat_is_its_own_and_starts_where_the_reader_stopped(sto
     store.commit(id, 0, &writes).await.unwrap();
 
     let latest = async |who: &str, entry, part, most| {
-        let (account, who) = (AccountId::new("1001"), Address::Customer(who.into()));
+        let (account, who) = (account(), Address::Customer(who.into()));
         let after = (entry, kramik_core::PartSeq(part));
         let latest = store.latest(&account, &who, after, most).await.unwrap()?;
         let entries: Vec<_> = latest.entries.iter().map(|entry| entry.seq).collect();
@@ -327,7 +321,7 @@ async fn the_latest_of_a_chat_is_its_own_and_starts_where_the_reader_stopped(sto
     assert_eq!(latest("9", 0, -1, 9).await, None);
 }
 
-async fn any_text_comes_back_whole(store: Arc<Store>) {
+async fn any_text_comes_back_whole(store: TestStore) {
     let text = "नमस्ते \0 '?1' $2 😀";
     let entry = Entry::Event { event: Event::Message(CustomerMessage::typed(text)), stamp: NOW };
     let (id, _) = append(&store, NewEntry { entry: entry.clone(), ..message(1, &[text]) }).await;
@@ -336,8 +330,8 @@ async fn any_text_comes_back_whole(store: Arc<Store>) {
     assert_eq!(store.blob(text).await.unwrap(), None);
 }
 
-async fn retention_spares_orders_unfinished_work_and_media_in_use(store: Arc<Store>) {
-    let (account, tomorrow) = (AccountId::new("1001"), NOW + Duration::from_hours(24));
+async fn retention_spares_orders_unfinished_work_and_media_in_use(store: TestStore) {
+    let (account, tomorrow) = (account(), NOW + Duration::from_hours(24));
     let done = |state, open_parts| Writes {
         cursor: 1,
         parts: vec![part(0, state)],

@@ -1,6 +1,9 @@
 mod catalogues;
 mod console;
 mod contract;
+mod jobs;
 mod postgres;
 mod samples;
+mod scratch;
+mod shops;
 mod sqlite;

@@ -1,7 +1,5 @@
 //! Records to put in a store.
 
-use std::sync::Arc;
-
 use kramik_core::event::{CustomerMessage, Event};
 use kramik_core::lane::{Part, PartState, Retries};
 use kramik_core::message::{Author, Content, Outgoing};
@@ -11,10 +9,23 @@ use kramik_store::*;
 
 pub const NOW: Timestamp = Timestamp::from_seconds(1_800_000_000);
 
+pub fn account() -> AccountId {
+    AccountId::new("1001")
+}
+
+pub fn customer(id: &str) -> Address {
+    Address::Customer(id.into())
+}
+
+pub fn event(key: u128, event: Event) -> NewEntry {
+    NewEntry { entry: Entry::Event { event, stamp: NOW }, ..message(key, &["7"]) }
+}
+
 pub fn message(key: u128, addresses: &[&str]) -> NewEntry {
     NewEntry {
-        account: AccountId::new("1001"),
-        addresses: addresses.iter().map(|id| Address::Customer((*id).into())).collect(),
+        account: account(),
+        shop: Some("himal".into()),
+        addresses: addresses.iter().map(|id| customer(id)).collect(),
         key: EntryKey(key.to_be_bytes()),
         received_at: NOW,
         entry: Entry::Event { event: Event::Message(CustomerMessage::typed("pp")), stamp: NOW },
@@ -72,12 +83,11 @@ pub fn placing(order: Order) -> Writes {
     Writes { cursor: 1, orders: vec![OrderWrite::Place(Box::new(order))], ..Writes::default() }
 }
 
-/// Also makes this node the driver of the sample account.
-pub async fn open(location: &Location) -> Arc<Store> {
-    let store = Store::open(location).await.unwrap();
-    if let Some(nodes) = store.nodes() {
-        nodes.answer_roll().await.unwrap();
-        nodes.claim(vec![AccountId::new("1001")]).await.unwrap();
-    }
-    Arc::new(store)
+pub fn job(key: &str) -> Job {
+    Job { key: key.into(), kind: "alert".into(), payload: "{}".into(), due: NOW, attempts: 0 }
+}
+
+/// Every pending conversation that this node is given, in one page.
+pub async fn pending(store: &Store) -> Vec<Pending> {
+    store.pending(NOW, ConversationId(0), 1000).await.unwrap()
 }

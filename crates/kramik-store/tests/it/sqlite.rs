@@ -3,21 +3,17 @@
 use kramik_store::*;
 
 use crate::samples::*;
-
-pub fn file_in(folder: &tempfile::TempDir) -> Location {
-    Location::Sqlite(folder.path().join("kramik.db"))
-}
+use crate::scratch::Scratch;
 
 async fn refusal_after(change: &str, start_as_ours: bool) -> OpenError {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("kramik.db");
+    let file = Scratch::sqlite();
     if start_as_ours {
-        drop(open(&file_in(&folder)).await);
+        drop(file.open().await);
     }
-    rusqlite::Connection::open(&path).unwrap().execute_batch(change).unwrap();
-    let before = std::fs::read(&path).unwrap();
-    let refusal = Store::open(&file_in(&folder)).await.err().expect("the file is refused");
-    assert!(std::fs::read(&path).unwrap() == before, "the file is untouched");
+    file.run(change);
+    let before = std::fs::read(file.path()).unwrap();
+    let refusal = Store::open(&file.location()).await.err().expect("the file is refused");
+    assert!(std::fs::read(file.path()).unwrap() == before, "the file is untouched");
     refusal
 }
 
@@ -35,25 +31,24 @@ async fn another_programs_database_is_refused_untouched() {
 
 #[tokio::test]
 async fn a_file_has_one_user_at_a_time() {
-    let folder = tempfile::tempdir().unwrap();
-    let first = open(&file_in(&folder)).await;
-    assert!(matches!(Store::open(&file_in(&folder)).await, Err(OpenError::InUse)));
+    let file = Scratch::sqlite();
+    let first = file.open().await;
+    assert!(matches!(Store::open(&file.location()).await, Err(OpenError::InUse)));
     drop(first);
-    assert!(Store::open(&file_in(&folder)).await.is_ok());
+    assert!(Store::open(&file.location()).await.is_ok());
 }
 
 #[tokio::test]
 async fn a_backup_of_a_running_store_opens_and_overwrites_nothing() {
-    let (folder, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let copy = elsewhere.path().join("kramik.db");
-    let back_up = || backup(&file_in(&folder), &copy, &|_, _| {});
+    let (file, copy) = (Scratch::sqlite(), Scratch::sqlite());
+    let back_up = || backup(&file.location(), &copy.path(), &|_, _| {});
     assert!(matches!(back_up(), Err(CopyError::NoSource(_))));
 
-    let store = open(&file_in(&folder)).await;
+    let store = file.open().await;
     let (id, _) = append(&store, message(1, &["7"])).await;
     store.commit(id, 0, &placing(order(101, 1))).await.unwrap();
     back_up().unwrap();
     assert!(matches!(back_up(), Err(CopyError::Exists(_))));
-    let restored = open(&file_in(&elsewhere)).await;
+    let restored = copy.open().await;
     assert_eq!(restored.load(id).await.unwrap(), store.load(id).await.unwrap());
 }

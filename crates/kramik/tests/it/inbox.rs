@@ -85,6 +85,7 @@ async fn a_message_stored_before_a_crash_is_answered_after_it() {
     let store = eventually(async || Store::open(&file).await.ok()).await;
     let unread = NewEntry {
         account: AccountId::new(PAGE),
+        shop: Some("himal".into()),
         addresses: vec![Address::Customer("7".into())],
         key: EntryKey([1; 16]),
         received_at: rig.clock.now(),

@@ -130,7 +130,7 @@ async fn list(page: Page, State(app): Shared, Params(after): Params<After>) -> O
     let accounts = app.engine.accounts_of(page.shop_id());
     let after = after.at.map(Timestamp::from_millis).zip(after.id.map(ConversationId));
     let ids = accounts.keys().cloned().collect();
-    let mut chats = app.engine.store().latest_chats(ids, after, CHATS_PER_PAGE + 1).await?;
+    let mut chats = app.engine.store().latest_chats(ids, None, after, CHATS_PER_PAGE + 1).await?;
     let has_more = chats.len() > CHATS_PER_PAGE;
     chats.truncate(CHATS_PER_PAGE);
     let older = (chats.last().filter(|_| has_more))

@@ -160,7 +160,7 @@ struct Overview<'a> {
 async fn overview(page: Page, State(app): Shared) -> Outcome {
     let accounts = app.engine.accounts_of(page.shop_id());
     let ids = accounts.keys().cloned().collect();
-    let mut chats = app.engine.store().latest_parts(ids, CHATS, MESSAGES).await?;
+    let mut chats = app.engine.store().latest_parts(ids, None, CHATS, MESSAGES).await?;
     let (mut messages, mut replies) = (Vec::new(), Vec::new());
     for (account, id, parts) in &mut chats {
         let Some(&channel) = accounts.get(account) else { continue };

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::errors::classify;
 use crate::json::{integer, items, text};
 
-/// Meta's limits run over a day at most, so a longer wait is a misprint.
+/// Meta's limits run over a day at most, so a longer wait in a header is cut to this.
 const LONGEST_WAIT_MINUTES: i64 = 24 * 60;
 
 #[derive(Clone, Debug)]
@@ -35,18 +35,18 @@ impl Answer {
         Err(classify(&body["error"], self.status.as_u16(), retry_after))
     }
 
-    /// The verdict on a send. Meta's answer sometimes has no id.
+    /// The id of the message that was sent, or Meta's error. A success sometimes has no id.
     pub fn message_id(&self) -> Result<Option<String>, SendError> {
         let body = self.json()?;
         Ok(text(&body["message_id"]).or_else(|| text(&body["messages"][0]["id"])))
     }
 
-    /// Who got the message. For a private reply, this is the first that we learn of them.
+    /// The recipient's id. For a private reply to a comment, nothing else gives it.
     pub fn recipient_id(&self) -> Option<String> {
         text(&self.json().ok()?["recipient_id"])
     }
 
-    /// The version that really served the call. Meta upgrades an expired one without a word.
+    /// The API version that served the call. Meta silently replaces an expired version with a later one.
     pub fn api_version(&self) -> Option<&str> {
         self.header("facebook-api-version")
     }

@@ -44,7 +44,7 @@ impl Hosts {
         }
     }
 
-    /// One address that stands in for all of Meta's hosts.
+    /// One URL, such as the simulator's, in place of all of Meta's hosts.
     pub fn stand_in(url: Url) -> Self {
         Self { facebook: url.clone(), instagram: url }
     }
@@ -70,7 +70,7 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// The starting point of every HTTP client in Kramik.
+/// The builder that every HTTP client in Kramik starts from.
 pub fn http_client() -> reqwest::ClientBuilder {
     // reqwest is built without a TLS provider of its own. A second install is refused, harmlessly.
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
@@ -114,7 +114,7 @@ impl Request {
 
     /// An error here is a failure to get any answer. [`Answer::json`] reads Meta's own errors.
     pub async fn send(self) -> Result<Answer, SendError> {
-        let sorted = |error: reqwest::Error| match (
+        let classify = |error: reqwest::Error| match (
             error.is_connect() || error.is_builder(),
             error.is_timeout(),
         ) {
@@ -127,9 +127,9 @@ impl Request {
                 root_cause(error)
             )),
         };
-        let mut response = self.builder.send().await.map_err(sorted)?;
+        let mut response = self.builder.send().await.map_err(classify)?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-        let mut body = response.bytes().await.map_err(sorted)?;
+        let mut body = response.bytes().await.map_err(classify)?;
         if !status.is_success() {
             // Meta quotes a malformed token in its error, and errors end up in logs.
             body = String::from_utf8_lossy(&body)
@@ -193,7 +193,7 @@ impl GraphClient {
         self.request(account, method, &[&self.version, account.node(), edge])
     }
 
-    /// Sends a message or a sender action. `meta_fetches_video` allows it the time to do so.
+    /// Sends a message or a sender action. `meta_fetches_video` lengthens the timeout for that fetch.
     pub async fn send(
         &self,
         account: &Credentials,
@@ -207,7 +207,7 @@ impl GraphClient {
             .await
     }
 
-    /// Returns the attachment id.
+    /// Uploads media, and returns the id by which a send can name it.
     pub async fn upload(&self, account: &Credentials, upload: Upload) -> Result<String, SendError> {
         if account.route == Route::WhatsApp {
             return self.upload_to_whatsapp(account, upload).await;
@@ -232,7 +232,7 @@ impl GraphClient {
             .ok_or_else(|| refuse("Meta took the upload but gave no attachment id"))
     }
 
-    /// The account's latest messages to a customer, or `None` if Meta will not say.
+    /// The account's latest messages to a customer, or `None` if Meta does not list them.
     pub async fn history(
         &self,
         account: &Credentials,
@@ -256,7 +256,7 @@ impl GraphClient {
             .listed_messages(customer)
     }
 
-    /// Reads the account's own node, which any good token may.
+    /// Reads the account's own Graph node, which needs only a valid token.
     pub async fn identity(&self, account: &Credentials) -> Result<Answer, SendError> {
         self.request(account, Method::GET, &[&self.version, account.node()]).send().await
     }

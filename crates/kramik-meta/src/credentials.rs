@@ -1,4 +1,4 @@
-//! Who an account is to Meta. The token can change while the server runs.
+//! An account's id, app secret and token. The token can change while the server runs.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::signature::{appsecret_proof, is_secret};
 
-/// The way to an account's inbox.
+/// Which of Meta's APIs reaches an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     Messenger,
@@ -70,7 +70,7 @@ impl Credentials {
         self.token.read().clone()
     }
 
-    /// The Graph node that sends. A linked Page's id is not in the config, but its token names it.
+    /// The Graph node that sends go to. A linked Page's id is not in the config, so its token must name it.
     pub fn node(&self) -> &str {
         match self.route {
             Route::InstagramViaPage => "me",

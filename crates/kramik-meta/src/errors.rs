@@ -68,7 +68,7 @@ fn meaning(code: i64, subcode: Option<i64>) -> Option<(Next, &'static str)> {
     })
 }
 
-/// WhatsApp refuses a media id with the codes of any bad parameter, so only its words tell.
+/// WhatsApp refuses a media id with the codes of any bad parameter, so only the error's text tells them apart.
 fn names_a_bad_media_id(code: Option<i64>, words: &str) -> bool {
     let words = words.to_ascii_lowercase();
     matches!(code, Some(100 | 131009))
@@ -77,7 +77,7 @@ fn names_a_bad_media_id(code: Option<i64>, words: &str) -> bool {
             .any(|phrase| words.contains(phrase))
 }
 
-/// What would help a message that a status reports as failed with this code.
+/// What would let a message go through, after a status webhook reported it failed with this code.
 pub fn remedy(code: i64) -> Option<Remedy> {
     match meaning(code, None)?.0 {
         Next::RenewMedia => Some(Remedy::UploadAgain),

@@ -1,4 +1,4 @@
-//! Makes a webhook read as if the bot had talked to Meta itself.
+//! Rewrites a webhook for the user's bot, so that it reads as if the bot had called Meta directly.
 
 use std::fmt::Write;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::whatsapp;
 
-/// Where an event can name one of the account's messages.
+/// JSON pointers to the fields in which an event can name one of the account's messages.
 const ID_PLACES: [&str; 4] =
     ["/message/mid", "/message/reply_to/mid", "/read/mid", "/reaction/mid"];
 const CHANGE: &str = "/entry/0/changes/0/value";
@@ -75,8 +75,8 @@ fn translate_whatsapp(change: &mut Value, given_ids: impl Fn(&str) -> Option<Vec
     }
 }
 
-/// A status names one message, so messages that were joined have one each. Each goes in a body of
-/// its own, since some libraries read only the first.
+/// Splits a WhatsApp body into one body for each status, because some libraries read only the first.
+/// A forwarded body has several statuses when several of the bot's messages were joined into one.
 pub fn one_event_each(body: &str) -> Vec<String> {
     let place = format!("{CHANGE}/statuses");
     let webhook: Value = serde_json::from_str(body).unwrap_or_default();
@@ -92,7 +92,7 @@ pub fn one_event_each(body: &str) -> Vec<String> {
     statuses.iter().filter_map(alone).collect()
 }
 
-/// Some libraries escape a body in this way before they check its signature.
+/// Escapes non-ASCII text as Meta does. Some libraries do that to a body before checking its signature.
 fn escaped_like_meta(json: &str) -> String {
     json.encode_utf16().fold(String::new(), |mut escaped, unit| {
         match u8::try_from(unit) {

@@ -9,55 +9,17 @@ use kramik_core::{Address, Channel, ReplyId};
 use serde_json::{Map, Value, json};
 
 use crate::json::{flag, text};
+pub use crate::send_call::{BadCall, SendCall, loose_json};
+use crate::send_call::{DEEPEST_CALL, nest_bracketed_names};
 use crate::whatsapp;
 
-/// Begins the message ids that the queued mode makes up.
+/// Begins the id that Kramik gives a bot for a queued message, which has no id from Meta yet.
 const GIVEN_ID_PREFIX: &str = "m_kramik.";
 /// The parameters that forms, and some JSON clients, send as strings of JSON.
 const NESTED: [&str; 5] = ["recipient", "message", "payload", "reply_to", "thread_control"];
-/// A call is stored some levels down in an entry, which must stay within the 128 that can be read.
-const DEEPEST_CALL: usize = 100;
-const DEEPEST_BRACKETS: usize = 10;
 const LONGEST_RECIPIENT: usize = 1000;
-/// The recursive JSON5 parser has no limit of its own.
-const MOST_BRACKETS_IN_LOOSE_JSON: usize = 100;
 
-#[derive(Debug)]
-pub enum SendCall {
-    Message {
-        to: Address,
-        call: Verbatim,
-    },
-    /// A typing indicator, a reaction or the like, which takes no place in the conversation.
-    Action {
-        to: Address,
-        body: Value,
-    },
-    /// It concerns no conversation that can be told from the call.
-    PassThrough,
-}
-
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum BadCall {
-    #[error("Param {0} must be a JSON object")]
-    NotAnObject(&'static str),
-    #[error("The parameter recipient is required, such as {{\"id\": \"<PSID>\"}}")]
-    NoRecipient,
-    #[error("The call is nested more than {DEEPEST_CALL} levels deep")]
-    TooDeep,
-    #[error("Either message or sender_action is required")]
-    Nothing,
-    #[error("Cannot send both message and sender_action at the same time")]
-    Both,
-    #[error("Param message must have text, attachment, attachments or template")]
-    EmptyMessage,
-    #[error("A file needs a message whose attachment has the type image, video, audio or file")]
-    StrayFile,
-    #[error("The parameter {0} is required")]
-    Missing(String),
-}
-
-/// Where a call can name one of the account's own messages.
+/// JSON pointers to the fields in which a call can name one of the account's own messages.
 pub const ID_PLACES: [&str; 4] =
     ["/reply_to/mid", "/payload/message_id", "/context/message_id", "/reaction/message_id"];
 
@@ -73,20 +35,13 @@ pub fn accepted(channel: Channel, body: &Value, message_id: Option<&str>) -> Val
     fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
+/// The message id that Kramik gives a bot for a reply that is still queued.
 pub fn given_id(reply: &ReplyId) -> String {
     format!("{GIVEN_ID_PREFIX}{reply}")
 }
 
 pub fn reply_of_given_id(id: &str) -> Option<ReplyId> {
     id.trim_start_matches(whatsapp::ID_PREFIX).strip_prefix(GIVEN_ID_PREFIX).map(ReplyId::new)
-}
-
-/// Meta's own samples use single quotes and bare keys, so bots do too.
-pub fn loose_json(text: &str) -> Result<Value, serde_json::Error> {
-    serde_json::from_str(text).or_else(|error| {
-        let shallow = text.matches(['{', '[']).count() <= MOST_BRACKETS_IN_LOOSE_JSON;
-        shallow.then(|| json5::from_str(text).ok()).flatten().ok_or(error)
-    })
 }
 
 /// `params` holds the query and the body, without credentials. `file` is a multipart call's bytes.
@@ -134,33 +89,6 @@ fn read_send_api(
         (false, false) => Err(BadCall::Both),
         (true, false) => Ok(SendCall::Action { to, body }),
         (false, true) => Ok(SendCall::Message { to, call: read_message(body, file)? }),
-    }
-}
-
-/// PHP writes a nested field of a form as `message[quick_replies][0][title]`.
-pub(crate) fn nest_bracketed_names(params: &mut Map<String, Value>) {
-    let is_bracketed = |name: &&String| {
-        name.ends_with(']') && (1..=DEEPEST_BRACKETS).contains(&name.matches('[').count())
-    };
-    for name in params.keys().filter(is_bracketed).cloned().collect::<Vec<_>>() {
-        let Some(value) = params.swap_remove(&name) else { continue };
-        let mut steps = name.split('[').map(|step| step.trim_end_matches(']'));
-        let root = params.entry(steps.next().unwrap_or_default()).or_insert(Value::Null);
-        *steps.fold(root, |place, step| match step.parse::<u8>() {
-            Ok(index) if !place.is_object() => {
-                let mut items =
-                    if let Value::Array(items) = place.take() { items } else { Vec::new() };
-                let index = items.len().min(index.into());
-                items.resize(items.len().max(index + 1), Value::Null);
-                *place = items.into();
-                &mut place[index]
-            }
-            _ if place.is_object() => &mut place[step],
-            _ => {
-                place.take();
-                &mut place[step]
-            }
-        }) = value;
     }
 }
 
@@ -229,7 +157,8 @@ fn media_attachments(message: &mut Value) -> impl Iterator<Item = (MediaKind, &m
     })
 }
 
-/// Anything that belongs to one message alone, such as its metadata, keeps it from being joined.
+/// Texts with equal keys may be joined into one message. A text has no key if any field belongs to
+/// it alone, such as its metadata.
 fn join_key(body: &Value) -> Option<String> {
     const SHARED: [&str; 4] = ["messaging_type", "tag", "notification_type", "persona_id"];
     let only = |object: &Value, allowed: &[&str]| {

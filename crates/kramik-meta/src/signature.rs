@@ -46,7 +46,7 @@ pub fn signed_user(app_secret: &SecretString, signed_request: &str) -> Option<St
     crate::json::text(&payload["user_id"])
 }
 
-/// Compares in constant time.
+/// Whether `offered` equals the secret, compared in constant time.
 pub fn is_secret(secret: &SecretString, offered: &str) -> bool {
     secret.expose_secret().as_bytes().ct_eq(offered.as_bytes()).into()
 }

@@ -2,11 +2,12 @@
 
 use kramik_core::lane::Part;
 use kramik_core::message::{Content, MediaHandle, Message};
-use kramik_core::reply::{Button, ButtonAction, Card, MediaKind, Template, TemplateParameter};
+use kramik_core::reply::{Button, ButtonAction, Card, MediaKind};
 use kramik_core::window::Permission;
 use kramik_core::{Address, Channel};
 use serde_json::{Value, json};
 
+use crate::template::utility_template;
 use crate::{relayed, whatsapp};
 
 /// The address in the form that the channel's webhooks give it.
@@ -17,7 +18,8 @@ pub fn canonical(channel: Channel, address: Address) -> Address {
     }
 }
 
-/// The place for the name of the file in a send, where the channel does not take it from the upload.
+/// The field for a document's file name, if the send lacks one. WhatsApp does not take the name from
+/// the upload.
 pub fn missing_file_name(body: &mut Value) -> Option<&mut Value> {
     whatsapp::wire::missing_file_name(body)
 }
@@ -62,7 +64,7 @@ pub enum Typing<'a> {
     Off,
 }
 
-/// `None` if the channel has no such call.
+/// The body of a typing call, or `None` if the channel has no such call.
 pub fn typing(channel: Channel, to: &Address, typing: Typing) -> Option<Value> {
     let action = match (channel, typing) {
         (Channel::WhatsApp, Typing::On(message_id)) => {
@@ -165,17 +167,4 @@ fn button_list(buttons: &[Button]) -> Value {
         ButtonAction::Url(url) => json!({ "type": "web_url", "title": button.title, "url": url }),
     };
     buttons.iter().map(button).collect()
-}
-
-pub(crate) fn utility_template(template: &Template) -> Value {
-    let parameter = |parameter: &TemplateParameter| match &parameter.name {
-        Some(name) => json!({ "type": "text", "parameter_name": name, "text": parameter.text }),
-        None => json!({ "type": "text", "text": parameter.text }),
-    };
-    let components: Value = [("header", &template.header), ("body", &template.body)]
-        .into_iter()
-        .filter(|(_, parameters)| !parameters.is_empty())
-        .map(|(kind, parameters)| json!({ "type": kind, "parameters": parameters.iter().map(parameter).collect::<Value>() }))
-        .collect();
-    json!({ "name": template.name, "language": { "code": template.language }, "components": components })
 }

@@ -7,20 +7,21 @@ use kramik_core::event::{
 };
 use serde_json::Value;
 
-use super::{Reading, malformed, other};
+use super::{ParsedEvent, malformed, other};
 use crate::json::{self, flag, items, text};
 
-/// The small, medium and large thumbs-up.
+/// The sticker ids of the small, medium and large thumbs-up.
 const THUMBS_UP_STICKERS: [&str; 3] = ["369239263222822", "369239343222814", "369239383222810"];
 
-/// The apps behind the Page's inbox and Instagram's. One of Meta's pages drops the first's last zero.
+/// Whether this is the app id of Meta's inbox for Pages or for Instagram. Meta's documentation gives
+/// the Page inbox's id both with and without its last zero.
 fn is_inbox(app_id: &Value) -> bool {
     text(app_id).is_some_and(|id| {
         ["263902037430900", "26390203743090", "1217981644879628"].contains(&id.as_str())
     })
 }
 
-pub(super) fn read(raw: &Value, entry_id: &str) -> Reading {
+pub(super) fn read(raw: &Value, entry_id: &str) -> ParsedEvent {
     let (sender, recipient) = (text(&raw["sender"]["id"]), text(&raw["recipient"]["id"]));
     // In an echo the account is the sender, though old samples have it the other way round.
     let from_account = sender.as_deref() == Some(entry_id)
@@ -30,12 +31,12 @@ pub(super) fn read(raw: &Value, entry_id: &str) -> Reading {
 
     let (identity, event) = match read_kind(raw, from_account) {
         Ok(read) => read,
-        Err(problem) => return Reading { account_id, ..malformed(problem) },
+        Err(problem) => return ParsedEvent { account_id, ..malformed(problem) },
     };
     if customer.is_none() && !matches!(event, Event::Other { .. }) {
-        return Reading { account_id, ..malformed("the event names no customer") };
+        return ParsedEvent { account_id, ..malformed("the event names no customer") };
     }
-    Reading {
+    ParsedEvent {
         account_id,
         addresses: customer.map(Address::Customer).into_iter().collect(),
         stamp: json::timestamp(&raw["timestamp"]),
@@ -44,9 +45,9 @@ pub(super) fn read(raw: &Value, entry_id: &str) -> Reading {
     }
 }
 
-pub(super) fn read_standby(raw: &Value, entry_id: &str) -> Reading {
+pub(super) fn read_standby(raw: &Value, entry_id: &str) -> ParsedEvent {
     let reading = read(raw, entry_id);
-    Reading {
+    ParsedEvent {
         identity: reading.identity.map(|identity| format!("standby:{identity}")),
         event: Event::Standby(Box::new(reading.event)),
         ..reading
@@ -207,7 +208,7 @@ fn referral(raw: &Value) -> Option<Context> {
 }
 
 /// Of all the changes to a Page's feed, only a new comment by somebody else concerns a chatbot.
-pub(super) fn read_change(change: &Value, entry_id: &str) -> Reading {
+pub(super) fn read_change(change: &Value, entry_id: &str) -> ParsedEvent {
     let Some(field) = change["field"].as_str() else { return malformed("the change has no field") };
     let value = &change["value"];
     let (comment_id, post_id, words) = match field {
@@ -222,7 +223,7 @@ pub(super) fn read_change(change: &Value, entry_id: &str) -> Reading {
         return other("own_comment").into();
     }
     let Some(comment_id) = text(comment_id) else { return malformed("the comment has no id") };
-    Reading {
+    ParsedEvent {
         account_id: None,
         addresses: vec![Address::Comment(comment_id.clone())],
         stamp: json::timestamp(&value["created_time"]),

@@ -1,7 +1,7 @@
 //! Reads a webhook body into events.
 //!
-//! Each event is parsed on its own, so that one which is malformed, or of a kind that Meta
-//! invented yesterday, costs its neighbours nothing.
+//! Each event is parsed on its own, so that a malformed event, or one of an unknown kind, does not
+//! affect the others in its body.
 
 mod messaging;
 mod whatsapp;
@@ -22,7 +22,7 @@ pub struct Inbound {
     pub account_ids: Vec<AccountId>,
     /// The customer's addresses, the one to answer first. Empty if the event is about no customer.
     pub addresses: Vec<Address>,
-    /// On Meta's clock.
+    /// When the event happened, on Meta's clock.
     pub stamp: Option<Timestamp>,
     /// Equal for two copies of one event, and only then. It includes the kind, since edits,
     /// reactions and deletions reuse a message's id.
@@ -47,7 +47,7 @@ pub struct NotAWebhook(#[from] serde_json::Error);
 type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 /// What one event says, apart from its envelope.
-struct Reading {
+struct ParsedEvent {
     account_id: Option<String>,
     addresses: Vec<Address>,
     stamp: Option<Timestamp>,
@@ -55,13 +55,13 @@ struct Reading {
     event: Event,
 }
 
-impl From<Event> for Reading {
+impl From<Event> for ParsedEvent {
     fn from(event: Event) -> Self {
         Self { account_id: None, addresses: Vec::new(), stamp: None, identity: None, event }
     }
 }
 
-fn malformed(problem: impl ToString) -> Reading {
+fn malformed(problem: impl ToString) -> ParsedEvent {
     Event::Malformed { problem: problem.to_string() }.into()
 }
 
@@ -107,7 +107,7 @@ fn value(fields: &Fields, name: &str) -> Value {
     short.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
-/// Something other than a list counts as a list of one, so that it is kept and reported.
+/// A field's items. Any other value counts as a list of one, so that it is stored and reported.
 fn list<'a>(fields: &Fields<'a>, name: &str) -> Vec<&'a RawValue> {
     let Some(&raw) = fields.get(name) else { return Vec::new() };
     serde_json::from_str::<Option<_>>(raw.get())
@@ -143,7 +143,7 @@ impl Entry<'_> {
         }
     }
 
-    fn inbound(&self, section: &str, raw: &str, reading: Reading) -> Inbound {
+    fn inbound(&self, section: &str, raw: &str, reading: ParsedEvent) -> Inbound {
         let Self { channel, object, id, time } = self;
         // A WhatsApp entry names the business account, which can hold many numbers.
         let entry_id = json::text(id).filter(|_| *channel != Channel::WhatsApp);

@@ -6,13 +6,13 @@ use kramik_core::event::{
 use kramik_core::{Address, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Reading, malformed, other};
+use super::{ParsedEvent, malformed, other};
 use crate::errors::remedy;
 use crate::json::{integer, items, text, timestamp};
 use crate::whatsapp::TAG_FIELD;
 
 /// Each event of a change, beside a copy of the change that holds that event alone.
-pub(super) fn read(change: Value) -> Vec<(Value, Reading)> {
+pub(super) fn read(change: Value) -> Vec<(Value, ParsedEvent)> {
     let value = &change["value"];
     let account_id = text(&value["metadata"]["phone_number_id"]);
     let mut events = Vec::new();
@@ -43,7 +43,7 @@ pub(super) fn read(change: Value) -> Vec<(Value, Reading)> {
                         "statuses" => status(raw, id, stamp),
                         _ => from_the_app(raw, id, stamp),
                     };
-                    Reading { account_id: None, addresses, stamp, identity, event }
+                    ParsedEvent { account_id: None, addresses, stamp, identity, event }
                 }
             };
             let mut alone = json!({ "messaging_product": "whatsapp", "metadata": {
@@ -54,14 +54,14 @@ pub(super) fn read(change: Value) -> Vec<(Value, Reading)> {
                 alone["contacts"] = json!([contact]);
             }
             alone[list] = json!([raw]);
-            let reading = Reading { account_id: account_id.clone(), ..reading };
+            let reading = ParsedEvent { account_id: account_id.clone(), ..reading };
             let field = change["field"].as_str().filter(|field| field.len() <= 64);
             events.push((json!({ "value": alone, "field": field.unwrap_or("messages") }), reading));
         }
     }
     if events.is_empty() {
         let event = other(change["field"].as_str().unwrap_or("change"));
-        events.push((change, Reading { account_id, ..event.into() }));
+        events.push((change, ParsedEvent { account_id, ..event.into() }));
     }
     events
 }

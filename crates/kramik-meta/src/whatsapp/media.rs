@@ -10,7 +10,7 @@ use url::Url;
 use crate::json::text;
 use crate::{Credentials, GraphClient, MEDIA_TIMEOUT, Upload, root_cause};
 
-/// A download carries the account's token, so it may go only to these and to the Graph host.
+/// A download carries the account's token, so it may go only to these domains and the Graph host.
 const MEDIA_DOMAINS: [&str; 3] = [".fbsbx.com", ".fbcdn.net", ".whatsapp.net"];
 
 #[derive(Debug)]
@@ -23,7 +23,7 @@ fn refuse(reason: impl Into<String>) -> SendError {
     SendError::Refused(Failure::new(reason))
 }
 
-/// WhatsApp knows some formats by another name than their first bytes suggest.
+/// The upload's content type as WhatsApp lists it, which for some formats is not the detected type.
 fn listed_type(upload: &Upload) -> &str {
     match upload.content_type.as_str() {
         "audio/m4a" => "audio/mp4",
@@ -96,7 +96,7 @@ impl GraphClient {
             && url.domain().is_some_and(|host| MEDIA_DOMAINS.iter().any(|end| host.ends_with(end)));
         match is_metas {
             true if graph.domain() == Some("graph.facebook.com") => Some(url),
-            // A stand-in stands in for all of Meta's hosts.
+            // A configured Graph URL replaces Meta's media hosts too.
             true => {
                 let mut stand_in = graph.clone();
                 stand_in.set_path(url.path());

@@ -8,9 +8,9 @@ use kramik_core::Address;
 use kramik_core::reply::MediaKind;
 pub use media::Download;
 
-/// The field that comes back in every status of a message.
+/// The field of a send that Meta returns in each of the message's status webhooks.
 pub const TAG_FIELD: &str = "biz_opaque_callback_data";
-/// Begins every message id, and so those that the queued mode makes up too.
+/// Begins every WhatsApp message id, so the ids that Kramik gives for queued messages have it too.
 pub const ID_PREFIX: &str = "wamid.";
 
 /// A phone number can be written with `+`, spaces, hyphens and brackets, and webhooks give only its

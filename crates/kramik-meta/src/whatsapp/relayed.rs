@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::{TAG_FIELD, address, is_phone_number, type_name};
 use crate::json::{flag, text};
-use crate::relayed::{BadCall, SendCall, loose_json, nest_bracketed_names};
+use crate::send_call::{BadCall, SendCall, loose_json, nest_bracketed_names};
 
 const LONGEST_RECIPIENT: usize = 255;
 const KINDS: [MediaKind; 4] =
@@ -38,7 +38,7 @@ pub fn read(mut params: Map<String, Value>) -> Result<SendCall, BadCall> {
         return Err(BadCall::Missing(format!("{kind:.40}, as a JSON object,")));
     }
     Ok(match kind.as_str() {
-        // It makes no bubble, and is never reported as delivered.
+        // A reaction makes no bubble, and is never reported as delivered.
         "reaction" => SendCall::Action { to, body },
         _ => SendCall::Message { to, call: read_message(body, &kind) },
     })
@@ -56,7 +56,7 @@ fn kind_named(name: &str) -> Option<MediaKind> {
     KINDS.into_iter().find(|&kind| type_name(kind).eq_ignore_ascii_case(name))
 }
 
-/// The kind of the message's media, and where the call names it if an id can stand there.
+/// The kind of the message's media, and a JSON pointer to it if an uploaded id may replace its link.
 fn media_of(body: &Value) -> Option<(MediaKind, Option<String>)> {
     let kind = message_type(body);
     let header_kind = |header: &Value| kind_named(header["type"].as_str()?);
@@ -91,8 +91,8 @@ fn read_message(body: Value, kind: &str) -> Verbatim {
     }
 }
 
-/// Anything that belongs to one message alone, such as its callback data or a quote, keeps it from
-/// being joined. A caption shows no preview of a link, so a text that asks for one stays a text.
+/// Messages with equal keys may be joined. A message has no key if any field belongs to it alone,
+/// such as its callback data. `preview_url` is in the key because a caption shows no link preview.
 fn join_key(body: &Value, kind: &str) -> Option<String> {
     let only = |object: &Value, allowed: &[&str]| {
         object.as_object().is_some_and(|fields| {

@@ -7,7 +7,7 @@ use kramik_core::reply::{Media, MediaKind};
 use serde_json::{Value, json};
 
 use super::{TAG_FIELD, is_phone_number, relayed, type_name};
-use crate::wire::utility_template;
+use crate::template::utility_template;
 
 /// The label of the button that opens a list.
 const LIST_BUTTON: &str = "Options";
@@ -27,7 +27,7 @@ pub fn send(to: &Address, part: &Part, media: &[MediaHandle]) -> Value {
         Content::Interactive { header, text, action } => {
             ("interactive", interactive(header.as_ref(), text, action, media))
         }
-        // Composing leaves none of these. One that was stored for another channel is Meta's to refuse.
+        // The composer makes none of these for WhatsApp. If one was stored anyway, Meta refuses it.
         Content::Cards(_) | Content::Buttons { .. } | Content::MediaTemplate { .. } => {
             (part.message.kind_name(), json!({}))
         }
@@ -47,7 +47,7 @@ pub fn send(to: &Address, part: &Part, media: &[MediaHandle]) -> Value {
     })
 }
 
-/// It also marks the message as read.
+/// The typing call, which also marks the customer's message as read.
 pub fn typing(message_id: &str) -> Value {
     json!({
         "messaging_product": "whatsapp",

@@ -11,8 +11,6 @@ use crate::{Address, PartSeq, Timestamp};
 /// Meta sometimes reports a fault for a message that it sent. An echo within this time outranks it.
 const CHANCE_FOR_ECHO: Duration = Duration::from_secs(2);
 
-type SendResult = (PartSeq, Result<Option<String>, SendError>);
-
 /// The work that is under way outside the conversation. It outlives a commit conflict.
 #[derive(Debug, Default)]
 pub(super) struct OpenCalls {
@@ -22,10 +20,10 @@ pub(super) struct OpenCalls {
     pub media_jobs: Vec<PartSeq>,
     /// The latest send whose attempt this conversation stored, and when that was.
     pub last_attempt: Option<(PartSeq, Timestamp)>,
-    /// Results of sends that the lane is to get at a later step.
-    delayed: Vec<(Timestamp, SendResult)>,
-    /// Results of sends that the lane has had since the last commit. The inbox has no copy of these.
-    uncommitted: Vec<SendResult>,
+    /// Results of calls that the lane is to get at a later step.
+    delayed: Vec<(Timestamp, lane::Input)>,
+    /// Results of sends and lookups since the last commit. The inbox has no copy of these.
+    uncommitted: Vec<lane::Input>,
 }
 
 impl OpenCalls {
@@ -57,7 +55,8 @@ impl OpenCalls {
     /// Ends a send whose attempt is stored, without making its call.
     pub fn skip_send(&mut self, now: Timestamp, part: &Part, cause: &str) {
         self.note_attempt(part);
-        self.delayed.push((now, (part.seq, Err(SendError::NotSent(cause.into())))));
+        let outcome = Err(SendError::NotSent(cause.into()));
+        self.delayed.push((now, lane::Input::Answered { seq: part.seq, outcome }));
     }
 }
 
@@ -164,13 +163,19 @@ impl Conversation {
             Outcome::Answered { seq, result: Err(SendError::OutcomeUnknown(cause)) }
                 if self.is_awaited(seq) =>
             {
-                let refusal = Err(SendError::Refused(Failure::new(cause)));
-                self.calls.delayed.push((now + CHANCE_FOR_ECHO, (seq, refusal)));
+                let outcome = Err(SendError::Refused(Failure::new(cause)));
+                self.calls
+                    .delayed
+                    .push((now + CHANCE_FOR_ECHO, lane::Input::Answered { seq, outcome }));
             }
-            Outcome::Answered { seq, result } => self.on_send_result(now, env, (seq, result)),
-            Outcome::Unanswered { seq, error } => self.on_send_result(now, env, (seq, Err(error))),
+            Outcome::Answered { seq, result } => {
+                self.on_call_result(now, env, lane::Input::Answered { seq, outcome: result })
+            }
+            Outcome::Unanswered { seq, error } => {
+                self.on_call_result(now, env, lane::Input::Answered { seq, outcome: Err(error) })
+            }
             Outcome::History { seq, listed } => {
-                self.tell_lane(now, env, lane::Input::History { seq, listed });
+                self.on_call_result(now, env, lane::Input::History { seq, listed });
             }
             Outcome::TypingOn => self.tell_lane(now, env, lane::Input::TypingAnswered),
             Outcome::TypingOff => self.tell_lane(now, env, lane::Input::TypingOffAnswered),
@@ -185,16 +190,15 @@ impl Conversation {
         self.lane.part(seq).is_some_and(|part| matches!(part.caller, Caller::WaitingUntil(_)))
     }
 
-    fn on_send_result(&mut self, now: Timestamp, env: &mut impl Environment, result: SendResult) {
+    fn on_call_result(&mut self, now: Timestamp, env: &mut impl Environment, result: lane::Input) {
         self.calls.uncommitted.push(result.clone());
-        let (seq, outcome) = result;
-        self.tell_lane(now, env, lane::Input::Answered { seq, outcome });
+        self.tell_lane(now, env, result);
     }
 
     pub(super) fn apply_delayed_results(&mut self, now: Timestamp, env: &mut impl Environment) {
         let due: Vec<_> = self.calls.delayed.extract_if(.., |(at, _)| *at <= now).collect();
         for (_, result) in due {
-            self.on_send_result(now, env, result);
+            self.on_call_result(now, env, result);
         }
     }
 }

@@ -96,11 +96,18 @@ impl Conversation {
     fn on_signal(&mut self, now: Timestamp, env: &mut impl Environment, signal: Signal) {
         match signal {
             // A message from Meta's own inbox is never ours, however like an open attempt it looks.
-            Signal::Echo(echo) if echo.from_inbox => self.on_foreign_echo(now, env, echo),
+            Signal::Echo(echo) if echo.from_inbox => {
+                self.lane.note_foreign_message(&echo.message_id);
+                self.on_foreign_echo(now, env, echo);
+            }
             signal => self.tell_lane(now, env, lane::Input::Signal(signal)),
         }
         // The responder must hear of a person at once, since the customer's answer to that person
         // may be the very next entry.
+        self.pass_on_foreign_echoes(now, env);
+    }
+
+    pub(super) fn pass_on_foreign_echoes(&mut self, now: Timestamp, env: &mut impl Environment) {
         for echo in self.lane.take_foreign_echoes() {
             self.on_foreign_echo(now, env, echo);
         }

@@ -113,6 +113,9 @@ impl Conversation {
                 self.tell_lane(now, env, lane::Input::CallerLeft(reply));
             }
         }
+        // An echo that waited for an open attempt may be a person's, and must stop the next part.
+        self.lane.replay_held(now, &mut env.account());
+        self.pass_on_foreign_echoes(now, env);
         self.run_responder(now, env);
         self.prepare_media(now, env);
 

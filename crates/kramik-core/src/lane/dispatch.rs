@@ -97,7 +97,9 @@ impl Lane {
                 PartState::Unknown { since, .. } => {
                     match self.await_proof(now, account, index, since, calls) {
                         Some(wake) => Gate::Wait(wake),
-                        None => Gate::Moved,
+                        None if self.state.held.is_empty() => Gate::Moved,
+                        // A held echo may be a person's, which must be known before a part leaves.
+                        None => Gate::Wait(Some((now, WaitReason::Proof))),
                     }
                 }
                 _ => Gate::Wait(None),
@@ -118,6 +120,10 @@ impl Lane {
     ) -> Gate {
         let wait = |at, reason| Gate::Wait(Some((at, reason)));
         let part = &self.parts[index];
+        if let Some(reason) = part.retries.cancellation.clone() {
+            self.drop_part(index, PartState::Cancelled(reason));
+            return Gate::Moved;
+        }
         let permission = match window::judge(
             &account.spec,
             &part.message,

@@ -187,6 +187,8 @@ impl Lane {
             };
             if chosen && part.state == PartState::Queued {
                 self.drop_part(index, PartState::Cancelled(reason.clone()));
+            } else if chosen && part.awaits_verdict() {
+                self.edit(index).retries.cancellation = Some(reason.clone());
             }
         }
     }

@@ -87,6 +87,10 @@ pub struct LaneState {
     /// Signals that came before the HTTP answer whose message id would match them to a part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     held: Vec<(Timestamp, Signal)>,
+    /// The ids of the latest messages that somebody else sent from the account. Their receipts
+    /// prove nothing about a part.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    foreign_ids: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -98,7 +102,7 @@ enum MediaState {
     Refused(Vec<MediaHandle>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Input {
     Enqueue(Outgoing),
     /// The customer opened the window, at this time on Meta's clock.
@@ -120,7 +124,7 @@ pub enum Input {
         seq: PartSeq,
         listed: Option<Vec<ListedMessage>>,
     },
-    /// Cancels parts that have not left.
+    /// Cancels parts that have not left. One that has left is not sent again.
     Cancel {
         which: Cancellation,
         reason: Failure,
@@ -138,7 +142,7 @@ pub enum Input {
     ExpectReplyUntil(Timestamp),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Cancellation {
     Reply(ReplyId),
     By(Author),

@@ -131,6 +131,9 @@ pub struct Retries {
     /// A failure that Meta reported for a message that it also reported as delivered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overruled: Option<Failure>,
+    /// Why the part was cancelled while an attempt was open. It gets no further attempt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cancellation: Option<Failure>,
     /// Counts the failures that were safe to retry, and so sets the back-off.
     #[serde(rename = "setbacks")]
     pub failures_in_a_row: u32,

@@ -15,6 +15,7 @@ use crate::message::Content;
 use crate::send::Failure;
 
 const MOST_HELD: usize = 64;
+const MOST_FOREIGN_IDS: usize = 8;
 /// How long an untagged echo waits for the answer's id before its content has to serve as proof.
 const WAIT_FOR_ID: Duration = Duration::from_secs(2);
 /// How long after a send a further echo without text is taken to belong to it.
@@ -40,7 +41,15 @@ impl Lane {
         }
     }
 
-    pub(super) fn replay_held(&mut self, now: Timestamp, account: &mut Account) -> Wake {
+    /// Records that somebody else sent the message with this id.
+    pub(crate) fn note_foreign_message(&mut self, message_id: &str) {
+        let ids = &mut self.state.foreign_ids;
+        ids.push(message_id.into());
+        ids.drain(..ids.len().saturating_sub(MOST_FOREIGN_IDS));
+    }
+
+    /// Matches the held signals that can now be matched. Returns when to try again.
+    pub(crate) fn replay_held(&mut self, now: Timestamp, account: &mut Account) -> Wake {
         // An echo can explain a receipt that was held before it, so repeat until no signal matches.
         loop {
             let before = self.state.held.len();
@@ -123,8 +132,11 @@ impl Lane {
             Some(index) => self.add_message_id(index, echo),
             // WhatsApp's `sent` status does not say whether a person or another tool sent the
             // message.
-            None if !account.spec.echo_is_a_copy => {}
-            None => self.notices.push(Notice::ForeignEcho(echo.clone())),
+            None if !account.spec.echo_is_a_copy => self.note_foreign_message(&echo.message_id),
+            None => {
+                self.note_foreign_message(&echo.message_id);
+                self.notices.push(Notice::ForeignEcho(echo.clone()));
+            }
         }
         true
     }
@@ -216,6 +228,7 @@ impl Lane {
         let echoed_as_another = |(_, signal): &(Timestamp, Signal)| matches!(signal, Signal::Echo(echo) if echo.message_id == id);
         matches!(part.state, PartState::Unknown { .. })
             && self.index_of_id(id).is_none()
+            && !self.state.foreign_ids.iter().any(|foreign| foreign == id)
             && receipt
                 .watermark
                 .is_none_or(|watermark| part.earliest_copy() <= watermark + CLOCK_SKEW)

@@ -101,6 +101,7 @@ impl Lane {
         // would be lost to two restarts in a row.
         let spends_resend = cause != UnknownCause::Restart && matches!(evidence, Evidence::None);
         let may_resend = account.policy.on_unknown == OnUnknown::Resend
+            && part.retries.cancellation.is_none()
             && part.retries.attempts < MOST_ATTEMPTS
             && !(spends_resend && part.retries.resend_spent);
         if may_resend {

@@ -32,8 +32,4 @@ impl<T> Agenda<T> {
     pub fn pop_due(&mut self, now: Timestamp) -> Option<T> {
         self.items.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
     }
-
-    pub fn retain(&mut self, keep: impl Fn(&T) -> bool) {
-        self.items.retain(|_, item| keep(item));
-    }
 }

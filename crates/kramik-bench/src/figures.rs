@@ -1,4 +1,4 @@
-//! From customers' screens to the figures of one row.
+//! Reads the customers' screens, and sums them up as one row of the report.
 
 use kramik_core::Timestamp;
 use kramik_sim::{Bubble, Millis, Screen};
@@ -6,14 +6,14 @@ use serde::Serialize;
 
 /// When each piece of one customer's reply appeared, in the order in which they were meant.
 #[derive(Clone, Debug)]
-pub struct Visit {
+pub struct Delivery {
     /// `None` for a piece that never appeared.
     pub pieces: Vec<Option<Millis>>,
     pub in_order: bool,
     pub dots: Option<Millis>,
 }
 
-impl Visit {
+impl Delivery {
     /// `piece` says which of the reply's `count` pieces a bubble is. Times run from `start`.
     pub fn read(
         screen: &Screen,
@@ -32,7 +32,8 @@ impl Visit {
         Self { pieces, in_order: order.is_sorted(), dots }
     }
 
-    /// `labels` has one label for each received bubble. A piece is in the first that holds its mark.
+    /// Finds each piece in the first bubble whose label contains the piece's mark. `labels` has one
+    /// label for each received bubble.
     pub fn of_marks(
         screen: &Screen,
         start: Timestamp,
@@ -51,7 +52,8 @@ impl Visit {
         }
     }
 
-    /// A card holds both pieces. Its words come first if its image loads after it.
+    /// Reads a photo and its caption. A card holds both, and is out of order if its image loads
+    /// after it.
     pub fn of_photo_and_caption(screen: &Screen, start: Timestamp) -> Self {
         let Some((bubble, card)) =
             screen.received().find_map(|bubble| Some((bubble, bubble.cards.first()?)))
@@ -90,21 +92,22 @@ pub struct Figures {
     pub calls: u64,
     /// The customer whose wait for the last piece is the median.
     #[serde(skip)]
-    pub typical: Option<Visit>,
+    pub typical: Option<Delivery>,
 }
 
 impl Figures {
-    pub fn of(visits: &[Visit], calls: u64) -> Self {
-        let mut whole: Vec<&Visit> = visits.iter().filter(|visit| visit.is_whole()).collect();
-        whole.sort_by_key(|visit| visit.last());
+    pub fn of(deliveries: &[Delivery], calls: u64) -> Self {
+        let mut whole: Vec<&Delivery> =
+            deliveries.iter().filter(|delivery| delivery.is_whole()).collect();
+        whole.sort_by_key(|delivery| delivery.last());
         let typical = percentile(&whole, 50);
         Self {
-            customers: visits.len(),
-            out_of_order: visits.iter().filter(|visit| !visit.in_order).count(),
-            incomplete: visits.len() - whole.len(),
-            first_median_ms: median(whole.iter().filter_map(|visit| visit.first())),
-            last_median_ms: typical.and_then(Visit::last),
-            last_p99_ms: percentile(&whole, 99).and_then(Visit::last),
+            customers: deliveries.len(),
+            out_of_order: deliveries.iter().filter(|delivery| !delivery.in_order).count(),
+            incomplete: deliveries.len() - whole.len(),
+            first_median_ms: median(whole.iter().filter_map(|delivery| delivery.first())),
+            last_median_ms: typical.and_then(Delivery::last),
+            last_p99_ms: percentile(&whole, 99).and_then(Delivery::last),
             calls,
             typical: typical.cloned(),
         }
@@ -127,15 +130,15 @@ pub fn median(times: impl Iterator<Item = Millis>) -> Option<Millis> {
     percentile(&times, 50)
 }
 
-/// By nearest rank.
+/// The nearest-rank percentile.
 fn percentile<T: Copy>(sorted: &[T], percent: usize) -> Option<T> {
     sorted.get((sorted.len() * percent).div_ceil(100).checked_sub(1)?).copied()
 }
 
 /// Writes a whole number with commas between its thousands.
-pub fn grouped(number: i64) -> String {
+pub fn with_commas(number: i64) -> String {
     match number {
         ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+        _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
     }
 }

@@ -9,10 +9,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::agenda::START;
-use crate::figures::{Figures, Visit};
+use crate::figures::{Delivery, Figures};
 use crate::graph::Graph;
 use crate::recipes::{ARRIVAL_GAP, CAPTION, Recipe};
-use crate::{Reply, Scene, World, photo};
+use crate::{Answerer, Reply, Scene, World, photo};
 
 const PHOTOS: [&str; 3] = ["front", "back", "side"];
 
@@ -59,7 +59,7 @@ impl Gallery {
     }
 }
 
-/// What shows in the labels of the reply's bubbles, in the order that is meant.
+/// The text by which each piece of the reply is found on screen, in the intended order.
 fn marks<T: std::fmt::Display>(photos: &[T]) -> Vec<String> {
     photos.iter().map(|name| format!("[{name}]")).chain([CAPTION.into()]).collect()
 }
@@ -78,12 +78,13 @@ fn without_kramik(scene: &Scene, customers: usize, field: &str, pause: Duration)
     let messages = photos.iter().map(|photo| body("image", json!({ field: photo })));
     let messages = messages.chain([body("text", json!({ "body": CAPTION }))]).collect();
     let marks = marks(&photos);
-    Recipe::on_whatsapp(graph, start, messages, pause)
-        .measure_by(customers, |screen, at| Visit::of_marks(screen, at, &screen.summary(), &marks))
+    Recipe::on_whatsapp(graph, start, messages, pause).measure_by(customers, |screen, at| {
+        Delivery::of_marks(screen, at, &screen.summary(), &marks)
+    })
 }
 
 fn through_kramik(scene: &Scene, customers: usize, layout: Layout) -> Figures {
-    let mut world = World::new(scene, Policy::default());
+    let mut world = World::new(scene, Policy::default(), Answerer::Script);
     PHOTOS.iter().for_each(|name| world.upload_ahead(name));
     let parts = PHOTOS.map(photo).into_iter().chain([ReplyPart::text(CAPTION)]);
     let reply = Reply { layout, ..Reply::of(parts) };
@@ -92,9 +93,9 @@ fn through_kramik(scene: &Scene, customers: usize, layout: Layout) -> Figures {
     }
     world.run_until_idle(Duration::from_hours(48));
     let marks = marks(&PHOTOS);
-    let visit = |(&customer, &(first, _))| {
-        Visit::of_marks(world.screen(customer), first, &world.shown(customer), &marks)
+    let delivery = |(&customer, &first)| {
+        Delivery::of_marks(world.screen(customer), first, &world.shown(customer), &marks)
     };
-    let visits: Vec<_> = world.log().heard.iter().map(visit).collect();
-    Figures::of(&visits, world.meta().counters().calls)
+    let deliveries: Vec<_> = world.log().first_message_at.iter().map(delivery).collect();
+    Figures::of(&deliveries, world.meta().counters().calls)
 }

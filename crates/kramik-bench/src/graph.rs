@@ -1,4 +1,4 @@
-//! The Graph client's calls, made to the clockless model instead of over HTTP.
+//! The Graph client's calls, made straight to the simulator's model instead of over HTTP.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use kramik_meta::Answer;
 use kramik_sim::{Account, GraphCall, Model, Outcome, Screen, Setup, Upload};
 use serde_json::{Value, json};
 
-use crate::Scene;
+use crate::{Customer, Scene};
 
 pub const ACCOUNT: &str = "1001";
 pub const TOKEN: &str = "token";
@@ -24,9 +24,12 @@ const PICTURE: Bytes = Bytes::from_static(b"\x89PNG\r\n\x1a\n");
 /// A call's outcome, and the time at which the caller learns it.
 pub type Ending<T> = (Timestamp, Result<T, SendError>);
 
-/// Customers are numbered from zero, and their number is their id at Meta.
-pub fn address(customer: usize) -> Address {
+pub fn address(customer: Customer) -> Address {
     Address::Customer(customer.to_string())
+}
+
+pub fn customer_of(id: &str) -> Customer {
+    id.parse().expect("a customer's id is their number")
 }
 
 pub struct Graph {
@@ -56,12 +59,12 @@ impl Graph {
         self.model.next_due().map(Timestamp::from_millis)
     }
 
-    pub fn screen(&self, customer: usize) -> &Screen {
+    pub fn screen(&self, customer: Customer) -> &Screen {
         self.model.screen(ACCOUNT, address(customer).id())
     }
 
     /// Returns the id of the customer's message.
-    pub fn customer_writes(&mut self, now: Timestamp, customer: usize) -> String {
+    pub fn customer_writes(&mut self, now: Timestamp, customer: Customer) -> String {
         self.model
             .customer_says(now.millis(), ACCOUNT, address(customer).id(), "Which colours are left?")
             .expect("the account exists and the simulator has room")
@@ -99,7 +102,11 @@ impl Graph {
     }
 
     /// The first of a history lookup's two calls.
-    pub fn find_thread(&mut self, now: Timestamp, customer: usize) -> (Timestamp, Option<String>) {
+    pub fn find_thread(
+        &mut self,
+        now: Timestamp,
+        customer: Customer,
+    ) -> (Timestamp, Option<String>) {
         let query = json!({ "user_id": address(customer).id() });
         let (at, answer) = self.call(now, GraphCall::get("/me/conversations", TOKEN, query));
         let body = answer.and_then(|answer| answer.json()).unwrap_or_default();
@@ -109,7 +116,7 @@ impl Graph {
     pub fn list_messages(
         &mut self,
         now: Timestamp,
-        customer: usize,
+        customer: Customer,
         thread: &str,
     ) -> (Timestamp, Option<Vec<ListedMessage>>) {
         let query = json!({ "fields": "id,message,from,created_time" });

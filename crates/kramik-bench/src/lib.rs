@@ -1,4 +1,4 @@
-//! The benchmark, and the clockless [`World`] that it shares with the simulation tests.
+//! The benchmark, and the [`World`] that it shares with the seeded runs.
 //!
 //! Everything here runs on a virtual clock, so a seed gives the same figures on any machine.
 
@@ -20,7 +20,12 @@ pub use report::Report;
 pub use scene::Scene;
 pub use strategy::Strategy;
 pub use timeline::timeline;
-pub use world::{Customer, Gap, Log, Reply, Sent, World, label, photo};
+pub use world::{
+    Answerer, CallerEnding, CrashPoint, Log, Outage, Received, Reply, Sent, World, label, photo,
+};
+
+/// Customers are numbered from zero, and their number is their id at Meta.
+pub type Customer = usize;
 
 /// Maps the items on every core, and keeps their order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

@@ -10,8 +10,8 @@ use kramik_sim::{Screen, WebhookKind};
 use serde_json::{Value, json};
 
 use crate::agenda::{Agenda, START};
-use crate::figures::{Figures, Visit};
-use crate::graph::{Graph, address};
+use crate::figures::{Delivery, Figures};
+use crate::graph::{Graph, address, customer_of};
 use crate::{Customer, Scene};
 
 pub const CAPTION: &str = "Only this colour is left.";
@@ -19,8 +19,8 @@ pub const CAPTION: &str = "Only this colour is left.";
 pub const ARRIVAL_GAP: Duration = Duration::from_millis(500);
 const PHOTO_URL: &str = "https://shop.invalid/kurta.jpg";
 
-enum Happening {
-    Writes(Customer),
+enum Event {
+    CustomerWrites(Customer),
     Send(Customer, usize),
 }
 
@@ -28,7 +28,7 @@ pub struct Recipe {
     graph: Graph,
     start: Timestamp,
     messages: Vec<Value>,
-    /// From each answer to the next call.
+    /// The pause between each of Meta's answers and the next call.
     pause: Duration,
 }
 
@@ -63,7 +63,7 @@ impl Recipe {
     }
 
     pub fn measure(self, customers: usize) -> Figures {
-        self.measure_by(customers, Visit::of_photo_and_caption)
+        self.measure_by(customers, Delivery::of_photo_and_caption)
     }
 
     fn body(&self, customer: Customer, index: usize) -> Value {
@@ -78,38 +78,38 @@ impl Recipe {
     pub fn measure_by(
         mut self,
         customers: usize,
-        read: impl Fn(&Screen, Timestamp) -> Visit,
+        read: impl Fn(&Screen, Timestamp) -> Delivery,
     ) -> Figures {
-        let (mut agenda, mut heard) = (Agenda::default(), BTreeMap::new());
+        let (mut agenda, mut first_message_at) = (Agenda::default(), BTreeMap::new());
         for customer in 0..customers {
-            agenda.add(self.start + ARRIVAL_GAP * customer as u32, Happening::Writes(customer));
+            agenda.add(self.start + ARRIVAL_GAP * customer as u32, Event::CustomerWrites(customer));
         }
         while let Some(now) = agenda.next_due().into_iter().chain(self.graph.next_due()).min() {
             let webhooks = self.graph.model.poll(now.millis());
             for webhook in webhooks.iter().filter(|webhook| webhook.kind == WebhookKind::Message) {
-                let customer = webhook.customer.parse().expect("a customer's id is their number");
-                heard.entry(customer).or_insert_with(|| {
-                    agenda.add(now, Happening::Send(customer, 0));
+                let customer = customer_of(&webhook.customer);
+                first_message_at.entry(customer).or_insert_with(|| {
+                    agenda.add(now, Event::Send(customer, 0));
                     now
                 });
             }
             match agenda.pop_due(now) {
-                Some(Happening::Writes(customer)) => {
+                Some(Event::CustomerWrites(customer)) => {
                     drop(self.graph.customer_writes(now, customer))
                 }
-                Some(Happening::Send(customer, index)) => {
+                Some(Event::Send(customer, index)) => {
                     let body = self.body(customer, index);
                     let (answered_at, _) = self.graph.send(now, body);
                     if index + 1 < self.messages.len() {
-                        agenda.add(answered_at + self.pause, Happening::Send(customer, index + 1));
+                        agenda.add(answered_at + self.pause, Event::Send(customer, index + 1));
                     }
                 }
                 None => {}
             }
         }
-        let visit = |(customer, at)| read(self.graph.screen(customer), at);
-        let visits: Vec<_> = heard.into_iter().map(visit).collect();
-        Figures::of(&visits, self.graph.model.counters().calls)
+        let delivery = |(customer, at)| read(self.graph.screen(customer), at);
+        let deliveries: Vec<_> = first_message_at.into_iter().map(delivery).collect();
+        Figures::of(&deliveries, self.graph.model.counters().calls)
     }
 }
 

@@ -5,7 +5,7 @@ use kramik_core::Channel;
 use kramik_sim::Millis;
 use serde::Serialize;
 
-use crate::figures::{Figures, grouped};
+use crate::figures::{Figures, with_commas};
 use crate::whole_wait::{Case, WholeWait};
 use crate::{Gallery, Scene, Strategy, in_parallel};
 
@@ -72,7 +72,7 @@ impl Report {
         let mut sections = vec![format!(
             "On the simulator, not on Meta: {} customers a row, seed {}. Times are in milliseconds.\n\
              First and Last are the medians for the first and the last bubble. Calls are per customer.",
-            grouped(self.customers as i64),
+            with_commas(self.customers as i64),
             self.seed
         )];
         for comparison in &self.photo_then_caption {
@@ -127,5 +127,5 @@ fn table<'a>(heads: [&str; 4], rows: impl Iterator<Item = ([String; 4], &'a Figu
 }
 
 fn time(millis: Option<Millis>) -> String {
-    millis.map_or_else(|| "-".into(), grouped)
+    millis.map_or_else(|| "-".into(), with_commas)
 }

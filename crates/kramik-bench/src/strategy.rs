@@ -6,9 +6,9 @@ use kramik_core::account::Policy;
 use kramik_core::reply::ReplyPart;
 use serde::Serialize;
 
-use crate::figures::{Figures, Visit};
+use crate::figures::{Delivery, Figures};
 use crate::recipes::{ARRIVAL_GAP, CAPTION, Recipe};
-use crate::{Reply, Scene, World, photo};
+use crate::{Answerer, Reply, Scene, World, photo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -66,7 +66,7 @@ impl Strategy {
 }
 
 fn through_kramik(scene: &Scene, customers: usize, uploaded_ahead: bool) -> Figures {
-    let mut world = World::new(scene, Policy::default());
+    let mut world = World::new(scene, Policy::default(), Answerer::Script);
     if uploaded_ahead {
         world.upload_ahead("kurta");
     }
@@ -76,8 +76,8 @@ fn through_kramik(scene: &Scene, customers: usize, uploaded_ahead: bool) -> Figu
         world.customer_writes(ARRIVAL_GAP * customer as u32, customer, reply);
     }
     world.run_until_idle(Duration::from_hours(48));
-    let visit =
-        |(&customer, &(first, _))| Visit::of_photo_and_caption(world.screen(customer), first);
-    let visits: Vec<_> = world.log().heard.iter().map(visit).collect();
-    Figures::of(&visits, world.meta().counters().calls)
+    let delivery =
+        |(&customer, &first)| Delivery::of_photo_and_caption(world.screen(customer), first);
+    let deliveries: Vec<_> = world.log().first_message_at.iter().map(delivery).collect();
+    Figures::of(&deliveries, world.meta().counters().calls)
 }

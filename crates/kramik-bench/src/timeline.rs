@@ -5,7 +5,7 @@
 use kramik_sim::Millis;
 
 use crate::Strategy;
-use crate::figures::grouped;
+use crate::figures::with_commas;
 use crate::report::{Comparison, Row};
 
 const WIDTH: i64 = 880;
@@ -76,7 +76,7 @@ fn subtitle(comparison: &Comparison, customers: usize) -> String {
         "On the simulator, not on Meta: {:?}, profile {}, {} customers a row",
         comparison.channel,
         comparison.profile,
-        grouped(customers as i64)
+        with_commas(customers as i64)
     )
 }
 
@@ -99,7 +99,7 @@ fn draw_row(row: &Row, y: i64, x: impl Fn(Millis) -> i64) -> Vec<String> {
     lines.push(text(28, y - 2, "name", row.strategy.name()));
     lines.push(text(28, y + 14, "note", &note));
     lines.push(text(852, y + 5, verdict, &figures.share(figures.out_of_order)));
-    let pieces = figures.typical.as_ref().map(|visit| visit.pieces.as_slice());
+    let pieces = figures.typical.as_ref().map(|delivery| delivery.pieces.as_slice());
     if let Some(&[Some(photo), Some(caption)]) = pieces {
         for (at, y, colour) in [(photo, y - 10, PHOTO), (caption, y + 10, CAPTION)] {
             lines.push(format!(
@@ -108,7 +108,7 @@ fn draw_row(row: &Row, y: i64, x: impl Fn(Millis) -> i64) -> Vec<String> {
             ));
         }
         lines.extend([photo_mark(x(photo), y - 10), caption_mark(x(caption), y + 10)]);
-        lines.push(text(748, y + 5, "end", &format!("{} ms", grouped(photo.max(caption)))));
+        lines.push(text(748, y + 5, "end", &format!("{} ms", with_commas(photo.max(caption)))));
     }
     lines
 }
@@ -125,7 +125,7 @@ fn caption_mark(x: i64, y: i64) -> String {
     )
 }
 
-/// The words are our own or a profile's name, and neither holds markup.
+/// `words` is not escaped: it is a constant or a profile's name, and neither holds markup.
 fn text(x: i64, y: i64, class: &str, words: &str) -> String {
     format!(r#"<text x="{x}" y="{y}" class="{class}">{words}</text>"#)
 }

@@ -10,9 +10,9 @@ use kramik_sim::{Bubble, Millis};
 use serde::Serialize;
 
 use crate::agenda::START;
-use crate::figures::{Figures, Visit, median};
+use crate::figures::{Delivery, Figures, median};
 use crate::recipes::ARRIVAL_GAP;
-use crate::{Reply, Scene, World};
+use crate::{Answerer, Reply, Scene, World};
 
 const SENTENCES: [&str; 3] = ["The red kurta is in stock.", "It costs Rs. 1,800.", "Which size?"];
 
@@ -68,7 +68,8 @@ impl Case {
             thinking: Duration::from_millis(self.thinking_ms),
             ..Reply::of(SENTENCES.map(ReplyPart::text))
         };
-        let mut world = World::new(&scene, Policy::default());
+        let answerer = if self.thinking_ms == 0 { Answerer::Script } else { Answerer::ExternalBot };
+        let mut world = World::new(&scene, Policy::default(), answerer);
         let delay = |customer| ARRIVAL_GAP * customer as u32;
         for customer in 0..customers {
             world.customer_writes(delay(customer), customer, reply.clone());
@@ -79,15 +80,15 @@ impl Case {
             let text = bubble.text.as_deref()?;
             SENTENCES.iter().position(|sentence| text.starts_with(sentence))
         };
-        let visit = |customer| {
-            Visit::read(world.screen(customer), START + delay(customer), self.bubbles, piece)
+        let delivery = |customer| {
+            Delivery::read(world.screen(customer), START + delay(customer), self.bubbles, piece)
         };
-        let visits: Vec<_> = (0..customers).map(visit).collect();
-        let dots = visits.iter().filter_map(|visit| visit.dots);
+        let deliveries: Vec<_> = (0..customers).map(delivery).collect();
+        let dots = deliveries.iter().filter_map(|delivery| delivery.dots);
         WholeWait {
             case: self,
             dots_median_ms: median(dots).filter(|_| self.bubbles == 1),
-            figures: Figures::of(&visits, world.meta().counters().calls),
+            figures: Figures::of(&deliveries, world.meta().counters().calls),
         }
     }
 }

@@ -1,55 +1,79 @@
-//! What an observer outside the process saw, for measuring and checking a run.
+//! What passed over the network during a run, and which faults were caused. Measurements and
+//! checkers read this, and not what a conversation says of itself.
 
 use std::collections::BTreeMap;
 
-use kramik_core::lane::Notice;
-use kramik_core::message::Outgoing;
-use kramik_core::{PartSeq, Timestamp};
+use kramik_core::lane::{Notice, PartState};
+use kramik_core::send::SendError;
+use kramik_core::{ReplyId, Timestamp};
+use kramik_sim::WebhookKind;
 
-use super::{COMMIT, Customer};
+use crate::Customer;
 
 #[derive(Debug, Default)]
 pub struct Log {
-    /// Everything that the responder has meant to say.
-    pub replies: Vec<(Customer, Outgoing)>,
     pub sends: Vec<Sent>,
-    /// When the first and the latest webhook with a message of each customer came.
-    pub heard: BTreeMap<Customer, (Timestamp, Timestamp)>,
-    /// When a lane could first know of a message id from its echo.
-    pub echoed: BTreeMap<String, Timestamp>,
-    /// When the Conversations API told a lane of a message id.
+    /// Each webhook that was stored, without its duplicates.
+    pub webhooks: Vec<Received>,
+    /// When the first webhook with a message of each customer came.
+    pub first_message_at: BTreeMap<Customer, Timestamp>,
+    /// Each message id that the Conversations API listed, and when its answer came.
     pub listed: Vec<(String, Timestamp)>,
+    /// When each upload that failed ended.
+    pub failed_uploads: Vec<Timestamp>,
+    /// When and how each waiting caller's connection ended.
+    pub callers: BTreeMap<ReplyId, (Timestamp, CallerEnding)>,
+    /// When each screen's typing indicator last went off, or `None` while it is on.
+    pub typing_off_at: BTreeMap<Customer, Option<Timestamp>>,
+    /// Crashes and moves of the lease. Each loses whatever was not committed.
+    pub memory_lost_at: Vec<Timestamp>,
+    /// The start and end of each crash, move of the lease, store outage and dead token.
+    pub disruptions: Vec<(Timestamp, Timestamp)>,
+    pub conflicts: usize,
+    pub delayed_commits: usize,
+    /// What the operator would be told. Stories assert on these, and no checker relies on them.
     pub notices: Vec<(Customer, Notice)>,
-    /// The customers for whom Meta refused a `typing_off`.
-    pub typing_off_refused: Vec<Customer>,
-    pub crashes: Vec<Timestamp>,
-    /// When each conversation last stored a part as finished.
-    pub finished: BTreeMap<Customer, Timestamp>,
-    /// When each screen's typing dots last went out, or `None` while they are lit.
-    pub dots_out: BTreeMap<Customer, Option<Timestamp>>,
 }
 
 /// A call that carried a message.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Sent {
     pub customer: Customer,
-    pub seq: PartSeq,
-    /// When the lane decided on it, one commit before it left.
+    /// See [`label`](crate::label).
+    pub label: String,
     pub at: Timestamp,
+    /// How far the store had the conversation's inbox as read when the call left.
+    pub stored_cursor: i64,
+    pub ended_at: Timestamp,
+    /// Success holds Meta's message id.
+    pub result: Result<Option<String>, SendError>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Received {
+    pub customer: Customer,
+    pub kind: WebhookKind,
+    /// The simulator's own record of the message that an echo, a receipt or a failure is about.
+    pub reports_on: Option<String>,
+    /// The webhook's place in the conversation's inbox.
+    pub entry: i64,
+    pub stored_at: Timestamp,
+    /// No step of the conversation after this time can be unaware of the webhook.
+    pub read_by: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallerEnding {
+    HungUp,
+    Told(PartState),
 }
 
 impl Log {
-    pub(super) fn saw_dots(&mut self, now: Timestamp, customer: Customer, lit: bool) {
-        if lit {
-            self.dots_out.insert(customer, None);
-        } else if let Some(out) = self.dots_out.get_mut(&customer) {
-            out.get_or_insert(now);
+    pub(super) fn note_typing(&mut self, now: Timestamp, customer: Customer, is_on: bool) {
+        if is_on {
+            self.typing_off_at.insert(customer, None);
+        } else if let Some(off_at) = self.typing_off_at.get_mut(&customer) {
+            off_at.get_or_insert(now);
         }
-    }
-
-    pub(super) fn crashed(&mut self, now: Timestamp) {
-        self.crashes.push(now);
-        // Unlike an echo, a listing is not stored until the lane has acted on it.
-        self.listed.retain(|(_, at)| *at + COMMIT * 2 < now);
     }
 }

@@ -1,12 +1,17 @@
 //! Photos, which here are only names: uploaded once, and again when Meta refuses their id.
 
+use std::collections::HashMap;
+
 use kramik_core::account::CallClass;
+use kramik_core::conversation::PreparedMedia;
 use kramik_core::lane::MediaJob;
-use kramik_core::message::{Content, MediaForm, MediaHandle, Message};
+use kramik_core::message::{Content, MediaForm, MediaHandle, MediaNeed, Message};
 use kramik_core::reply::{MediaKind, MediaSource, ReplyPart};
 use kramik_sim::Bubble;
 
-use super::{Customer, Task, World};
+use super::node::RunnerId;
+use super::{Task, World};
+use crate::Customer;
 use crate::graph::Ending;
 
 pub fn photo(name: &str) -> ReplyPart {
@@ -44,10 +49,24 @@ pub fn label(message: &Message) -> String {
     pieces.join(" ")
 }
 
+/// The handle for a piece of media that needs no upload. `uploads` has the stored attachment ids.
+pub(super) fn at_hand(
+    uploads: &HashMap<String, String>,
+    need: &MediaNeed,
+    refused: &[MediaHandle],
+) -> Option<MediaHandle> {
+    let name = name_of(&need.media.source);
+    if need.form == MediaForm::LinkOnly {
+        return Some(MediaHandle::Link(format!("https://shop.invalid/{name}")));
+    }
+    Some(MediaHandle::Id(uploads.get(&name)?.clone())).filter(|id| !refused.contains(id))
+}
+
 impl World {
     /// Uploads a photo before anyone asks for it, as is done for a catalogue.
     pub fn upload_ahead(&mut self, name: &str) {
-        let (done_at, _) = self.upload(name, MediaKind::Image, &[]);
+        let runner = RunnerId { node: self.store.lease, customer: 0 };
+        let (done_at, _) = self.upload(runner, name, MediaKind::Image);
         self.run_for(done_at.since(self.now));
     }
 
@@ -62,39 +81,42 @@ impl World {
         self.screen(customer).received().map(|bubble| self.label_of(bubble)).collect()
     }
 
-    pub(super) fn prepare(&mut self, job: &MediaJob) -> Ending<Vec<MediaHandle>> {
+    pub(super) fn prepare_media(
+        &mut self,
+        runner: RunnerId,
+        job: &MediaJob,
+    ) -> Ending<PreparedMedia> {
         let (mut ready_at, mut handles) = (self.now, Vec::new());
         for need in &job.needs {
-            let name = name_of(&need.media.source);
-            if need.form == MediaForm::LinkOnly {
-                handles.push(Ok(MediaHandle::Link(format!("https://shop.invalid/{name}"))));
+            if let Some(handle) = at_hand(&self.store.uploads, need, &job.refused) {
+                handles.push(Ok(handle));
             } else {
-                let (at, id) = self.upload(&name, need.media.kind, &job.refused);
+                let (at, id) = self.upload(runner, &name_of(&need.media.source), need.media.kind);
                 ready_at = ready_at.max(at);
                 handles.push(id.map(MediaHandle::Id));
             }
         }
-        (ready_at, handles.into_iter().collect())
+        let handles: Result<_, _> = handles.into_iter().collect();
+        (ready_at, handles.map(|handles| PreparedMedia { handles, uploaded_at: None }))
     }
 
-    fn upload(&mut self, name: &str, kind: MediaKind, refused: &[MediaHandle]) -> Ending<String> {
+    fn upload(&mut self, runner: RunnerId, name: &str, kind: MediaKind) -> Ending<String> {
         let now = self.now;
-        let usable = |id: &&String| !refused.contains(&MediaHandle::Id((*id).clone()));
-        if let Some(id) = self.uploads.get(name).filter(usable) {
-            return (now, Ok(id.clone()));
-        }
-        if let Some(shared) = self.process().uploading.get(name).filter(|(ends, _)| now < *ends) {
+        let node = self.node(runner.node);
+        if let Some(shared) = node.uploading.get(name).filter(|(ends_at, _)| now < *ends_at) {
             return shared.clone();
         }
-        // The model cannot take a call from the future, so the wait for a slot comes afterwards.
-        let queue = self.process().account.reserve(now, CallClass::Any).since(now);
+        // The simulator cannot take a call from the future, so the wait for a slot is added after it.
+        let queue = node.account.reserve(now, CallClass::Any).since(now);
         let (answered_at, outcome) = self.graph.upload(now, kind);
         let ending = (answered_at + queue, outcome);
         if let (at, Ok(id)) = &ending {
             self.photo_names.insert(id.clone(), name.into());
-            self.schedule(*at, 0, Task::Uploaded { name: name.into(), id: id.clone() });
+            self.schedule(*at, runner, Task::Uploaded { name: name.into(), id: id.clone() });
+        } else {
+            self.log.failed_uploads.push(ending.0);
         }
-        self.process().uploading.insert(name.into(), ending.clone());
+        self.node(runner.node).uploading.insert(name.into(), ending.clone());
         ending
     }
 }

@@ -1,106 +1,97 @@
-//! The real lane, composer and wire formats, joined to the simulated Meta on a virtual clock.
+//! Runs the core's `Conversation` against the simulated Meta, on a virtual clock.
 //!
-//! It stands in for the engine and keeps the engine's rules: an event is stored before it is acted
-//! on, an attempt is stored before its call leaves, and an idle lane is dropped. What a crash
-//! destroys is in `Process`; everything else here survives one.
+//! Nothing here decides anything about a conversation. This module supplies what the server
+//! supplies: a store, a clock, a mailbox for each conversation and the network. A crash destroys
+//! the nodes, and everything else survives it.
 
 mod calls;
-mod driver;
+mod faults;
 mod ingress;
 mod log;
 mod media;
+mod node;
+mod runner;
+mod script;
 mod store;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
-use kramik_core::account::{Account, Policy};
-use kramik_core::compose::{Layout, compose};
-use kramik_core::lane::{Input, Part};
-use kramik_core::message::{Author, Outgoing};
-use kramik_core::reply::ReplyPart;
+pub use faults::CrashPoint;
+use kramik_core::account::{Policy, Usage};
+use kramik_core::compose::compose;
+use kramik_core::conversation::Input;
+use kramik_core::inbox::{Entry, InboxEntry};
+use kramik_core::lane::Part;
+use kramik_core::message::Message;
 use kramik_core::{Channel, PartSeq, ReplyId, Timestamp};
 use kramik_sim::{Model, Screen};
-pub use log::{Log, Sent};
+pub use log::{CallerEnding, Log, Received, Sent};
 pub use media::{label, photo};
+pub use script::{Answerer, Reply};
+pub use store::Outage;
 
-use self::driver::{Driver, Mail};
-use self::store::{Entry, Stored};
-use crate::Scene;
+use self::node::{Node, NodeId, RunnerId};
+use self::script::Script;
+use self::store::Store;
 use crate::agenda::{Agenda, START};
-use crate::graph::{ACCOUNT, Graph, TEMPLATE, TOKEN};
+use crate::graph::{ACCOUNT, Graph, TEMPLATE, customer_of};
+use crate::{Customer, Scene};
 
-/// How long a write to the store takes.
-const COMMIT: Duration = Duration::from_millis(2);
-/// How soon a bot outside Kramik submits again when Kramik is down.
-const RESUBMIT_AFTER: Duration = Duration::from_millis(500);
+/// Stops a conversation that asks for step after step without letting time pass.
+const MOST_EVENTS_AT_ONE_INSTANT: u32 = 100_000;
 
-/// Customers are numbered from zero.
-pub type Customer = usize;
 type Tamper = Box<dyn FnMut(&mut Input)>;
 
-/// What the responder says to one message.
-#[derive(Clone, Debug, Default)]
-pub struct Reply {
-    /// With none, the responder stays silent.
-    pub parts: Vec<ReplyPart>,
-    pub layout: Layout,
-    pub author: Author,
-    /// With zero the reply is part of the turn, as the shop's is. Otherwise a bot submits it.
-    pub thinking: Duration,
-}
-
-impl Reply {
-    pub fn of(parts: impl IntoIterator<Item = ReplyPart>) -> Self {
-        Self { parts: parts.into_iter().collect(), ..Self::default() }
-    }
-}
-
-/// The two sides of the commit that records an attempt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gap {
-    BeforeWrite,
-    BeforeCall,
-}
-
-struct Process {
-    account: Account,
-    drivers: BTreeMap<Customer, Driver>,
-    typed_for: HashSet<String>,
-    uploading: HashMap<String, crate::graph::Ending<String>>,
-}
-
-enum Happening {
+/// Something that is due at a time on the virtual clock.
+enum Event {
     CustomerWrites(Customer, Reply),
-    Submit(Customer, Outgoing),
-    Restart,
-    /// Dies with the process.
-    Task(Customer, Task),
+    /// A request to Kramik's API, which is repeated until it is stored.
+    Request(Customer, ingress::Request),
+    CallerHangsUp(ReplyId),
+    StartNode,
+    StopNode(NodeId),
+    /// The node that holds the lease looks in the store for unfinished conversations.
+    Sweep,
+    /// Work inside a node. It is lost if that node has stopped.
+    Task(RunnerId, Task),
 }
 
 enum Task {
-    Post(Mail),
+    /// Mail for the conversation. With no inputs, it only asks for a step.
+    Post(Vec<Input>),
     Timer,
-    Commit,
-    Uploaded { name: String, id: String },
-    ListMessages { seq: PartSeq, thread: String },
+    /// Tries the load or the commit that the conversation is waiting for.
+    UseStore,
+    /// What the usage headers of one of Meta's answers say.
+    NoteUsage(Usage),
+    Uploaded {
+        name: String,
+        id: String,
+    },
+    ListMessages {
+        seq: PartSeq,
+        thread: String,
+    },
 }
 
 pub struct World {
     now: Timestamp,
     channel: Channel,
     policy: Policy,
+    answerer: Answerer,
+    script: Script,
+    rng: fastrand::Rng,
     graph: Graph,
-    agenda: Agenda<Happening>,
-    process: Option<Process>,
-    store: BTreeMap<Customer, Stored>,
-    /// The stored attachment id of each photo.
-    uploads: HashMap<String, String>,
-    /// The photo behind every id that Meta has given out.
+    agenda: Agenda<Event>,
+    /// There are two only while a node has lost its lease and does not know it yet.
+    nodes: BTreeMap<NodeId, Node>,
+    store: Store,
+    /// The replies whose callers hold a connection open.
+    waiting_callers: HashSet<ReplyId>,
+    /// The photo behind every attachment id that Meta has given out.
     photo_names: HashMap<String, String>,
-    /// The reply to each customer's message, by the message's id.
-    script: HashMap<String, (Duration, Outgoing)>,
-    trap: Option<(Gap, Duration)>,
+    planned_crash: Option<(CrashPoint, Duration)>,
     tamper: Option<Tamper>,
     log: Log,
 }
@@ -108,24 +99,30 @@ pub struct World {
 impl World {
     pub const ACCOUNT: &str = ACCOUNT;
     pub const TEMPLATE: &str = TEMPLATE;
+    /// How long a write to the store takes.
+    pub const WRITE_TIME: Duration = Duration::from_millis(2);
+    /// How long the typing indicator stays on for an external bot that says nothing.
+    pub const TYPING_TIMEOUT: Duration = Duration::from_secs(60);
 
-    pub fn new(scene: &Scene, policy: Policy) -> Self {
+    pub fn new(scene: &Scene, policy: Policy, answerer: Answerer) -> Self {
         let mut world = Self {
             now: START,
             channel: scene.channel,
             policy,
+            answerer,
+            script: Script::default(),
+            rng: fastrand::Rng::with_seed(!scene.seed),
             graph: Graph::new(scene),
             agenda: Agenda::default(),
-            process: None,
-            store: BTreeMap::new(),
-            uploads: HashMap::new(),
+            nodes: BTreeMap::new(),
+            store: Store::default(),
+            waiting_callers: HashSet::new(),
             photo_names: HashMap::new(),
-            script: HashMap::new(),
-            trap: None,
+            planned_crash: None,
             tamper: None,
             log: Log::default(),
         };
-        world.restart();
+        world.start_node();
         world
     }
 
@@ -135,6 +132,10 @@ impl World {
 
     pub fn channel(&self) -> Channel {
         self.channel
+    }
+
+    pub fn answerer(&self) -> Answerer {
+        self.answerer
     }
 
     pub fn log(&self) -> &Log {
@@ -149,47 +150,51 @@ impl World {
         self.graph.screen(customer)
     }
 
-    /// Every stored part of the conversation, in order of place.
-    pub fn parts(&self, customer: Customer) -> impl Iterator<Item = &Part> {
-        self.store.get(&customer).into_iter().flat_map(|stored| stored.parts.values())
+    /// The customers who have a stored conversation.
+    pub fn customers(&self) -> impl Iterator<Item = Customer> {
+        self.store.conversations.keys().copied()
     }
 
-    /// The customer writes after `delay`, and the responder answers with `reply`.
+    pub fn inbox(&self, customer: Customer) -> &[InboxEntry] {
+        self.store.conversations.get(&customer).map_or(&[], |stored| &stored.inbox)
+    }
+
+    /// Every stored part of the conversation, in order.
+    pub fn parts(&self, customer: Customer) -> impl Iterator<Item = &Part> {
+        self.store.conversations.get(&customer).into_iter().flat_map(|stored| stored.parts.values())
+    }
+
+    /// Whether the store has work left for the conversation, or a node still holds it in memory.
+    pub fn is_busy(&self, customer: Customer) -> bool {
+        self.store.conversations.get(&customer).is_some_and(|stored| stored.is_unfinished())
+            || self.nodes.values().any(|node| node.runners.contains_key(&customer))
+    }
+
+    /// What the script answers to the customer's message with this id.
+    pub fn scripted_reply(&self, message_id: &str) -> Option<Reply> {
+        self.script.reply_to(message_id)
+    }
+
+    pub fn messages_of(&self, reply: &Reply) -> Vec<Message> {
+        compose(&reply.parts, reply.layout, self.channel.spec()).expect("a scripted reply is valid")
+    }
+
+    /// The customer writes after `delay`, and is answered with `reply`.
     pub fn customer_writes(&mut self, delay: Duration, customer: Customer, reply: Reply) {
-        self.agenda.add(self.now + delay, Happening::CustomerWrites(customer, reply));
+        self.agenda.add(self.now + delay, Event::CustomerWrites(customer, reply));
     }
 
     /// Submits a reply that answers no message, as the native API allows.
     pub fn submit(&mut self, customer: Customer, reply: &Reply) {
-        let outgoing = self.compose(customer, reply);
-        self.on_submit(customer, outgoing);
+        let request = self.request_for(reply);
+        self.on_request(customer, request);
     }
 
-    /// Loses memory and the answers to calls in flight. Webhooks fail until the restart.
-    pub fn crash(&mut self, downtime: Duration) {
-        if self.process.take().is_some() {
-            self.agenda.retain(|happening| !matches!(happening, Happening::Task(..)));
-            self.agenda.add(self.now + downtime, Happening::Restart);
-            self.log.crashed(self.now);
-        }
-    }
-
-    /// Crashes during the next commit that records an attempt.
-    pub fn crash_in(&mut self, gap: Gap, downtime: Duration) {
-        self.trap = Some((gap, downtime));
-    }
-
-    /// Lets a test falsify what the lanes are told.
-    pub fn tamper(&mut self, change: impl FnMut(&mut Input) + 'static) {
-        self.tamper = Some(Box::new(change));
-    }
-
-    /// Makes the account's token good again, and tells the process as a SIGHUP does.
-    pub fn renew_token(&mut self) {
-        self.graph.model.set_token(ACCOUNT, TOKEN).expect("the account exists");
-        if self.process.as_mut().is_some_and(|process| process.account.resume()) {
-            self.wake_all();
-        }
+    /// A person takes the chat from the responder in Kramik's console, or hands it back.
+    pub fn set_taken_over(&mut self, customer: Customer, taken_over: bool) {
+        let entry = if taken_over { Entry::TakeOver } else { Entry::HandBack };
+        let request = self.request_to_append(entry);
+        self.on_request(customer, request);
     }
 
     pub fn run_for(&mut self, length: Duration) {
@@ -209,8 +214,11 @@ impl World {
             }
             self.now = self.now.max(due);
             self.poll_meta();
-            while let Some(happening) = self.agenda.pop_due(self.now) {
-                self.happen(happening);
+            let mut events = 0;
+            while let Some(event) = self.agenda.pop_due(self.now) {
+                events += 1;
+                assert!(events < MOST_EVENTS_AT_ONE_INSTANT, "a conversation never stops stepping");
+                self.on_event(event);
             }
         }
         true
@@ -218,78 +226,47 @@ impl World {
 
     fn poll_meta(&mut self) {
         for webhook in self.graph.model.poll(self.now.millis()) {
-            self.receive(webhook);
+            self.on_webhook(webhook);
         }
         for (account, id) in self.graph.model.take_changed_screens() {
-            let lit = self.graph.model.screen(&account, &id).typing;
-            self.log.saw_dots(self.now, ingress::customer_of(&id), lit);
+            let is_on = self.graph.model.screen(&account, &id).typing;
+            self.log.note_typing(self.now, customer_of(&id), is_on);
         }
     }
 
-    fn happen(&mut self, happening: Happening) {
-        match happening {
-            Happening::CustomerWrites(customer, reply) => {
+    fn on_event(&mut self, event: Event) {
+        match event {
+            Event::CustomerWrites(customer, reply) => {
                 let id = self.graph.customer_writes(self.now, customer);
-                if !reply.parts.is_empty() {
-                    let outgoing = self.compose(customer, &reply);
-                    self.script.insert(id, (reply.thinking, outgoing));
-                }
+                self.script.add(id, reply);
             }
-            Happening::Submit(customer, outgoing) => self.on_submit(customer, outgoing),
-            Happening::Restart => self.restart(),
-            Happening::Task(customer, Task::Post(mail)) => self.post(customer, mail),
-            Happening::Task(customer, Task::Timer) => self.on_timer(customer),
-            Happening::Task(customer, Task::Commit) => self.commit(customer),
-            Happening::Task(_, Task::Uploaded { name, id }) => drop(self.uploads.insert(name, id)),
-            Happening::Task(customer, Task::ListMessages { seq, thread }) => {
-                self.list_messages(customer, seq, &thread);
+            Event::Request(customer, request) => self.on_request(customer, request),
+            Event::CallerHangsUp(reply) => self.hang_up(&reply),
+            Event::StartNode => self.start_node(),
+            Event::StopNode(node) => self.stop_node(node),
+            Event::Sweep => self.sweep(),
+            Event::Task(runner, _) if !self.nodes.contains_key(&runner.node) => {}
+            Event::Task(runner, Task::Post(inputs)) => self.post(runner, inputs),
+            Event::Task(runner, Task::Timer) => self.on_timer(runner),
+            Event::Task(runner, Task::UseStore) => self.use_store(runner),
+            Event::Task(runner, Task::NoteUsage(usage)) => {
+                let now = self.now;
+                self.node(runner.node).account.note_usage(now, usage);
+            }
+            Event::Task(_, Task::Uploaded { name, id }) => {
+                drop(self.store.uploads.insert(name, id))
+            }
+            Event::Task(runner, Task::ListMessages { seq, thread }) => {
+                self.list_messages(runner, seq, &thread);
             }
         }
     }
 
-    fn compose(&mut self, customer: Customer, reply: &Reply) -> Outgoing {
-        let messages = compose(&reply.parts, reply.layout, self.channel.spec())
-            .expect("a scripted reply is valid");
-        let id = ReplyId::new(format!("rep_{}", self.log.replies.len()));
-        let outgoing =
-            Outgoing { reply: id, author: reply.author, messages, caller: Default::default() };
-        self.log.replies.push((customer, outgoing.clone()));
-        outgoing
+    fn schedule(&mut self, at: Timestamp, runner: RunnerId, task: Task) {
+        self.agenda.add(at, Event::Task(runner, task));
     }
 
-    fn on_submit(&mut self, customer: Customer, outgoing: Outgoing) {
-        if self.process.is_none() {
-            let again = Happening::Submit(customer, outgoing);
-            return self.agenda.add(self.now + RESUBMIT_AFTER, again);
-        }
-        self.store.entry(customer).or_default().inbox.push(Entry::Reply(outgoing));
-        self.schedule(self.now + COMMIT, customer, Task::Post(Mail::Wake));
-    }
-
-    fn restart(&mut self) {
-        self.process = Some(Process {
-            account: Account::new(self.channel.spec(), self.policy, self.now),
-            drivers: BTreeMap::new(),
-            typed_for: HashSet::new(),
-            uploading: HashMap::new(),
-        });
-        for (&customer, _) in self.store.iter().filter(|(_, stored)| stored.is_unfinished()) {
-            self.agenda.add(self.now, Happening::Task(customer, Task::Post(Mail::Wake)));
-        }
-    }
-
-    fn wake_all(&mut self) {
-        let busy: Vec<_> = self.process().drivers.keys().copied().collect();
-        for customer in busy {
-            self.schedule(self.now, customer, Task::Post(Mail::Wake));
-        }
-    }
-
-    fn schedule(&mut self, at: Timestamp, customer: Customer, task: Task) {
-        self.agenda.add(at, Happening::Task(customer, task));
-    }
-
-    fn process(&mut self) -> &mut Process {
-        self.process.as_mut().expect("a task does not outlive its process")
+    fn node(&mut self, id: NodeId) -> &mut Node {
+        self.nodes.get_mut(&id).expect("a task does not outlive its node")
     }
 }

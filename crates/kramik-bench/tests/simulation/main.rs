@@ -1,15 +1,18 @@
-//! The real lane against the simulated Meta, on a virtual clock.
+//! The core's conversations against the simulated Meta, on a virtual clock.
 
 mod benchmark;
 mod checkers;
+mod people;
 mod sabotage;
+mod scenario;
 mod seeds;
+mod store_faults;
 mod stories;
 mod whatsapp;
 
 use std::time::Duration;
 
-use kramik_bench::{Reply, Scene, World};
+use kramik_bench::{Answerer, Reply, Scene, World};
 use kramik_core::Channel;
 use kramik_core::account::Policy;
 use kramik_core::compose::Layout;
@@ -27,7 +30,11 @@ fn messenger(profile: &str) -> Scene {
 }
 
 fn world_of(scene: &Scene) -> World {
-    World::new(scene, Policy::default())
+    World::new(scene, Policy::default(), Answerer::Script)
+}
+
+fn world_with_bot(scene: &Scene) -> World {
+    World::new(scene, Policy::default(), Answerer::ExternalBot)
 }
 
 /// One bubble for each text.

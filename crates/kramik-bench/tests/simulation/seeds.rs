@@ -1,123 +1,144 @@
-//! Random conversations under random faults and crashes. `KRAMIK_SEED=N` replays one run, and
-//! `KRAMIK_SEEDS=N` sets how many there are.
+//! Runs many seeds, and checks every promise in each.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `KRAMIK_SEED=N` | Replays one seed |
+//! | `KRAMIK_SEEDS=N` or `=A..B` | Runs the first N seeds, or that range |
+//! | `KRAMIK_THREADS=N` | Uses this many threads; by default, one for each core |
+//! | `KRAMIK_SECONDS=N` | Starts no new seed after this long |
 
+use std::env;
+use std::ops::Range;
 use std::panic::catch_unwind;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use fastrand::Rng;
-use kramik_bench::{Gap, Reply, Scene, World, in_parallel, photo};
-use kramik_core::Channel;
-use kramik_core::compose::Layout;
-use kramik_core::reply::{Card, MediaSource, ReplyPart};
-use kramik_sim::Profile;
+use kramik_bench::CallerEnding;
+use kramik_core::account::Policy;
+use kramik_core::lane::PartState;
 
-use crate::checkers::{Verdict, check};
-use crate::{ms, world_of};
+use crate::checkers::Pairs;
+use crate::scenario::Run;
 
-const SEEDS: u64 = 3000;
+const DEFAULT_SEEDS: Range<u64> = 0..3000;
+/// Later failures are printed in one line each.
+const FAILURES_SHOWN_IN_FULL: usize = 3;
 
-fn draw_scene(seed: u64, rng: &mut Rng) -> Scene {
-    let on_whatsapp = seed % 3 == 2;
-    let applies =
-        |name: &&str| *name != "instant" && (on_whatsapp || !name.starts_with("whatsapp"));
-    let names = Profile::NAMES.iter().map(|(name, _)| *name).filter(applies);
-    let mix: Vec<_> = names.filter(|name| *name == "async" || rng.u8(..4) == 0).collect();
-    let channel = if rng.bool() { Channel::Messenger } else { Channel::Instagram };
-    let channel = if on_whatsapp { Channel::WhatsApp } else { channel };
-    let mut scene = Scene::named(channel, &mix.join("+"), seed);
-    let mut rate = || [0.0, 0.0, 0.1, 0.3][rng.usize(..4)];
-    scene.profile.reset_before_delivery_rate = rate();
-    scene.profile.unanswered_rate = rate();
-    scene.profile.instagram_read_receipts = rng.bool();
-    scene.profile.host_distance_ms = [0, 15, 100][rng.usize(..3)];
-    if rng.u8(..4) == 0 {
-        scene.profile.conversation_calls_per_second = Some(0);
-    }
-    scene
+/// What the seeds came to, and how much of each fault they met.
+#[derive(Debug, Default)]
+struct Tally {
+    seeds: u64,
+    failed: Vec<u64>,
+    /// Only from the runs in which Meta sends receipts.
+    pairs: Pairs,
+    conflicts: usize,
+    delayed_commits: usize,
+    nodes_lost: usize,
+    callers_hung_up: usize,
+    cancelled_by_takeover: usize,
 }
 
-/// Photos in a row become an album. Customers share photos, and so share their uploads.
-fn draw_reply(turn: usize, rng: &mut Rng) -> Reply {
-    let count = rng.u8(..5);
-    let draw_part = |index| {
-        let name = format!("{turn}.{index}");
-        match rng.u8(..5) {
-            0 | 1 => ReplyPart::text(format!("text {name}")),
-            2 | 3 => photo(&name),
-            _ => ReplyPart::Cards(vec![Card {
-                title: name.clone(),
-                subtitle: Some("In stock".into()),
-                image: Some(MediaSource::Stored(name)),
-                buttons: Vec::new(),
-            }]),
+impl Tally {
+    fn add(&mut self, run: &Run, pairs: Pairs) {
+        let (world, log) = (&run.world, run.world.log());
+        if run.has_receipts() {
+            self.pairs += pairs;
         }
-    };
-    let parts = (0..count).map(draw_part).collect();
-    let layout = if rng.bool() { Layout::Auto } else { Layout::AsIs };
-    let thinking = if rng.u8(..3) == 0 { ms(rng.u64(1..3000)) } else { ms(0) };
-    Reply { parts, layout, thinking, ..Reply::default() }
+        self.conflicts += log.conflicts;
+        self.delayed_commits += log.delayed_commits;
+        self.nodes_lost += log.memory_lost_at.len();
+        self.callers_hung_up +=
+            log.callers.values().filter(|(_, ending)| *ending == CallerEnding::HungUp).count();
+        let by_takeover = |state: &PartState| matches!(state, PartState::Cancelled(why) if why.reason.contains("took over"));
+        let parts = world.customers().flat_map(|customer| world.parts(customer));
+        self.cancelled_by_takeover += parts.filter(|part| by_takeover(&part.state)).count();
+    }
+
+    fn fail(&mut self, seed: u64, detail: &str) {
+        let in_full = self.failed.len() < FAILURES_SHOWN_IN_FULL;
+        let shown = if in_full { detail } else { detail.lines().next().unwrap_or_default() };
+        println!("KRAMIK_SEED={seed} {shown}");
+        self.failed.push(seed);
+    }
 }
 
-/// Plays a seed up to the moment at which its faults ease.
-fn play(seed: u64) -> (World, Scene) {
-    let mut rng = Rng::with_seed(seed);
-    let scene = draw_scene(seed, &mut rng);
-    let mut world = world_of(&scene);
-    let span = [2000, 20_000][rng.usize(..2)];
-    for customer in 0..rng.usize(2..=3) {
-        for turn in 0..rng.usize(1..=3) {
-            world.customer_writes(ms(rng.u64(..span)), customer, draw_reply(turn, &mut rng));
-        }
-    }
-    for _ in 0..rng.u8(..6) {
-        world.run_for(ms(rng.u64(..span / 2)));
-        let downtime = ms(rng.u64(..5000));
-        match rng.u8(..6) {
-            0 => world.crash_in(Gap::BeforeWrite, downtime),
-            1 => world.crash_in(Gap::BeforeCall, downtime),
-            2 => {
-                world.meta().revoke_token(World::ACCOUNT).unwrap();
-                world.run_for(downtime);
-                world.renew_token();
-            }
-            _ => world.crash(downtime),
-        }
-    }
-    world.run_for(ms(60_000));
-    (world, scene)
-}
-
-fn run(seed: u64) -> Verdict {
-    let (mut world, scene) = play(seed);
-    world.meta().set_profile(Profile::default());
-    let with_scene = |(promise, detail)| {
-        (promise, format!("{:?} on {}: {detail}", scene.channel, scene.profile.name))
-    };
-    check(&mut world, &scene.profile).map_err(with_scene)
+fn number(text: &str) -> u64 {
+    text.parse()
+        .unwrap_or_else(|_| panic!("a KRAMIK_ variable holds {text:?} in place of a number"))
 }
 
 fn setting(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|number| number.parse().expect("the setting is a number"))
+    env::var(name).ok().map(|text| number(&text))
+}
+
+fn chosen_seeds() -> Range<u64> {
+    if let Some(seed) = setting("KRAMIK_SEED") {
+        return seed..seed + 1;
+    }
+    env::var("KRAMIK_SEEDS").map_or(DEFAULT_SEEDS, |text| {
+        let (first, end) = text.split_once("..").unwrap_or(("0", &text));
+        number(first)..number(end)
+    })
+}
+
+fn run_seeds(seeds: Range<u64>, threads: u64, time_limit: Duration) -> Tally {
+    let (started, seeds, tally) = (Instant::now(), Mutex::new(seeds), Mutex::<Tally>::default());
+    let next_seed = || seeds.lock().unwrap().next().filter(|_| started.elapsed() < time_limit);
+    let work = || {
+        while let Some(seed) = next_seed() {
+            let outcome = catch_unwind(|| {
+                let mut run = Run::play(seed, Policy::default());
+                run.check().map(|pairs| (run, pairs))
+            });
+            let mut tally = tally.lock().unwrap();
+            tally.seeds += 1;
+            match &outcome {
+                Ok(Ok((run, pairs))) => tally.add(run, *pairs),
+                Ok(Err((promise, detail))) => tally.fail(seed, &format!("{promise:?}: {detail}")),
+                Err(_) => tally.fail(seed, "panicked"),
+            }
+            // The other threads need not wait while this run's memory is freed.
+            drop(tally);
+        }
+    };
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    tally.into_inner().unwrap()
 }
 
 #[test]
-fn every_promise_holds_under_faults_and_crashes() {
-    let seeds: Vec<u64> = match setting("KRAMIK_SEED") {
-        Some(seed) => vec![seed],
-        None => (0..setting("KRAMIK_SEEDS").unwrap_or(SEEDS)).collect(),
-    };
-    let failures = in_parallel(&seeds, |&seed| match catch_unwind(|| run(seed)) {
-        Ok(Ok(())) => None,
-        Ok(Err((promise, detail))) => Some(format!("KRAMIK_SEED={seed} {promise:?}, {detail}")),
-        Err(_) => Some(format!("KRAMIK_SEED={seed} panicked")),
-    });
-    let failures: Vec<_> = failures.into_iter().flatten().collect();
-    let first = failures[..failures.len().min(8)].join("\n\n");
-    assert!(failures.is_empty(), "{} seeds failed, among them:\n{first}", failures.len());
+fn every_promise_holds_under_faults() {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = setting("KRAMIK_THREADS").unwrap_or(cores as u64);
+    let time_limit = setting("KRAMIK_SECONDS").map_or(Duration::MAX, Duration::from_secs);
+    let started = Instant::now();
+    let tally = run_seeds(chosen_seeds(), threads, time_limit);
+    let (seeds, seconds) = (tally.seeds, started.elapsed().as_secs_f64());
+    println!("{seeds} seeds in {seconds:.0} s, {:.0} a second: {tally:?}", seeds as f64 / seconds);
+    assert!(seeds > 0, "no seed was run");
+    assert!(tally.failed.is_empty(), "{} of {seeds} seeds failed", tally.failed.len());
+    if seeds >= DEFAULT_SEEDS.end {
+        assert_runs_were_searching(&tally);
+    }
+}
+
+/// Checks that pass because of their exceptions, or because a fault never struck, prove nothing.
+fn assert_runs_were_searching(tally: &Tally) {
+    let Pairs { all, judged } = tally.pairs;
+    assert!(judged * 3 >= all * 2, "where receipts come, {judged} of {all} pairs were judged");
+    assert!(judged >= tally.seeds, "only {judged} pairs were judged");
+    let faults = [
+        tally.conflicts,
+        tally.delayed_commits,
+        tally.nodes_lost,
+        tally.callers_hung_up,
+        tally.cancelled_by_takeover,
+    ];
+    assert!(faults.iter().all(|&count| count as u64 * 20 >= tally.seeds), "too few faults struck");
 }
 
 #[test]
 fn a_seed_replays_exactly() {
-    let history = |seed| format!("{:?}", play(seed).0.log());
+    let history = |seed| format!("{:?}", Run::play(seed, Policy::default()).world.log());
     assert!((0..20).all(|seed| history(seed) == history(seed)));
     assert_ne!(history(0), history(1));
 }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use kramik_bench::{Gap, Reply, Scene, World, photo};
+use kramik_bench::{Answerer, CrashPoint, Reply, Scene, World, photo};
 use kramik_core::Channel;
 use kramik_core::account::{Policy, SignalLevel};
 use kramik_core::lane::{Notice, PartState};
@@ -11,7 +11,7 @@ use kramik_core::message::Author;
 use kramik_core::reply::ReplyPart;
 use kramik_sim::{Profile, Span};
 
-use crate::{AT_ONCE, HOUR, messenger, ms, texts, world_of};
+use crate::{AT_ONCE, HOUR, messenger, ms, texts, world_of, world_with_bot};
 
 fn settle(world: &mut World) {
     assert!(world.run_until_idle(HOUR), "the world never comes to rest");
@@ -61,7 +61,11 @@ fn missing_receipts_never_silence_the_bot_and_the_operator_is_told() {
 fn slow_calls_cost_one_trip_and_typing_does_not_hold_the_reply_up() {
     let mut scene = messenger("async");
     scene.profile.timings.accept = Span(800, 800);
-    let mut world = World::new(&scene, Policy { calls_per_second: Some(300), ..Policy::default() });
+    let mut world = World::new(
+        &scene,
+        Policy { calls_per_second: Some(300), ..Policy::default() },
+        Answerer::Script,
+    );
     for customer in 0..50 {
         let reply = Reply::of(["one", "two", "three"].map(ReplyPart::text));
         world.customer_writes(AT_ONCE, customer, reply);
@@ -72,7 +76,7 @@ fn slow_calls_cost_one_trip_and_typing_does_not_hold_the_reply_up() {
         assert_eq!(world.shown(customer), ["one\n\ntwo\n\nthree"]);
         let journey = &world.parts(customer).next().unwrap().journey;
         let (left, accepted) = (journey.dispatched_at.unwrap(), journey.accepted_at.unwrap());
-        assert!(left.since(world.log().heard[&customer].0) < ms(10));
+        assert!(left.since(world.log().first_message_at[&customer]) < ms(10));
         assert!(accepted.since(left) >= ms(800));
     }
 }
@@ -142,21 +146,19 @@ fn a_rate_limit_holds_the_page_and_every_message_keeps_its_place() {
 #[test]
 fn a_dead_token_pauses_once_and_a_new_one_resumes_in_order() {
     let mut world = world_of(&messenger("async"));
-    world.meta().revoke_token(World::ACCOUNT).unwrap();
     for (turn, text) in (0..).zip(["one", "two", "three"]) {
         world.customer_writes(ms(100_000) * turn, 0, texts([text]));
     }
-    world.run_for(HOUR);
+    world.run_with_dead_token(HOUR);
     assert!(world.shown(0).is_empty());
     assert_eq!(count(&world, |notice| matches!(notice, Notice::AccountPaused(_))), 1);
-    world.renew_token();
     world.run_for(ms(3000));
     assert_eq!(world.shown(0), ["one", "two", "three"]);
 }
 
 #[test]
 fn dots_stay_on_for_a_slow_bot_and_go_out_with_its_reply() {
-    let mut world = world_of(&messenger("async"));
+    let mut world = world_with_bot(&messenger("async"));
     world.customer_writes(AT_ONCE, 0, Reply { thinking: ms(40_000), ..texts(["Found it."]) });
     for _ in 0..40 {
         world.run_for(ms(1000));
@@ -177,12 +179,12 @@ fn dots_go_out_when_no_reply_follows() {
 
 #[test]
 fn a_crash_on_either_side_of_the_commit_sends_each_message_once() {
-    for gap in [Gap::BeforeWrite, Gap::BeforeCall] {
+    for point in [CrashPoint::BeforeCommit, CrashPoint::BeforeCall] {
         let mut world = world_of(&messenger("async"));
-        world.crash_in(gap, ms(2000));
+        world.crash_at(point, ms(2000));
         world.customer_writes(AT_ONCE, 0, photo_and_caption());
         settle(&mut world);
-        assert_eq!(world.log().crashes.len(), 1);
+        assert_eq!(world.log().memory_lost_at.len(), 1);
         assert_eq!(world.shown(0), ["[kurta]", "Only this colour is left."]);
     }
 }

@@ -9,7 +9,7 @@ use kramik_core::lane::{Notice, PartState};
 use kramik_core::reply::{Media, MediaKind, MediaSource, ReplyPart, Template};
 use kramik_sim::{Profile, Span};
 
-use crate::{AT_ONCE, HOUR, ms, texts, world_of};
+use crate::{AT_ONCE, HOUR, ms, texts, world_of, world_with_bot};
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -158,7 +158,7 @@ fn a_long_reply_keeps_inside_the_pair_limit_and_outlasts_a_stricter_one() {
 
 #[test]
 fn typing_is_renewed_in_a_long_wait_by_the_customers_message_id() {
-    let mut world = world_of(&whatsapp("async"));
+    let mut world = world_with_bot(&whatsapp("async"));
     world.customer_writes(
         AT_ONCE,
         0,

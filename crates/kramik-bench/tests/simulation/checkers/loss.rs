@@ -1,0 +1,90 @@
+//! Every message appears, or is stored as failed or cancelled for a reason that really occurred.
+
+use kramik_core::inbox::Entry;
+use kramik_core::lane::PartState;
+use kramik_core::send::SendError;
+use kramik_sim::WebhookKind;
+
+use super::chat::{Chat, Intended, has_unknown_outcome};
+use super::{Broken, Verdict};
+
+pub fn nothing_invented(chat: &Chat) -> Verdict {
+    let mut calls = chat.world.log().sends.iter().filter(|sent| sent.customer == chat.customer);
+    match calls.find(|sent| chat.messages.iter().all(|message| message.label != sent.label)) {
+        Some(sent) => chat.broken(Broken::Invented, &sent.label),
+        None => Ok(()),
+    }
+}
+
+pub fn nothing_lost(chat: &Chat) -> Verdict {
+    for reply in chat.messages.chunk_by(|one, next| one.entry == next.entry) {
+        let mut follows_failure = false;
+        for message in reply {
+            // A message that was given up counts, even if a late echo then proved it.
+            let may_fail = went_unanswered_twice(chat, message) || was_refused(chat, message);
+            let is_excused = match message.stored {
+                _ if !message.copies.is_empty() => true,
+                Some(PartState::Accepted) => {
+                    failed_unreported(chat, message)
+                        || last_id(message).is_none() && chat.has_lookalike_receipt()
+                }
+                Some(PartState::Failed(_)) => {
+                    may_fail
+                        || follows_failure
+                        || ends_with_its_caller(message)
+                        || was_taken_over(chat, message)
+                }
+                Some(PartState::Cancelled(_)) => {
+                    follows_failure
+                        || ends_with_its_caller(message)
+                        || was_taken_over(chat, message)
+                }
+                Some(_) => false,
+                None => was_taken_over(chat, message),
+            };
+            if !is_excused {
+                return chat
+                    .broken(Broken::Lost, format_args!("{:?} never appeared", message.label));
+            }
+            follows_failure |= may_fail;
+        }
+    }
+    Ok(())
+}
+
+/// A message may be given up as unknown only once it has been sent again.
+fn went_unanswered_twice(chat: &Chat, message: &Intended) -> bool {
+    let end = chat.world.now();
+    let was_interrupted = |at| chat.lost_memory(at, end);
+    let calls = message.calls.iter();
+    calls.filter(|call| has_unknown_outcome(call) || was_interrupted(call.at)).count() >= 2
+}
+
+/// Meta refused the attachment id and its replacement, or sent a `failed` status.
+fn was_refused(chat: &Chat, message: &Intended) -> bool {
+    let results = message.calls.iter().map(|call| &call.result);
+    let refusals = results.filter(|result| matches!(result, Err(SendError::MediaRefused(_))));
+    refusals.count() >= 2
+        || last_id(message).is_some_and(|id| chat.signal(WebhookKind::Failed, id).is_some())
+}
+
+/// WhatsApp accepted the message and then failed it, and the status that said so was lost.
+fn failed_unreported(chat: &Chat, message: &Intended) -> bool {
+    last_id(message).is_some_and(|id| chat.signal(WebhookKind::Failed, id).is_none())
+}
+
+fn last_id<'a>(message: &Intended<'a>) -> Option<&'a str> {
+    message.calls.last()?.result.as_ref().ok()?.as_deref()
+}
+
+/// A waiting caller retries for itself. `callers_are_not_misled` checks what it was told.
+fn ends_with_its_caller(message: &Intended) -> bool {
+    message.caller.is_some()
+}
+
+/// A person took the chat after the message's cause, or had it already.
+fn was_taken_over(chat: &Chat, message: &Intended) -> bool {
+    let earlier = &chat.world.inbox(chat.customer)[..message.entry as usize];
+    let handed_back = earlier.iter().rfind(|it| it.entry == Entry::HandBack).map_or(0, |it| it.seq);
+    message.is_scripted && chat.takeovers().any(|takeover| handed_back < takeover)
+}

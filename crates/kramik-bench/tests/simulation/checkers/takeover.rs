@@ -1,0 +1,25 @@
+//! Once a take-over is stored as read, no call leaves for the responder's earlier messages. The
+//! exception is a message that WhatsApp had accepted, and then failed in a way that a retry mends.
+
+use kramik_core::Channel;
+
+use super::chat::Chat;
+use super::{Broken, Verdict};
+
+pub fn responder_falls_silent(chat: &Chat) -> Verdict {
+    // Instagram's echoes do not name their sender, so one whose id a part has adopted looks like ours.
+    if chat.world.channel() == Channel::Instagram && chat.has_lookalike_receipt() {
+        return Ok(());
+    }
+    for takeover in chat.takeovers() {
+        for message in chat.messages.iter().filter(|it| it.is_scripted && it.entry < takeover) {
+            let before = message.calls.partition_point(|call| call.stored_cursor < takeover);
+            let was_accepted = message.calls[..before].last().is_some_and(|it| it.result.is_ok());
+            if before < message.calls.len() && !was_accepted {
+                let what = format_args!("{:?} left after entry {takeover}", message.label);
+                return chat.broken(Broken::TalkedOver, what);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! Turns a seed into a run: random conversations under random faults.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use kramik_bench::{Answerer, CrashPoint, Customer, Outage, Reply, Scene, World, photo};
+use kramik_core::Channel;
+use kramik_core::account::Policy;
+use kramik_core::compose::Layout;
+use kramik_core::message::Author;
+use kramik_core::reply::{Card, MediaSource, ReplyPart};
+use kramik_sim::Profile;
+
+use crate::checkers::{Pairs, Verdict, check};
+use crate::{ms, texts};
+
+const OUTAGES: [Outage; 6] = [
+    Outage::Everything,
+    Outage::Loads,
+    Outage::Appends,
+    Outage::Commits,
+    Outage::AppendAnswers,
+    Outage::CommitAnswers,
+];
+
+pub struct Run {
+    pub world: World,
+    scene: Scene,
+}
+
+impl Run {
+    /// Plays a seed up to the moment at which its faults end.
+    pub fn play(seed: u64, policy: Policy) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let scene = draw_scene(seed, rng);
+        let answerer = if rng.u8(..3) == 0 { Answerer::ExternalBot } else { Answerer::Script };
+        let mut world = World::new(&scene, policy, answerer);
+        let span = [2000, 20_000][rng.usize(..2)];
+        let customers = rng.usize(2..=3);
+        for customer in 0..customers {
+            for turn in 0..rng.usize(1..=3) {
+                let reply = draw_reply(turn, answerer, rng);
+                world.customer_writes(ms(rng.u64(..span)), customer, reply);
+            }
+        }
+        if rng.u8(..3) == 0 {
+            world.cause_conflicts([0.1, 0.5][rng.usize(..2)], ms(60_000));
+        }
+        for number in 0..rng.u8(..7) {
+            world.run_for(ms(rng.u64(..span / 2)));
+            match rng.u8(..5) {
+                0 => act_as_a_person(&mut world, rng.usize(..customers), number, rng),
+                _ => cause_fault(&mut world, rng),
+            }
+        }
+        world.run_for(ms(60_000));
+        Self { world, scene }
+    }
+
+    /// Ends the faults, lets the run converge, and checks it.
+    pub fn check(&mut self) -> Verdict<Pairs> {
+        self.world.meta().set_profile(Profile::default());
+        let (Scene { channel, profile, .. }, answerer) = (&self.scene, self.world.answerer());
+        check(&mut self.world).map_err(|(promise, detail)| {
+            (promise, format!("{answerer:?} on {channel:?}, {}, {detail}", profile.name))
+        })
+    }
+
+    /// Whether the simulated Meta sends delivery receipts in this run, even if it loses some.
+    pub fn has_receipts(&self) -> bool {
+        self.scene.channel.spec().has_delivery_receipts
+            && self.scene.profile.receipts != kramik_sim::Receipts::None
+    }
+}
+
+fn draw_scene(seed: u64, rng: &mut Rng) -> Scene {
+    let on_whatsapp = seed % 3 == 2;
+    let applies =
+        |name: &&str| *name != "instant" && (on_whatsapp || !name.starts_with("whatsapp"));
+    let names = Profile::NAMES.iter().map(|(name, _)| *name).filter(applies);
+    let mix: Vec<_> = names.filter(|name| *name == "async" || rng.u8(..4) == 0).collect();
+    let channel = if rng.bool() { Channel::Messenger } else { Channel::Instagram };
+    let channel = if on_whatsapp { Channel::WhatsApp } else { channel };
+    let mut scene = Scene::named(channel, &mix.join("+"), seed);
+    let mut rate = || [0.0, 0.0, 0.1, 0.3][rng.usize(..4)];
+    scene.profile.reset_before_delivery_rate = rate();
+    scene.profile.unanswered_rate = rate();
+    scene.profile.instagram_read_receipts = rng.bool();
+    scene.profile.host_distance_ms = [0, 15, 100][rng.usize(..3)];
+    if rng.u8(..4) == 0 {
+        scene.profile.conversation_calls_per_second = Some(0);
+    }
+    scene
+}
+
+/// Photos in a row become an album. Customers share photos, and so share their uploads.
+fn draw_reply(turn: usize, answerer: Answerer, rng: &mut Rng) -> Reply {
+    let has_caller = answerer == Answerer::ExternalBot && rng.bool();
+    let count = if has_caller { 1 } else { rng.u8(..5) };
+    let draw_part = |index| {
+        let name = format!("{turn}.{index}");
+        match rng.u8(..5) {
+            0 | 1 => ReplyPart::text(format!("text {name}")),
+            2 | 3 => photo(&name),
+            _ => ReplyPart::Cards(vec![Card {
+                title: name.clone(),
+                subtitle: Some("In stock".into()),
+                image: Some(MediaSource::Stored(name)),
+                buttons: Vec::new(),
+            }]),
+        }
+    };
+    let parts = (0..count).map(draw_part).collect();
+    let layout = if rng.bool() { Layout::Auto } else { Layout::AsIs };
+    let thinking = if rng.u8(..3) == 0 { ms(rng.u64(1..3000)) } else { ms(0) };
+    let caller_waits = has_caller.then(|| draw_length([100, 3000, 60_000], rng));
+    Reply { parts, layout, thinking, caller_waits, ..Reply::default() }
+}
+
+/// A time below one of the bounds.
+fn draw_length(bounds_ms: [u64; 3], rng: &mut Rng) -> Duration {
+    let bound = bounds_ms[rng.usize(..3)];
+    ms(rng.u64(..bound))
+}
+
+fn cause_fault(world: &mut World, rng: &mut Rng) {
+    let length = draw_length([1000, 5000, 20_000], rng);
+    match rng.u8(..10) {
+        0 => world.crash_at(CrashPoint::BeforeCommit, length),
+        1 => world.crash_at(CrashPoint::BeforeCall, length),
+        2 | 3 => world.crash(length),
+        4 => world.run_with_dead_token(length),
+        5 | 6 => world.move_lease(length),
+        _ => world.fail_store(OUTAGES[rng.usize(..OUTAGES.len())], length),
+    }
+}
+
+fn act_as_a_person(world: &mut World, customer: Customer, number: u8, rng: &mut Rng) {
+    // A person can only act in a chat that the customer has begun.
+    if world.inbox(customer).is_empty() {
+        return;
+    }
+    let (now, text) = (world.now().millis(), format!("person {number}"));
+    match rng.u8(..4) {
+        0 => world.set_taken_over(customer, true),
+        1 => world.set_taken_over(customer, false),
+        2 => world.submit(customer, &Reply { author: Author::Person, ..texts([&text]) }),
+        _ => drop(world.meta().person_replies(now, World::ACCOUNT, &customer.to_string(), &text)),
+    }
+}

@@ -9,6 +9,7 @@
 mod chat;
 mod checkout;
 mod dialogue;
+mod language;
 pub mod model;
 pub mod owner;
 mod places;
@@ -16,15 +17,15 @@ pub mod sample;
 mod settings;
 mod shop;
 mod situation;
-mod understand;
+mod tokens;
 
 pub use chat::{Chat, Next, People, Speaker};
 pub use checkout::{CheckoutSettings, PaymentMethod};
 pub use dialogue::{
     AnsweredBy, DialogueState, Offer, Turn, WordingError, WordingOverrides, product_of_card,
 };
+pub use language::{Intent, Language};
 pub use places::DeliveryZone;
 pub use settings::{Faq, OwnerText, ShopInfo};
 pub use shop::{Shop, ShopError, ShopProfile};
 pub use situation::{Effect, Situation, Visibility};
-pub use understand::{Intent, Language};

@@ -9,8 +9,8 @@ use kramik_commerce::{Currency, Money};
 use kramik_core::reply::MediaSource;
 
 use crate::dialogue::{Wording, WordingError, WordingOverrides};
+use crate::language::Reader;
 use crate::places::Zones;
-use crate::understand::Reader;
 use crate::{CheckoutSettings, DeliveryZone, Faq, ShopInfo};
 
 #[derive(Clone, Debug)]

@@ -2,70 +2,74 @@
 
 use kramik_core::event::AttachmentKind;
 
-use super::hearing::{Heard, is_vague};
+use super::classify::{Classified, is_vague};
 use super::steps::Move;
-use super::words::Cue;
 use super::{CONFIRM_PAYLOAD, Exchange, ORDER_PAYLOAD};
 use crate::Intent;
-use crate::understand::Mention;
+use crate::language::{Mention, OrderRole};
 
 /// These may refuse only the summary as it stands, where "chahidaina" refuses the goods.
 const BARE_NO: [&str; 10] =
     ["no", "nope", "nah", "nai", "nain", "hunna", "hudaina", "नाइँ", "हुन्न", "हुँदैन"];
 
 impl Exchange<'_> {
-    pub(super) fn hear_tap(&mut self) -> Option<Heard> {
+    pub(super) fn classify_tap(&mut self) -> Option<Classified> {
         let payload = self.message.payload.as_deref()?;
         if let Some(id) = payload.strip_prefix(ORDER_PAYLOAD) {
             let Some(at) = self.shop.position(id) else {
                 self.speech.say_plain("order_withdrawn");
-                return Some(Heard::default());
+                return Some(Classified::default());
             };
             (self.cart.is_open, self.has_new_goods) = (true, true);
             self.cart.choices.clear();
             self.add_product(at);
-            return Some(Heard::only(Move::Progress));
+            return Some(Classified::only(Move::Progress));
         }
         let count = payload.strip_prefix(CONFIRM_PAYLOAD)?;
         if !self.cart.is_open && !self.situation.orders.is_empty() {
             self.tell_status();
-            return Some(Heard::default());
+            return Some(Classified::default());
         }
         self.cart.is_open = true;
         let is_latest = count == self.cart.summaries.to_string();
-        Some(Heard::only(if is_latest { Move::Yes } else { Move::Progress }))
+        Some(Classified::only(if is_latest { Move::Yes } else { Move::Progress }))
     }
 
-    pub(super) fn hear_short_answer(&mut self) -> Option<Heard> {
-        let words = &self.words;
+    pub(super) fn classify_short_answer(&mut self) -> Option<Classified> {
+        let utterance = &self.utterance;
         if !self.cart.is_open {
-            let confirms_again = words.is_only(&[Cue::Confirm], &[Cue::Yes, Cue::Order])
+            let confirms_again = utterance
+                .is_only(&[OrderRole::Confirm], &[OrderRole::Yes, OrderRole::Order])
                 && self.cart.interest.is_none()
                 && !self.situation.orders.is_empty();
-            return confirms_again.then(|| self.tell_status()).map(|()| Heard::default());
+            return confirms_again.then(|| self.tell_status()).map(|()| Classified::default());
         }
-        if self.before.pending.is_some() && !words.has(&[Cue::Confirm, Cue::Cancel]) {
+        if self.before.pending.is_some() && !utterance.has(&[OrderRole::Confirm, OrderRole::Cancel])
+        {
             return None;
         }
         if let Some(intent) = self.asks_where_we_are() {
             self.intents.push(intent);
             self.has_new_goods = true;
-            return Some(Heard::only(Move::Progress));
+            return Some(Classified::only(Move::Progress));
         }
         if self.says_yes() {
             if let [id] = &self.cart.choices[..] {
                 self.add_product(self.shop.position(id)?);
                 self.has_new_goods = true;
             }
-            return Some(Heard::only(Move::Yes));
+            return Some(Classified::only(Move::Yes));
         }
         let is_about_placed = self.order_number().is_some() && !self.situation.orders.is_empty();
-        let is_bare_no = matches!(&words.list[..], [word] if BARE_NO.contains(&&*word.text));
-        let objects = words.is_only(
-            &[Cue::Wrong, Cue::NotPrevious],
-            &[Cue::No, Cue::AddressLabel, Cue::NameLabel, Cue::PhoneLabel],
+        let is_bare_no = matches!(&utterance.words[..], [word] if BARE_NO.contains(&&*word.text));
+        let objects = utterance.is_only(
+            &[OrderRole::Wrong, OrderRole::NotPrevious],
+            &[OrderRole::No, OrderRole::AddressLabel, OrderRole::NameLabel, OrderRole::PhoneLabel],
         );
-        let refuses = words.is_only(&[Cue::No], &[Cue::Yes, Cue::Order, Cue::Want, Cue::Cancel]);
+        let refuses = utterance.is_only(
+            &[OrderRole::No],
+            &[OrderRole::Yes, OrderRole::Order, OrderRole::Want, OrderRole::Cancel],
+        );
         let template = if is_bare_no || objects {
             self.cart.is_paused = is_bare_no;
             "order_what_to_change"
@@ -73,22 +77,27 @@ impl Exchange<'_> {
             self.cart.close();
             self.intents.push(Intent::Cancel);
             "order_dropped"
-        } else if words.is_only(&[Cue::Later], &[Cue::Yes, Cue::No, Cue::Order, Cue::Confirm]) {
+        } else if utterance.is_only(
+            &[OrderRole::Later],
+            &[OrderRole::Yes, OrderRole::No, OrderRole::Order, OrderRole::Confirm],
+        ) {
             self.cart.is_paused = true;
             self.intents.push(Intent::Other);
             "later"
         } else {
-            return words.is_only(&[Cue::Wait], &[Cue::Yes]).then(Heard::default);
+            return utterance
+                .is_only(&[OrderRole::Wait], &[OrderRole::Yes])
+                .then(Classified::default);
         };
         self.cart.shown = None;
         self.speech.say_plain(template);
-        Some(Heard::default())
+        Some(Classified::default())
     }
 
     /// "Total?", "yes?" and a lone "hello" are all answered by saying how the order stands.
     fn asks_where_we_are(&self) -> Option<Intent> {
         let reading = &self.reading;
-        let asks_total = self.words.has(&[Cue::Total])
+        let asks_total = self.utterance.has(&[OrderRole::Total])
             && reading.mention == Mention::None
             && reading.wants.is_empty()
             && reading.quantity.is_none()
@@ -108,21 +117,23 @@ impl Exchange<'_> {
         let message = self.message;
         let has_thumb = message.text.contains(['👍', '👌', '✅'])
             || message.attachments.iter().any(|it| it.kind == AttachmentKind::ThumbsUp);
-        if self.words.list.is_empty() {
+        if self.utterance.words.is_empty() {
             return has_thumb && self.cart.is_summary_last;
         }
         let Some(shown) = &self.cart.shown else {
             // With no summary to agree to, "ok" only means that the details will follow.
             let is_awaited = self.cart.asked.is_none() || self.cart.choices.len() == 1;
-            let cues: &[_] = if is_awaited && !self.cart.is_paused {
-                &[Cue::Yes, Cue::Confirm]
+            let roles: &[_] = if is_awaited && !self.cart.is_paused {
+                &[OrderRole::Yes, OrderRole::Confirm]
             } else {
-                &[Cue::Confirm]
+                &[OrderRole::Confirm]
             };
-            return self.words.is_only(cues, &[Cue::Yes, Cue::Order]);
+            return self.utterance.is_only(roles, &[OrderRole::Yes, OrderRole::Order]);
         };
-        let cash = if shown.advance == 0 { Cue::Cod } else { Cue::Yes };
-        self.words.is_only(&[Cue::Yes, Cue::Confirm, Cue::Order, Cue::Want], &[Cue::Change, cash])
-            && !self.words.list.iter().any(|word| word.text == "change")
+        let cash = if shown.advance == 0 { OrderRole::Cod } else { OrderRole::Yes };
+        self.utterance.is_only(
+            &[OrderRole::Yes, OrderRole::Confirm, OrderRole::Order, OrderRole::Want],
+            &[OrderRole::Change, cash],
+        ) && !self.utterance.words.iter().any(|word| word.text == "change")
     }
 }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::details::Details;
 use super::phone::Phone;
 use crate::DialogueState;
+use crate::language::Want;
 use crate::places::{self, Destination, Found, Zones};
-use crate::understand::Want;
 
 /// After this much silence, a customer who writes again has come about something else.
 const LIFETIME: Duration = Duration::from_secs(48 * 60 * 60);

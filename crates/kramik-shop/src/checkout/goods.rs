@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::Exchange;
 use super::cart::Line;
-use super::words::Cue;
-use crate::understand::{Background, Mention, Reading, Want};
+use crate::language::{Background, Mention, OrderRole, Reading, Want};
 
 const MAX_LINES: usize = 10;
 /// A larger bare number is more likely a size or a price.
@@ -29,9 +28,8 @@ impl Exchange<'_> {
             let current = touched.last().map(|line| line.product.clone());
             let current = current.and_then(|id| self.shop.position(&id)).or(self.current_product());
             let offered = self.offered();
-            let text = self.words.typed(request.words.clone());
             let background = Background { product: current, offered: &offered };
-            let reading = self.shop.reader.read(&self.shop.catalog, &text, &background);
+            let reading = self.read_part(request.words.clone(), &background);
             let named = self.named(&reading.mention);
             if request.is_refused {
                 self.remove(named, &reading.wants);
@@ -70,29 +68,34 @@ impl Exchange<'_> {
     }
 
     fn has_strange_word(&self, range: Range<usize>, background: &Background<'_>) -> bool {
-        let mut unlisted = self.words.list[range].iter().filter(|word| word.cue.is_none());
-        unlisted.any(|word| {
-            self.shop.reader.read(&self.shop.catalog, &word.text, background).has_strange_words
-        })
+        let is_unlisted = |&at: &usize| {
+            self.utterance.words[at].order_role.is_none_or(|role| role == OrderRole::Figure)
+        };
+        range.filter(is_unlisted).any(|at| self.read_part(at..at + 1, background).has_strange_words)
+    }
+
+    fn read_part(&self, range: Range<usize>, background: &Background<'_>) -> Reading {
+        self.shop.reader.read_part(&self.shop.catalog, &self.utterance, range, background)
     }
 
     fn requests(&self, range: Range<usize>) -> Vec<Request> {
-        let list = &self.words.list;
+        let words = &self.utterance.words;
         let mut requests = Vec::new();
         let (mut start, mut is_refused) = (range.start, false);
         for at in range.clone() {
-            let word = &list[at];
-            if word.is(&[Cue::Joiner, Cue::NotPrevious, Cue::NotNext]) {
+            let word = &words[at];
+            if word.is(&[OrderRole::Joiner, OrderRole::NotPrevious, OrderRole::NotNext]) {
                 requests.push(Request {
                     words: start..at,
-                    is_refused: is_refused || word.is(&[Cue::NotPrevious]),
+                    is_refused: is_refused || word.is(&[OrderRole::NotPrevious]),
                 });
-                (start, is_refused) = (at + 1, word.is(&[Cue::NotNext]));
-            } else if at > start && self.words.gap_before(at).contains(['+', '&']) {
+                (start, is_refused) = (at + 1, word.is(&[OrderRole::NotNext]));
+            } else if at > start && self.utterance.gap_before(at).contains(['+', '&']) {
                 requests.push(Request { words: start..at, is_refused });
                 (start, is_refused) = (at, false);
             }
-            is_refused |= word.is(&[Cue::Remove]) || (word.is(&[Cue::No]) && word.text != "no");
+            is_refused |=
+                word.is(&[OrderRole::Remove]) || (word.is(&[OrderRole::No]) && word.text != "no");
         }
         requests.push(Request { words: start..range.end, is_refused });
         requests.retain(|request| !request.words.is_empty());
@@ -118,7 +121,7 @@ impl Exchange<'_> {
 
     /// Of "M to L" the last counts. "M or L" settles nothing.
     fn settled(&self, wants: &[Want], words: Range<usize>) -> Vec<Want> {
-        let changes = self.words.list[words].iter().any(|word| word.is(&[Cue::Change]));
+        let changes = self.utterance.words[words].iter().any(|word| word.is(&[OrderRole::Change]));
         let kinds = wants.chunk_by(|a, b| a.kind == b.kind);
         kinds
             .flat_map(|kind| if changes { &kind[kind.len() - 1..] } else { kind })
@@ -132,20 +135,21 @@ impl Exchange<'_> {
         reading: &Reading,
         product: Option<usize>,
     ) -> Option<u32> {
-        let list = &self.words.list[range.clone()];
+        let words = &self.utterance.words[range.clone()];
         let name = product.map_or("", |at| &self.shop.catalog.products[at].name);
         let quantity = |at: usize| {
-            let word = &list[at];
-            if let Some(Cue::Quantity(count)) = word.cue {
+            let word = &words[at];
+            if let Some(OrderRole::Quantity(count)) = word.order_role {
                 return Some(count);
             }
-            let (number, before, after) = (word.number()?, list[..at].last(), list.get(at + 1));
-            let is_counted = after.is_some_and(|word| word.is(&[Cue::Counter]))
-                || before.is_some_and(|word| word.text == "x" || word.is(&[Cue::QuantityLabel]));
+            let (number, before, after) = (word.number()?, words[..at].last(), words.get(at + 1));
+            let is_counted = after.is_some_and(|word| word.is(&[OrderRole::Counter]))
+                || before
+                    .is_some_and(|word| word.text == "x" || word.is(&[OrderRole::QuantityLabel]));
             let is_glued = after.is_some()
-                && ["", ".", "*"].contains(&self.words.gap_before(range.start + at + 1));
+                && ["", ".", "*"].contains(&self.utterance.gap_before(range.start + at + 1));
             let is_pronoun = word.text == "one"
-                && after.is_none_or(|word| word.is(&[Cue::Filler]))
+                && after.is_none_or(|word| word.is(&[OrderRole::Padding]))
                 && !reading.wants.is_empty();
             let is_bare = number <= MAX_BARE_QUANTITY
                 && !is_glued
@@ -157,7 +161,7 @@ impl Exchange<'_> {
                     .any(|want| want.value.split([' ', '.', '*']).any(|part| part == word.text));
             (is_counted || is_bare).then_some(number)
         };
-        (0..list.len()).rev().find_map(quantity).filter(|&count| count > 0)
+        (0..words.len()).rev().find_map(quantity).filter(|&count| count > 0)
     }
 
     fn remove(&mut self, named: Option<usize>, wants: &[Want]) {
@@ -174,9 +178,13 @@ impl Exchange<'_> {
 
     /// `touched` holds what the same message has already asked for.
     fn put(&mut self, new: Line, is_named: bool, words: Range<usize>, touched: &[Line]) {
-        let has = |cues: &[Cue]| self.words.list[words.clone()].iter().any(|word| word.is(cues));
-        let (adds, swaps) =
-            (has(&[Cue::Add]), has(&[Cue::Instead, Cue::Change]) && !has(&[Cue::Order]));
+        let has = |roles: &[OrderRole]| {
+            self.utterance.words[words.clone()].iter().any(|word| word.is(roles))
+        };
+        let (adds, swaps) = (
+            has(&[OrderRole::Add]),
+            has(&[OrderRole::Instead, OrderRole::Change]) && !has(&[OrderRole::Order]),
+        );
         let earlier = touched.last().filter(|line| line.product == new.product);
         let repeats_kind = earlier.is_some_and(|line| {
             new.wants.iter().any(|want| line.wants.iter().any(|other| other.kind == want.kind))
@@ -190,7 +198,7 @@ impl Exchange<'_> {
         let meant = lines.iter().rposition(is_meant);
         // "Only the red one" leaves out the rest, but "only one" is a quantity.
         let says_only =
-            self.words.list[words.clone()].iter().any(|word| ONLY.contains(&&*word.text));
+            self.utterance.words[words.clone()].iter().any(|word| ONLY.contains(&&*word.text));
         if let Some(at) = meant.filter(|_| {
             says_only
                 && new.quantity.is_none()
@@ -249,7 +257,7 @@ impl Exchange<'_> {
             self.topic.filter(|_| unfinished.is_none() && self.cart.interest.is_some());
         let line = unfinished.or(lines.last()).and_then(|line| self.shop.position(&line.product));
         asked_about
-            .filter(|_| self.says(&[Cue::Add, Cue::Order, Cue::Instead]))
+            .filter(|_| self.says(&[OrderRole::Add, OrderRole::Order, OrderRole::Instead]))
             .or(line)
             .or(self.topic)
     }

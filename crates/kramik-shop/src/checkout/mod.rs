@@ -1,14 +1,14 @@
 //! Takes an order in the middle of an ordinary chat.
 //!
-//! Checkout hears each message first and keeps the words that belong to an order. The dialogue
+//! Checkout classifies each message first and keeps the words that belong to an order. The dialogue
 //! answers what is left, and checkout then adds its own answers and its next request. So a
 //! customer can give details in any order and ask anything between them.
 
 mod assent;
 mod cart;
+mod classify;
 mod details;
 mod goods;
-mod hearing;
 mod orders;
 mod phone;
 mod questions;
@@ -18,18 +18,16 @@ mod settings;
 mod speech;
 mod steps;
 mod stock;
-mod words;
 
 use kramik_core::event::CustomerMessage;
 
 pub(crate) use self::cart::Cart;
-use self::hearing::Heard;
+use self::classify::Classified;
 pub use self::settings::{CheckoutSettings, PaymentMethod};
 pub(crate) use self::speech::OrderFacts;
 use self::speech::Speech;
 use self::steps::Move;
-use self::words::{Cue, Words};
-use crate::understand::{Mention, Reading, Signal};
+use crate::language::{Mention, OrderRole, Reading, Signal, Utterance};
 use crate::{AnsweredBy, DialogueState, Effect, Intent, Shop, Situation, Turn};
 
 /// Old buttons stay on phones, so these never change. A product's id follows this one.
@@ -49,7 +47,7 @@ pub(crate) struct Exchange<'a> {
     before: &'a DialogueState,
     message: &'a CustomerMessage,
     situation: &'a Situation<'a>,
-    words: Words,
+    utterance: Utterance,
     /// Of the whole message at first, and later of what is left for the dialogue.
     reading: Reading,
     cart: Cart,
@@ -74,7 +72,7 @@ impl<'a> Exchange<'a> {
             before,
             message,
             situation,
-            words: Words::new(&message.text),
+            utterance: Utterance::new(&message.text),
             reading: Reading::default(),
             cart: before.cart.clone(),
             speech: Speech::new(shop, before.language),
@@ -87,17 +85,18 @@ impl<'a> Exchange<'a> {
 
     pub fn respond(mut self) -> Turn {
         let mut state = self.before.clone();
-        self.reading = self.shop.read_in_context(&mut state, self.message, self.situation);
+        self.reading =
+            self.shop.read_in_context(&mut state, self.message, &self.utterance, self.situation);
         self.speech.language = state.language;
         let topic = state.product.as_deref().filter(|_| state.displaced.is_none());
         let only_product = (self.shop.catalog.products.len() == 1).then_some(0);
         self.topic = topic.and_then(|id| self.shop.position(id)).or(only_product);
 
         if let Mention::One(at) = self.reading.mention {
-            self.words.unmark(&self.shop.catalog.products[at].name);
+            self.utterance.clear_roles_of(&self.shop.catalog.products[at].name);
         }
 
-        let Heard { mut step, phones, rest } = self.hear();
+        let Classified { mut step, phones, rest } = self.classify();
         state.language = self.speech.language;
         let mut answer = None;
         if let Some(rest) = rest {
@@ -249,8 +248,8 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// Whether the message has one of the cues, used or not.
-    fn says(&self, cues: &[Cue]) -> bool {
-        self.words.list.iter().any(|word| word.is(cues))
+    /// Whether the message has one of the roles, used or not.
+    fn says(&self, roles: &[OrderRole]) -> bool {
+        self.utterance.words.iter().any(|word| word.is(roles))
     }
 }

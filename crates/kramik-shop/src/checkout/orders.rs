@@ -7,16 +7,17 @@ use kramik_core::order::{FIRST_ORDER_NUMBER, Order, OrderStatus};
 
 use super::Exchange;
 use super::speech::OrderFacts;
-use super::words::{Cue, Word};
 use crate::Effect;
-use crate::understand::Intent;
+use crate::language::{Intent, OrderRole, Word};
 
 /// A longer number is a phone's.
 const MAX_ORDER_NUMBER: u32 = 999_999;
 
 impl<'a> Exchange<'a> {
     pub(super) fn order_number(&self) -> Option<u32> {
-        let mut numbers = self.words.list.iter().filter_map(Word::number);
+        let parts =
+            self.utterance.words.iter().flat_map(|word| word.text.split(char::is_alphabetic));
+        let mut numbers = parts.filter_map(|part| part.parse().ok());
         numbers.find(|number| (FIRST_ORDER_NUMBER..=MAX_ORDER_NUMBER).contains(number))
     }
 
@@ -40,7 +41,7 @@ impl<'a> Exchange<'a> {
         let status = serde_json::to_value(order.status).unwrap_or_default();
         let status = status.as_str().unwrap_or_default().to_owned();
         self.speech.say("order_status", OrderFacts { status, date, ..self.facts(order) });
-        if self.says(&[Cue::Late]) || order.status == OrderStatus::Delivered {
+        if self.says(&[OrderRole::Late]) || order.status == OrderStatus::Delivered {
             self.speech.say_plain("order_told_shop");
             self.speech.call_owner(format!("is waiting for order #{}", order.number));
         }
@@ -49,37 +50,37 @@ impl<'a> Exchange<'a> {
     /// Whether the message asks to cancel, with no doubt, condition or "not" anywhere in it.
     pub(super) fn plainly_cancels(&self) -> bool {
         let allowed = [
-            Cue::Cancel,
-            Cue::Filler,
-            Cue::Order,
-            Cue::Want,
-            Cue::Change,
-            Cue::Polite,
-            Cue::Yes,
-            Cue::No,
-            Cue::PhoneLabel,
-            Cue::Joiner,
+            OrderRole::Cancel,
+            OrderRole::Padding,
+            OrderRole::Order,
+            OrderRole::Want,
+            OrderRole::Change,
+            OrderRole::Polite,
+            OrderRole::Yes,
+            OrderRole::No,
+            OrderRole::PhoneLabel,
+            OrderRole::Joiner,
         ];
         let is_plain = |run: &[Word]| {
-            let has = |cue| run.iter().any(|word| word.is(&[cue]));
+            let has = |role| run.iter().any(|word| word.is(&[role]));
             let is_refusal = run.windows(2).any(|pair| {
-                (pair[0].is(&[Cue::No])
-                    && pair[1].is(&[Cue::Cancel, Cue::Want])
+                (pair[0].is(&[OrderRole::No])
+                    && pair[1].is(&[OrderRole::Cancel, OrderRole::Want])
                     && pair[0].text.is_ascii())
-                    || (pair[0].is(&[Cue::Cancel]) && pair[1].is(&[Cue::No]))
-            }) || (has(Cue::No)
+                    || (pair[0].is(&[OrderRole::Cancel]) && pair[1].is(&[OrderRole::No]))
+            }) || (has(OrderRole::No)
                 && run.iter().any(|word| ["dont", "not"].contains(&&*word.text)));
-            has(Cue::Cancel)
+            has(OrderRole::Cancel)
                 && !is_refusal
                 && run.iter().all(|word| word.is(&allowed) || word.is_digits())
-                && (has(Cue::Polite) || !run[0].is_question)
+                && (has(OrderRole::Polite) || !run[0].in_question)
         };
-        !self.says(&[Cue::Condition, Cue::Negation, Cue::Later, Cue::Wait])
-            && self.words.list.chunk_by(|a, b| a.run == b.run).any(is_plain)
+        !self.says(&[OrderRole::Condition, OrderRole::Negation, OrderRole::Later, OrderRole::Wait])
+            && self.utterance.words.chunk_by(|a, b| a.segment == b.segment).any(is_plain)
     }
 
     pub(super) fn answer_cancel(&mut self) {
-        if self.says(&[Cue::Negation]) && !self.says(&[Cue::Condition]) {
+        if self.says(&[OrderRole::Negation]) && !self.says(&[OrderRole::Condition]) {
             return self.speech.say_plain("cancel_kept");
         }
         let orders = self.meant_orders();
@@ -121,11 +122,11 @@ impl<'a> Exchange<'a> {
         let has_picture = self.message.attachments.iter().any(|attachment| {
             matches!(attachment.kind, AttachmentKind::Image | AttachmentKind::File)
         });
-        let says_paid = self.says(&[Cue::Paid]) && !self.words.asks(0..self.words.list.len());
+        let says_paid = self.says(&[OrderRole::Paid]) && !self.utterance.is_question();
         (says_paid && (is_expected || self.reading.intents.contains(&Intent::Payment)))
             || (has_picture
                 && is_expected
-                && (self.words.list.is_empty()
+                && (self.utterance.words.is_empty()
                     || !self.reading.intents.iter().any(|intent| intent.is_about_product())))
     }
 

@@ -1,10 +1,11 @@
 //! Reads Nepali mobile numbers, however they are spaced, and says what is wrong with the others.
 
-use super::words::Words;
+use std::ops::Range;
+
+use crate::language::Utterance;
+use crate::tokens::MIN_PHONE_DIGITS;
 
 const MOBILE_DIGITS: usize = 10;
-/// Anything shorter is a price, a ward or a postcode.
-const MIN_DIGITS: usize = 7;
 const MAX_DIGITS: usize = 15;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +17,7 @@ pub(super) enum Phone {
     NotMobile,
 }
 
-fn judge(digits: &str) -> Phone {
+fn parse(digits: &str) -> Phone {
     let has_code = digits.len() > MOBILE_DIGITS;
     let local = ["00977", "977"].iter().find_map(|code| digits.strip_prefix(code));
     let local = local.filter(|_| has_code).unwrap_or(digits);
@@ -31,48 +32,49 @@ fn judge(digits: &str) -> Phone {
     }
 }
 
-/// Takes the numbers out of a message.
-pub(super) fn take(words: &mut Words) -> Vec<Phone> {
+/// The phone numbers in a message, each with the words that it covers.
+pub(super) fn find(utterance: &Utterance) -> Vec<(Range<usize>, Phone)> {
     let mut phones = Vec::new();
     let mut at = 0;
-    while at < words.list.len() {
-        let first = &words.list[at].text;
-        let mut digits = String::new();
-        let mut found = None;
-        for end in at..words.list.len() {
-            let is_joined = end == at
-                || (first.starts_with(['9', '0'])
-                    && first.len() > 1
-                    && words.gap_before(end).chars().all(|c| " -.()".contains(c)));
-            let word = &words.list[end];
-            if !word.is_digits()
-                || !is_joined
-                || (end > at && digits.len() + word.text.len() > MAX_DIGITS)
-            {
-                break;
-            }
-            // A number that is one digit short must not borrow the 2 of "2 ota".
-            if end > at && word.text.len() == 1 && digits.len() >= MIN_DIGITS {
-                break;
-            }
-            digits += &word.text;
-            if digits.len() >= MIN_DIGITS {
-                found = Some((end + 1, judge(&digits)));
-            }
-            if matches!(found, Some((_, Phone::Mobile(_)))) && !digits.starts_with("977") {
-                break;
-            }
-        }
-        match found {
-            Some((end, phone)) => {
-                phones.push(phone);
-                words.mark_used(at..end);
-                at = end;
-            }
-            None => at += 1,
-        }
+    while at < utterance.words.len() {
+        let found = starting_at(utterance, at);
+        let end = found.as_ref().map_or(at + 1, |(end, _)| *end);
+        phones.extend(found.map(|(_, phone)| (at..end, phone)));
+        at = end;
     }
     phones
+}
+
+/// Joins groups of digits until they make a mobile number. Returns where the number ends.
+fn starting_at(utterance: &Utterance, start: usize) -> Option<(usize, Phone)> {
+    let first = &utterance.words[start];
+    if !first.is_digits() {
+        return None;
+    }
+    let can_continue = first.text.starts_with(['9', '0']) && first.text.len() > 1;
+    let (mut digits, mut found) = (String::new(), None);
+    for (at, word) in utterance.words.iter().enumerate().skip(start) {
+        // The last group can have a word joined to it, as in "98000 00001ho".
+        let group = word.text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+        let is_joined = can_continue
+            && !group.is_empty()
+            && utterance.gap_before(at).chars().all(|c| " -.()".contains(c))
+            && digits.len() + group.len() <= MAX_DIGITS
+            // A number that is one digit short must not borrow the 2 of "2 ota".
+            && (group.len() > 1 || digits.len() < MIN_PHONE_DIGITS);
+        if at > start && !is_joined {
+            break;
+        }
+        digits += group;
+        if digits.len() >= MIN_PHONE_DIGITS {
+            found = Some((at + 1, parse(&digits)));
+        }
+        let is_whole = matches!(found, Some((_, Phone::Mobile(_)))) && !digits.starts_with("977");
+        if is_whole || !word.is_digits() {
+            break;
+        }
+    }
+    found
 }
 
 #[cfg(test)]
@@ -80,7 +82,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<Phone> {
-        take(&mut Words::new(text))
+        find(&Utterance::new(text)).into_iter().map(|(_, phone)| phone).collect()
     }
 
     #[test]
@@ -91,6 +93,8 @@ mod tests {
             "+977 98000 00001",
             "009779800000001",
             "ph९८०००००००१",
+            "980.000.0001",
+            "98000 00001ho",
             "ward 9 9800000001 32",
         ] {
             assert_eq!(read(text), [mobile("9800000001")], "{text}");

@@ -6,10 +6,9 @@ use super::Exchange;
 use super::settings::PaymentMethod;
 use super::speech::OrderFacts;
 use super::stock::item_name;
-use super::words::Cue;
 use crate::DeliveryZone;
+use crate::language::{Mention, OrderRole};
 use crate::places::{Destination, Found};
-use crate::understand::Mention;
 
 /// More zones or places than these stop reading as a sentence.
 const MAX_LISTED_ZONES: usize = 5;
@@ -79,7 +78,8 @@ impl<'a> Exchange<'a> {
         let Some((zone, terms)) =
             zone.and_then(|zone| Some((zone, shop.terms(Some(zone), goods.unwrap_or(0))?)))
         else {
-            if shop.profile.delivery.is_empty() || name.is_some() || self.says(&[Cue::Abroad]) {
+            if shop.profile.delivery.is_empty() || name.is_some() || self.says(&[OrderRole::Abroad])
+            {
                 self.speech.say_plain("delivery_unknown");
                 return self
                     .speech
@@ -154,13 +154,14 @@ impl<'a> Exchange<'a> {
     }
 
     pub(super) fn answer_payment(&mut self, text: &str) {
-        let asks_online = self.says(&[Cue::Qr, Cue::Esewa, Cue::Khalti, Cue::Bank]);
+        let asks_online =
+            self.says(&[OrderRole::Qr, OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]);
         let mut orders = self.situation.orders.iter();
         let owed = orders.find(|order| order.status == OrderStatus::AwaitingAdvance);
         let owed = owed
             .filter(|_| !self.cart.is_open)
             .map(|order| order.advance.saturating_sub(order.paid));
-        if self.says(&[Cue::Cod]) || !(asks_online || owed.is_some()) {
+        if self.says(&[OrderRole::Cod]) || !(asks_online || owed.is_some()) {
             self.tell_cod(text);
         }
         if asks_online && owed.is_none() && self.method().is_none() {
@@ -171,7 +172,7 @@ impl<'a> Exchange<'a> {
             }
         } else if asks_online || owed.is_some() {
             self.say_how_to_pay(owed.filter(|&owed| owed > 0));
-        } else if !self.says(&[Cue::Cod]) {
+        } else if !self.says(&[OrderRole::Cod]) {
             self.say_methods();
         }
     }
@@ -191,12 +192,12 @@ impl<'a> Exchange<'a> {
         let is = |method: &PaymentMethod, name: &str| {
             method.name.to_lowercase().replace(['-', ' '], "").contains(name)
         };
-        if self.says(&[Cue::Esewa, Cue::Khalti, Cue::Bank]) {
+        if self.says(&[OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]) {
             return methods.iter().find(|method| {
                 match (is(method, "esewa"), is(method, "khalti")) {
-                    (true, _) => self.says(&[Cue::Esewa]),
-                    (_, true) => self.says(&[Cue::Khalti]),
-                    _ => self.says(&[Cue::Bank]),
+                    (true, _) => self.says(&[OrderRole::Esewa]),
+                    (_, true) => self.says(&[OrderRole::Khalti]),
+                    _ => self.says(&[OrderRole::Bank]),
                 }
             });
         }

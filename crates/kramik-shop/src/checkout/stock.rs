@@ -6,7 +6,7 @@ use kramik_commerce::text::shorten;
 use super::Exchange;
 use super::cart::Line;
 use super::speech::OrderFacts;
-use crate::understand::Kind;
+use crate::language::Kind;
 
 /// More than this is a wholesale order, for the owner to price.
 const MAX_QUANTITY: u32 = 50;

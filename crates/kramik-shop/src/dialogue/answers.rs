@@ -8,7 +8,7 @@ use super::state::Question;
 use super::subject::{Subject, describe};
 use super::wording::{Facts, PriceRow};
 use super::{photos, topics};
-use crate::understand::{Intent, Signal, speaks_of};
+use crate::language::{Intent, Signal, speaks_of};
 
 /// With more prices than this, a range reads better than a list.
 const MAX_LISTED_PRICES: usize = 4;

@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::subject::describe;
 use super::wording::Facts;
 use crate::checkout::ORDER_PAYLOAD;
-use crate::understand::{Reading, Signal};
+use crate::language::{Reading, Signal};
 
 /// These three are Meta's limits.
 const MAX_CARDS: usize = 10;

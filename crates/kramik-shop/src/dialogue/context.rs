@@ -4,7 +4,7 @@ use kramik_core::event::{AttachmentKind, Context, CustomerMessage};
 
 use super::DialogueState;
 use super::payload::Payload;
-use crate::understand::{Background, Intent, Mention, Reading, Signal};
+use crate::language::{Background, Intent, Mention, Reading, Signal, Utterance};
 use crate::{Shop, Situation, Visibility};
 
 impl Shop {
@@ -12,6 +12,7 @@ impl Shop {
         &self,
         state: &mut DialogueState,
         message: &CustomerMessage,
+        utterance: &Utterance,
         situation: &Situation<'_>,
     ) -> Reading {
         let is_seen = situation.last_reply == Visibility::Seen;
@@ -19,7 +20,7 @@ impl Shop {
             state.displaced = None;
         }
         self.follow_context(state, message);
-        let mut reading = self.read(state, message, is_seen);
+        let mut reading = self.read(state, message, utterance, is_seen);
         state.language = reading.language.unwrap_or(state.language);
         complete(state, message, &mut reading);
 
@@ -43,11 +44,14 @@ impl Shop {
     /// Under a picture, a story or an ad, "this" is what they show and not the chat's product.
     fn follow_context(&self, state: &mut DialogueState, message: &CustomerMessage) {
         let tied = |key: &str| self.position(self.profile.posts.get(key)?);
-        let by_title =
-            |title: &str| match self.reader.read(&self.catalog, title, &Background::default()) {
-                Reading { mention: Mention::One(at), also, .. } if also.is_empty() => Some(at),
-                _ => None,
-            };
+        let by_title = |title: &str| match self.reader.read(
+            &self.catalog,
+            &Utterance::new(title),
+            &Background::default(),
+        ) {
+            Reading { mention: Mention::One(at), also, .. } if also.is_empty() => Some(at),
+            _ => None,
+        };
         let shown = match &message.context {
             Some(Context::Story { id }) => Some(tied(id)),
             Some(Context::Link { reference }) => {
@@ -75,7 +79,13 @@ impl Shop {
         }
     }
 
-    fn read(&self, state: &DialogueState, message: &CustomerMessage, is_seen: bool) -> Reading {
+    fn read(
+        &self,
+        state: &DialogueState,
+        message: &CustomerMessage,
+        utterance: &Utterance,
+        is_seen: bool,
+    ) -> Reading {
         if let Some(Payload::Pick { product, question }) =
             message.payload.as_deref().and_then(Payload::decode)
         {
@@ -91,7 +101,7 @@ impl Shop {
         let offered: Vec<_> = offered.filter_map(|id| self.position(id)).collect();
         let product = state.product.as_deref().filter(|_| state.displaced.is_none());
         let product = product.and_then(|id| self.position(id));
-        self.reader.read(&self.catalog, &message.text, &Background { product, offered: &offered })
+        self.reader.read(&self.catalog, utterance, &Background { product, offered: &offered })
     }
 
     pub(crate) fn turn_to(&self, state: &mut DialogueState, at: usize) {

@@ -6,7 +6,7 @@ use kramik_commerce::{Money, StockLedger};
 use kramik_core::reply::{Card, MediaSource, QuickReply, ReplyPart};
 
 use super::wording::Facts;
-use crate::understand::Language;
+use crate::language::Language;
 use crate::{Effect, Shop};
 
 /// Why a part of the message gets the holding line.

@@ -29,7 +29,7 @@ pub use self::state::DialogueState;
 pub(crate) use self::wording::{Facts, Wording};
 pub use self::wording::{WordingError, WordingOverrides};
 use crate::checkout::Exchange;
-use crate::understand::{Intent, Mention, Reading, Signal};
+use crate::language::{Intent, Mention, Reading, Signal};
 use crate::{Effect, Shop, Situation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use kramik_commerce::text::shorten;
 
 use super::DialogueState;
 use super::draft::Draft;
-use crate::understand::{Mention, Reading};
+use crate::language::{Mention, Reading};
 
 const MAX_CHARS: usize = 2_000;
 const MAX_DESCRIPTION_CHARS: usize = 600;

@@ -8,7 +8,7 @@ use super::subject::Subject;
 use super::wording::Facts;
 use super::{DialogueState, Turn, answers};
 use crate::checkout::Exchange;
-use crate::understand::{Intent, Reading, Signal};
+use crate::language::{Intent, Reading, Signal, Utterance};
 use crate::{Shop, Situation};
 
 impl Shop {
@@ -26,7 +26,8 @@ impl Shop {
             ..CustomerMessage::typed(untagged.join(" "))
         };
         let mut state = DialogueState::default().resumed(situation.now);
-        let reading = self.read_in_context(&mut state, &message, situation);
+        let utterance = Utterance::new(&message.text);
+        let reading = self.read_in_context(&mut state, &message, &utterance, situation);
         let mut draft = Draft::new(self, state.language, situation.ledger);
         draft.is_comment = true;
         let is_request = |intent: &Intent| *intent != Intent::Other && !intent.is_courtesy();

@@ -6,7 +6,7 @@ use kramik_commerce::text::slug;
 use super::draft::Draft;
 use super::subject::Subject;
 use super::wording::Facts;
-use crate::understand::view_words;
+use crate::language::view_words;
 
 /// Each photo is a trip of its own that the words must wait for.
 const MAX_PHOTOS: usize = 3;

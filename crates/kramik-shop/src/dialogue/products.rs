@@ -12,7 +12,7 @@ use super::subject::Subject;
 use super::wording::Facts;
 use super::{DialogueState, answers, photos};
 use crate::Shop;
-use crate::understand::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
+use crate::language::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
 
 /// Meta's limit.
 const MAX_QUICK_REPLY_TITLE_CHARS: usize = 20;

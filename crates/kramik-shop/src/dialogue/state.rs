@@ -9,7 +9,7 @@ use kramik_core::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Cart;
-use crate::understand::{Intent, Language, Reading, Signal, Want};
+use crate::language::{Intent, Language, Reading, Signal, Want};
 
 const VERSION: u32 = 1;
 /// After this long, "pp" is more likely about a new post than about the last product.

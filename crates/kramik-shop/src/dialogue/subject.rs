@@ -5,7 +5,7 @@ use kramik_commerce::catalog::{Product, Variant, VariantOption};
 use super::draft::Draft;
 use super::wording::Facts;
 use crate::Shop;
-use crate::understand::{Kind, Want};
+use crate::language::{Kind, Want};
 
 /// Longer lists stop reading as a sentence.
 const MAX_LISTED_VALUES: usize = 12;

@@ -6,7 +6,7 @@ use kramik_core::event::{AttachmentKind, CustomerMessage};
 use super::DialogueState;
 use super::draft::{Draft, Gap};
 use super::wording::Facts;
-use crate::understand::{Intent, Reading, Signal};
+use crate::language::{Intent, Reading, Signal};
 use crate::{Effect, OwnerText};
 
 const MAX_LISTED_SALES: usize = 3;

@@ -7,7 +7,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
 use crate::checkout::OrderFacts;
-use crate::understand::Language;
+use crate::language::Language;
 
 macro_rules! wording {
     ($language:literal) => {

@@ -8,7 +8,7 @@ use kramik_commerce::{Currency, StockLedger};
 
 use super::{AddedFaq, Edits, StockEdit, VariantEdit, VariantId};
 use crate::Faq;
-use crate::understand::{Background, Reader};
+use crate::language::{Background, Reader, Utterance};
 
 const MAX_FAQS: usize = 500;
 const MAX_PHRASINGS: usize = 20;
@@ -101,7 +101,10 @@ fn find<'a>(sheet: &'a Catalog, id: &VariantId) -> Result<(&'a Product, &'a Vari
 fn can_match(phrasing: &str) -> bool {
     let (empty, faq) =
         (Catalog::default(), Faq { questions: vec![phrasing.to_owned()], answer: "-".into() });
-    Reader::new(&empty, &[faq]).read(&empty, phrasing, &Background::default()).faq.is_some()
+    Reader::new(&empty, &[faq])
+        .read(&empty, &Utterance::new(phrasing), &Background::default())
+        .faq
+        .is_some()
 }
 
 impl Edits {

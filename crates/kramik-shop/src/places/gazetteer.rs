@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::key::{folded, plain};
+use super::key::folded;
 use super::{Level, Place};
+use crate::tokens::words;
 
 const OFFICIAL: &str = include_str!("../../data/places/official.txt");
 const EVERYDAY: &str = include_str!("../../data/places/everyday.txt");
@@ -76,7 +77,7 @@ impl Gazetteer {
 
     fn add(&mut self, names: &str, place: Place, marks: &str, is_usual: bool) {
         let entry = Entry { place, is_doubtful: marks.contains('?'), is_usual };
-        for name in names.split('/').map(plain) {
+        for name in names.split('/').map(|name| words(name).concat()) {
             if name.is_ascii() && name.len() <= MAX_UNFOLDED_LETTERS {
                 self.as_spelt.entry(name).or_default().push(entry);
             } else {
@@ -85,7 +86,7 @@ impl Gazetteer {
         }
     }
 
-    /// `name` is in the form that [`plain`] gives.
+    /// `name` is the text of its tokens, with nothing between them.
     pub fn get(&self, name: &str) -> Option<&[Entry]> {
         self.as_spelt.get(name).or_else(|| self.folded.get(&folded(name))).map(Vec::as_slice)
     }

@@ -1,14 +1,7 @@
 //! One key for the many spellings of a place's name.
 
-use kramik_commerce::text::{is_invisible, is_word_char};
-
-/// Lower case, with nothing between the words.
-pub(super) fn plain(name: &str) -> String {
-    name.to_lowercase().chars().filter(|&c| is_word_char(c) && !is_invisible(c)).collect()
-}
-
 /// The same for Baneshwor and Baneswar, Nepalgunj and Nepalganj, or कलंकी and कलङ्की.
-pub(super) fn folded(plain: &str) -> String {
+pub(super) fn folded(name: &str) -> String {
     const LATIN: &[(&str, &str)] = &[
         ("chowk", "chok"),
         ("gunj", "ganj"),
@@ -19,8 +12,8 @@ pub(super) fn folded(plain: &str) -> String {
         ("ou", "au"),
     ];
     const NASALS: &[(&str, &str)] = &[("ङ्", ""), ("ञ्", ""), ("ण्", ""), ("न्", ""), ("ाे", "ो")];
-    let mut text = plain.to_owned();
-    for (from, to) in if plain.is_ascii() { LATIN } else { NASALS } {
+    let mut text = name.to_owned();
+    for (from, to) in if name.is_ascii() { LATIN } else { NASALS } {
         if text.contains(from) {
             text = text.replace(from, to);
         }

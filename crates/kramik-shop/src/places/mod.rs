@@ -8,12 +8,10 @@ mod zones;
 
 use std::ops::Range;
 
-use kramik_commerce::text::{is_invisible, is_word_char};
-
 use self::gazetteer::{Entry, GAZETTEER};
-use self::key::plain;
 pub use self::zones::DeliveryZone;
 pub(crate) use self::zones::{Destination, Zones};
+use crate::tokens::words;
 
 const MAX_NAME_WORDS: usize = 3;
 /// Short words run together spell too many names by accident.
@@ -119,11 +117,6 @@ impl Hit {
         let entries = self.entries.iter().filter(|entry| accepts(&entry.place));
         entries.min_by_key(|entry| !entry.is_usual).map(|entry| entry.place)
     }
-}
-
-fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c| !is_word_char(c) && !is_invisible(c));
-    words.map(plain).filter(|word| !word.is_empty()).collect()
 }
 
 /// A word as it stands, and then without each ending that it could have.

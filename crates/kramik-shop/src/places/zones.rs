@@ -4,7 +4,8 @@ use kramik_commerce::Money;
 use serde::Deserialize;
 
 use super::key::folded;
-use super::{Found, Level, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems, words};
+use super::{Found, Level, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems};
+use crate::tokens::words;
 
 /// One `[[shop.delivery]]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -192,3 +192,26 @@ fn no_zone_prices_a_parcel_that_leaves_nepal() {
         chat().play(&format!("{question} => OWNER | !Rs."));
     }
 }
+
+#[test]
+fn only_a_quantity_changes_the_quantity() {
+    for text in ["2wata", "x2", "qty2", "2 ota"] {
+        at_summary().play(&format!("{text} => Steel Thermos x 2"));
+    }
+    for text in ["1.2", "2,200 ma dinu", "2nd floor"] {
+        at_summary().play(&format!("{text} => !x 2"));
+    }
+    Chat::selling("name,price\nCar Charger,850\n", "").play("car charger order garne => x 1");
+}
+
+#[test]
+fn a_size_with_a_unit_can_be_chosen() {
+    Chat::selling("name,price,size\nBody Lotion,480,200ml\nBody Lotion,850,400ml\n", "")
+        .play("body lotion order garne => [400ml]\n400ml => (400ml) x 1");
+}
+
+#[test]
+fn lina_is_no_refusal() {
+    at_summary().play("lina paryo => Total: Rs. 1,050");
+    at_summary().play("linna => dropped");
+}

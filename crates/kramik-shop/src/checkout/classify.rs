@@ -6,15 +6,14 @@ use super::cart::Line;
 use super::details::{Details, Sorter, VERBS};
 use super::phone::{self, Phone};
 use super::steps::Move;
-use super::words::{Cue, Words};
 use super::{Exchange, TITLE_PAYLOAD};
 use crate::dialogue::is_choice_payload;
+use crate::language::{Background, Kind, Mention, OrderRole, Signal, Utterance};
 use crate::places::Found;
-use crate::understand::{Background, Kind, Mention, Signal};
 use crate::{DialogueState, Intent, Language};
 
 #[derive(Default)]
-pub(super) struct Heard {
+pub(super) struct Classified {
     /// `None` if there is no order to go on with.
     pub step: Option<Move>,
     pub phones: Vec<Phone>,
@@ -22,32 +21,32 @@ pub(super) struct Heard {
     pub rest: Option<CustomerMessage>,
 }
 
-impl Heard {
+impl Classified {
     pub fn only(step: Move) -> Self {
         Self { step: Some(step), ..Self::default() }
     }
 }
 
 impl Exchange<'_> {
-    pub(super) fn hear(&mut self) -> Heard {
+    pub(super) fn classify(&mut self) -> Classified {
         let asked_where = std::mem::take(&mut self.cart.asked_where);
-        if let Some(heard) = self.hear_tap().or_else(|| self.hear_short_answer()) {
+        if let Some(classified) = self.classify_tap().or_else(|| self.classify_short_answer()) {
             self.keep_language();
             if self.intents.is_empty() {
                 self.intents.push(Intent::Order);
             }
-            return heard;
+            return classified;
         }
-        if self.says(&[Cue::Cancel])
-            && self.says(&[Cue::Negation])
+        if self.says(&[OrderRole::Cancel])
+            && self.says(&[OrderRole::Negation])
             && self.reading.intents == [Intent::Other]
         {
             self.intents.push(Intent::Other);
             self.answer_cancel();
-            return Heard::default();
+            return Classified::default();
         }
         if self.is_about_the_order() {
-            return self.hear_order();
+            return self.classify_order();
         }
         let names_place = || {
             let to = self.shop.zones.destination(&self.message.text);
@@ -59,9 +58,9 @@ impl Exchange<'_> {
         self.aside()
     }
 
-    fn aside(&self) -> Heard {
+    fn aside(&self) -> Classified {
         let step = self.cart.is_open.then_some(Move::Aside);
-        Heard { step, phones: Vec::new(), rest: Some(self.message.clone()) }
+        Classified { step, phones: Vec::new(), rest: Some(self.message.clone()) }
     }
 
     /// A name, an address or a "sure" says little about the language that the chat is in.
@@ -76,10 +75,7 @@ impl Exchange<'_> {
     fn is_about_the_order(&self) -> bool {
         let reading = &self.reading;
         let has = |intent| reading.open_intents().any(|open| open == intent);
-        let has_phone = || {
-            self.words.list.iter().any(|word| word.is_digits())
-                && !phone::take(&mut Words::new(&self.message.text)).is_empty()
-        };
+        let has_phone = || !phone::find(&self.utterance).is_empty();
         let is_after_sale = reading.has(Signal::Complaint) || has(Intent::OrderStatus);
         let picks = self.message.payload.as_deref().is_some_and(is_choice_payload)
             || (self.before.pending.is_some() && reading.is_bare);
@@ -94,7 +90,7 @@ impl Exchange<'_> {
         } else {
             let wants_call = has(Intent::Human) && !reading.has(Signal::Contact);
             let is_other_matter = match self.cart.interest {
-                Some(_) => self.says(&[Cue::Paid, Cue::Cancel]),
+                Some(_) => self.says(&[OrderRole::Paid, OrderRole::Cancel]),
                 None => has(Intent::Cancel) || has(Intent::Payment) || wants_call,
             };
             has(Intent::Order) || (has_phone() && !is_other_matter)
@@ -104,22 +100,22 @@ impl Exchange<'_> {
     fn gives_detail(&self) -> bool {
         !self.reading.wants.is_empty()
             || self.reading.quantity.is_some()
-            || self.says(&[Cue::AddressLabel, Cue::NameLabel])
+            || self.says(&[OrderRole::AddressLabel, OrderRole::NameLabel])
     }
 
-    fn hear_order(&mut self) -> Heard {
+    fn classify_order(&mut self) -> Classified {
         let was_open = self.cart.is_open;
         if !was_open && self.urges_placed_order() {
             self.intents.push(Intent::OrderStatus);
             self.tell_status();
-            return Heard::default();
+            return Classified::default();
         }
         if !was_open && self.changes_placed_order() {
             self.intents.push(Intent::Order);
             self.speech.say_plain("order_change_owner");
             self.speech
                 .call_owner(format!("wants to change order #{}", self.situation.orders[0].number));
-            return Heard::default();
+            return Classified::default();
         }
         if self.cart.lines.is_empty()
             && self.reading.names_goods
@@ -137,7 +133,7 @@ impl Exchange<'_> {
         let reuses_details = self.reuse_details();
         let offered = self.offered();
         let background = Background { product: self.current_product(), offered: &offered };
-        let details = Sorter::sort(self.shop, &self.cart, background, &mut self.words);
+        let details = Sorter::sort(self.shop, &self.cart, background, &mut self.utterance);
         let asks_to_order = self.reading.intents.contains(&Intent::Order);
         self.fill_cart(&details, asks_to_order || !was_open);
         let is_progress = !was_open
@@ -159,15 +155,18 @@ impl Exchange<'_> {
             self.intents.push(Intent::Order);
             self.intents.extend(rest.iter().flat_map(|_| &self.reading.intents));
         }
-        Heard { step: Some(Move::Progress), phones: details.phones, rest }
+        Classified { step: Some(Move::Progress), phones: details.phones, rest }
     }
 
     /// "Same address" takes what the order still lacks from this chat's last one.
     fn reuse_details(&mut self) -> bool {
-        if !self.says(&[Cue::Same]) {
+        if !self.says(&[OrderRole::SameAsBefore]) {
             return false;
         }
-        self.words.list.iter_mut().for_each(|word| word.is_used |= word.is(&[Cue::Same]));
+        self.utterance
+            .words
+            .iter_mut()
+            .for_each(|word| word.is_taken |= word.is(&[OrderRole::SameAsBefore]));
         if let Some(last) = self.situation.orders.first() {
             self.cart.name.get_or_insert_with(|| last.name.clone());
             self.cart.address.get_or_insert_with(|| last.address.clone());
@@ -205,19 +204,19 @@ impl Exchange<'_> {
     }
 
     /// A message in an open order that gave it nothing.
-    fn unplaced_words(&mut self, asks_to_order: bool) -> Heard {
+    fn unplaced_words(&mut self, asks_to_order: bool) -> Classified {
         let is_remark = self.reading.intents.iter().all(is_vague)
             && self.reading.faq.is_none()
             && self.reading.signals.is_empty()
             && !self.reading.is_acknowledgement
             && self.message.attachments.is_empty()
-            && !self.words.asks(0..self.words.list.len());
+            && !self.utterance.is_question();
         if asks_to_order && self.reading.intents.len() == 1 {
             self.intents.push(Intent::Order);
-            Heard::only(Move::Progress)
-        } else if is_remark && self.cart.asked.is_some() && self.words.list.len() <= 3 {
+            Classified::only(Move::Progress)
+        } else if is_remark && self.cart.asked.is_some() && self.utterance.words.len() <= 3 {
             self.intents.push(Intent::Order);
-            Heard::only(Move::Failure)
+            Classified::only(Move::Failure)
         } else {
             self.aside()
         }
@@ -225,14 +224,20 @@ impl Exchange<'_> {
 
     /// What the unused words still ask, if anything.
     fn read_rest(&mut self) -> Option<CustomerMessage> {
-        let text = self.words.without(|_, word| word.is_used);
+        let text = self.utterance.remainder();
         let rest = CustomerMessage { text, payload: None, ..self.message.clone() };
         let mut state = DialogueState { pending: None, ..self.before.clone() };
         if let Some(at) = self.current_product() {
             self.shop.turn_to(&mut state, at);
         }
-        let mut reading = self.shop.read_in_context(&mut state, &rest, self.situation);
-        let is_question = self.words.runs().into_iter().any(|run| self.words.asks(run));
+        let mut reading = self.shop.read_in_context(
+            &mut state,
+            &rest,
+            &Utterance::new(&rest.text),
+            self.situation,
+        );
+        let is_question =
+            self.utterance.free_runs().into_iter().any(|run| self.utterance.asks(run));
         reading.intents.retain(|intent| match intent {
             Intent::Order | Intent::Greeting | Intent::Thanks => false,
             Intent::Delivery
@@ -267,20 +272,24 @@ impl Exchange<'_> {
 
     /// "Send it soon", just after an order, is about that order and starts no second one.
     fn urges_placed_order(&self) -> bool {
-        let allowed = [Cue::Yes, Cue::Remark, Cue::Confirm];
+        let allowed = [OrderRole::Yes, OrderRole::Remark, OrderRole::Confirm];
         self.situation.orders.first().is_some_and(|order| order.status.can_be_cancelled())
             && self.cart.interest.is_none()
             && self.message.context.is_none()
-            && self.words.is_only(&[Cue::Want], &allowed)
+            && self.utterance.is_only(&[OrderRole::Want], &allowed)
     }
 
     /// A placed order may be packed already, so only the owner changes it.
     fn changes_placed_order(&self) -> bool {
         let is_live =
             self.situation.orders.first().is_some_and(|order| order.status.can_be_cancelled());
-        let corrects = self.says(&[Cue::NotPrevious, Cue::NotNext, Cue::Instead, Cue::Wrong])
-            || (self.says(&[Cue::Change]) && !self.says(&[Cue::Order]))
-            || self.words.list.iter().any(|word| word.text == "change");
+        let corrects = self.says(&[
+            OrderRole::NotPrevious,
+            OrderRole::NotNext,
+            OrderRole::Instead,
+            OrderRole::Wrong,
+        ]) || (self.says(&[OrderRole::Change]) && !self.says(&[OrderRole::Order]))
+            || self.utterance.words.iter().any(|word| word.text == "change");
         let only_details =
             !self.reading.intents.contains(&Intent::Order) && self.reading.mention == Mention::None;
         is_live && self.cart.interest.is_none() && (corrects || only_details)
@@ -306,7 +315,7 @@ impl Exchange<'_> {
         let has_chosen = !self.cart.is_open
             && !self.reading.wants.is_empty()
             && self.reading.intents.len() == 1
-            && !self.words.asks(0..self.words.list.len());
+            && !self.utterance.is_question();
         // A colour alone reopens the question of size.
         let is_whole = |line: &&Line| {
             line.wants.len() == 1 || self.reading.wants.iter().any(|want| want.kind != Kind::Colour)

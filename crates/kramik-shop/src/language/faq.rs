@@ -1,9 +1,10 @@
 //! Matches a message to the owner's FAQs.
 
 use super::Intent;
-use super::lexicon::{LEXICON, Meaning, Role, Word};
-use super::normalise::{singulars, spelling};
+use super::lexicon::LEXICON;
 use super::sound::Sound;
+use super::spelling::{singulars, spelling};
+use super::word::{Meaning, Role, Word};
 use crate::{Faq, Language};
 
 const MAX_RELATED: usize = 3;

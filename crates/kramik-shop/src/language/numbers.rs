@@ -2,7 +2,7 @@
 
 use kramik_commerce::Money;
 
-use super::lexicon::{Meaning, Role, Word};
+use super::word::{Meaning, Role, Word};
 
 /// Below this a number is a size, a count or an age.
 const MIN_AMOUNT: f64 = 100.0;

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use kramik_commerce::catalog::{Catalog, Product, Variant, VariantOption};
 use serde::{Deserialize, Serialize};
 
-use super::lexicon::{LEXICON, Meaning, Role, Word};
-use super::normalise::is_number;
+use super::lexicon::LEXICON;
+use super::word::{Meaning, Role, Word};
+use crate::tokens::is_number;
 
 const MAX_WANTS: usize = 6;
 /// Wants travel in a quick reply's payload, which Meta limits.

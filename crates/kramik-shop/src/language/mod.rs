@@ -8,17 +8,24 @@ mod faq;
 mod index;
 mod intents;
 mod lexicon;
+mod lists;
 mod naming;
-mod normalise;
 mod numbers;
 mod options;
+mod order_role;
 mod rules;
 mod sound;
+mod spelling;
 mod story;
+mod utterance;
+mod word;
+
+use std::ops::Range;
 
 use kramik_commerce::Money;
 use kramik_commerce::catalog::Catalog;
 use kramik_commerce::text::is_devanagari;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::details::{speaks_of, view_words};
@@ -27,9 +34,15 @@ use self::index::Index;
 pub(crate) use self::index::{MAX_CHOICES, Mention};
 pub use self::intents::Intent;
 pub(crate) use self::intents::Signal;
-use self::lexicon::{LEXICON, Meaning, Role, Word};
 pub(crate) use self::options::{Kind, Options, Want};
+pub(crate) use self::order_role::OrderRole;
+pub(crate) use self::utterance::Utterance;
+pub(crate) use self::word::Word;
+use self::word::{Meaning, Role};
 use crate::Faq;
+
+/// Intents and products are sought in this many words, so that a `u64` has a bit for each.
+const MAX_WORDS: usize = 64;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -129,8 +142,34 @@ impl Reader {
         }
     }
 
-    pub fn read(&self, catalog: &Catalog, text: &str, background: &Background<'_>) -> Reading {
-        let mut words = LEXICON.read(text);
+    pub fn read(
+        &self,
+        catalog: &Catalog,
+        message: &Utterance,
+        background: &Background<'_>,
+    ) -> Reading {
+        self.read_words(catalog, message.words.clone(), message.has_question_mark(), background)
+    }
+
+    /// Reads some of a message's words as if they were all of it.
+    pub fn read_part(
+        &self,
+        catalog: &Catalog,
+        message: &Utterance,
+        part: Range<usize>,
+        background: &Background<'_>,
+    ) -> Reading {
+        self.read_words(catalog, message.in_isolation(part), false, background)
+    }
+
+    fn read_words(
+        &self,
+        catalog: &Catalog,
+        mut words: Vec<Word>,
+        has_question_mark: bool,
+        background: &Background<'_>,
+    ) -> Reading {
+        words.truncate(MAX_WORDS);
         let (faq, related_faqs) = self.faqs.find(&words);
         drop_negated(&mut words);
         let mut reading = Reading { related_faqs, ..Reading::default() };
@@ -168,7 +207,7 @@ impl Reader {
                     || word.is_cue("verb")
                     || word.meaning == Some(&Meaning::Intent(Intent::Greeting))
             });
-        let is_call = words.iter().all(is_idle) && text.contains('?');
+        let is_call = words.iter().all(is_idle) && has_question_mark;
         if is_call
             && !words.is_empty()
             && reading.intents.is_empty()
@@ -186,9 +225,9 @@ impl Reader {
     }
 }
 
-/// Whether the word lists hold a word as it is spelt. Bina is a name, and no slip for baina.
-pub(crate) fn is_listed(word: &str) -> bool {
-    LEXICON.read(word).iter().any(|word| !word.is_content())
+/// The variant of an enum that the data files call `name`.
+fn from_name<T: DeserializeOwned>(name: &str) -> Option<T> {
+    serde_json::from_value(name.into()).ok()
 }
 
 const PLACES: [Role; 3] = [Role::First, Role::Second, Role::Third];

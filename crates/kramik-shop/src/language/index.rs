@@ -8,10 +8,11 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use kramik_commerce::catalog::Product;
 
-use super::lexicon::{LEXICON, Meaning, Role, Word};
-use super::normalise::{MAX_WORDS, singulars};
+use super::lexicon::LEXICON;
 use super::sound::Sound;
-use super::{Background, Intent};
+use super::spelling::singulars;
+use super::word::{Meaning, Role, Word};
+use super::{Background, Intent, MAX_WORDS};
 
 pub(crate) const MAX_CHOICES: usize = 6;
 

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use kramik_commerce::catalog::Catalog;
 
 use super::index::{Found, Index};
-use super::lexicon::{LEXICON, Meaning, Word};
+use super::lexicon::LEXICON;
+use super::word::{Meaning, Word};
 use super::{Background, Kind, MAX_CHOICES, Mention, PLACES, Reader, Reading, Want};
 use crate::places;
 

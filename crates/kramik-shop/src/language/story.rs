@@ -3,7 +3,8 @@
 //! "My friend recommended you. How much is the serum?" asks a price, and for no recommendation.
 
 use super::Intent;
-use super::lexicon::{LEXICON, Meaning, Role, Word};
+use super::lexicon::LEXICON;
+use super::word::{Meaning, Role, Word};
 
 /// A shorter clause is a terse request, as "photo too" is.
 const MIN_WORDS: usize = 4;

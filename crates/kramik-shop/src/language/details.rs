@@ -1,7 +1,8 @@
 //! The view or the detail that a message asks about, and the text that speaks of it.
 
-use super::lexicon::{LEXICON, Meaning, Word};
-use super::normalise::singulars;
+use super::lexicon::LEXICON;
+use super::spelling::singulars;
+use super::word::{Meaning, Word};
 
 /// These words travel in a quick reply's payload, which Meta limits.
 const MAX_ABOUT_WORDS: usize = 4;

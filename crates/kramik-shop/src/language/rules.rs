@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use super::lexicon::{Meaning, Role, Word};
-use super::{Intent, Mention, Reading, Signal, numbers, story};
+use super::word::{Meaning, Role, Word};
+use super::{Intent, Mention, Reading, Signal, from_name, numbers, story};
 
 /// One bit for each word of the message.
 type Mask = u64;
@@ -47,15 +46,11 @@ struct Rule {
     is_weak: bool,
 }
 
-fn named<T: DeserializeOwned>(name: &str) -> Option<T> {
-    serde_json::from_value(name.into()).ok()
-}
-
 impl Rule {
     fn parse(rule: &str) -> Option<Self> {
         let (terms, outcome) = rule.split_once('>')?;
         let tag = |name: &str| {
-            let known = named(name).map(Tag::Intent).or_else(|| named(name).map(Tag::Role));
+            let known = from_name(name).map(Tag::Intent).or_else(|| from_name(name).map(Tag::Role));
             known.unwrap_or_else(|| Tag::Named(name.to_owned().leak()))
         };
         let term = |term: &str| {
@@ -70,10 +65,10 @@ impl Rule {
             is_weak: false,
         };
         for name in outcome.split_whitespace() {
-            match named(name) {
+            match from_name(name) {
                 Some(intent) => rule.intent = Some(intent),
                 None if name == "weak" => rule.is_weak = true,
-                None => rule.signals.push(named(name)?),
+                None => rule.signals.push(from_name(name)?),
             }
         }
         Some(rule)
@@ -274,7 +269,7 @@ fn clauses(words: &[Word]) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::understand::lexicon::LEXICON;
+    use crate::language::lexicon::LEXICON;
 
     /// A misspelt tag would switch its rule off without a word.
     #[test]

@@ -12,20 +12,24 @@ mod dialogue;
 mod language;
 pub mod model;
 pub mod owner;
+mod payload;
+mod pipeline;
 mod places;
+mod reply;
 pub mod sample;
 mod settings;
 mod shop;
-mod situation;
+mod state;
 mod tokens;
+mod turn;
+mod wording;
 
 pub use chat::{Chat, Next, People, Speaker};
-pub use checkout::{CheckoutSettings, PaymentMethod};
-pub use dialogue::{
-    AnsweredBy, DialogueState, Offer, Turn, WordingError, WordingOverrides, product_of_card,
-};
+pub use dialogue::{Offer, product_of_card};
 pub use language::{Intent, Language};
 pub use places::DeliveryZone;
-pub use settings::{Faq, OwnerText, ShopInfo};
+pub use settings::{CheckoutSettings, Faq, OwnerText, PaymentMethod, ShopInfo};
 pub use shop::{Shop, ShopError, ShopProfile};
-pub use situation::{Effect, Situation, Visibility};
+pub use state::DialogueState;
+pub use turn::{AnsweredBy, Effect, Situation, Turn, Visibility};
+pub use wording::{WordingError, WordingOverrides};

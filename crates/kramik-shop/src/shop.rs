@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
-use kramik_commerce::catalog::{Catalog, Photo, Variant};
+use kramik_commerce::catalog::{Catalog, Photo, Product, Variant};
 use kramik_commerce::{Currency, Money};
 use kramik_core::reply::MediaSource;
 
-use crate::dialogue::{Wording, WordingError, WordingOverrides};
 use crate::language::Reader;
 use crate::places::Zones;
+use crate::wording::{Wording, WordingError, WordingOverrides};
 use crate::{CheckoutSettings, DeliveryZone, Faq, ShopInfo};
 
 #[derive(Clone, Debug)]
@@ -87,7 +87,8 @@ impl Shop {
             return Err(ShopError::BadProduct { id: product.id.clone(), problem });
         }
         let wording = Wording::new(&profile.wording)?;
-        let (reader, zones) = (Reader::new(&catalog, &profile.faqs), Zones::new(&profile.delivery));
+        let faqs: Vec<_> = profile.faqs.iter().map(Faq::phrasings).collect();
+        let (reader, zones) = (Reader::new(&catalog, &faqs), Zones::new(&profile.delivery));
         Ok(Self { profile, catalog, reader, wording, zones, by_id })
     }
 
@@ -140,6 +141,14 @@ impl Shop {
             copy.extend(text.all().into_iter().map(|text| (name.clone(), text.to_owned())));
         }
         copy
+    }
+
+    pub fn product(&self, id: &str) -> Option<&Product> {
+        self.position(id).map(|at| &self.catalog.products[at])
+    }
+
+    pub fn photos_of<'a>(&'a self, product: &'a Product) -> impl Iterator<Item = MediaSource> + 'a {
+        product.photos.iter().map(|photo| self.source(photo))
     }
 
     pub(crate) fn position(&self, id: &str) -> Option<usize> {

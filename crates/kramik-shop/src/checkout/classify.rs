@@ -2,14 +2,14 @@
 
 use kramik_core::event::CustomerMessage;
 
-use super::cart::Line;
+use super::Exchange;
 use super::details::{Details, Sorter, VERBS};
 use super::phone::{self, Phone};
 use super::steps::Move;
-use super::{Exchange, TITLE_PAYLOAD};
-use crate::dialogue::is_choice_payload;
 use crate::language::{Background, Kind, Mention, OrderRole, Signal, Utterance};
+use crate::payload::{TITLE_PAYLOAD, is_choice_payload};
 use crate::places::Found;
+use crate::state::Line;
 use crate::{DialogueState, Intent, Language};
 
 #[derive(Default)]
@@ -66,9 +66,9 @@ impl Exchange<'_> {
     /// A name, an address or a "sure" says little about the language that the chat is in.
     fn keep_language(&mut self) {
         let is_new_script =
-            self.speech.language == Language::Devanagari && self.message.payload.is_none();
+            self.reply.language == Language::Devanagari && self.message.payload.is_none();
         if self.before.has_spoken && !is_new_script {
-            self.speech.language = self.before.language;
+            self.reply.language = self.before.language;
         }
     }
 
@@ -112,9 +112,11 @@ impl Exchange<'_> {
         }
         if !was_open && self.changes_placed_order() {
             self.intents.push(Intent::Order);
-            self.speech.say_plain("order_change_owner");
-            self.speech
-                .call_owner(format!("wants to change order #{}", self.situation.orders[0].number));
+            self.reply.say_plain("order_change_owner");
+            self.reply.leave_to_owner(format!(
+                "wants to change order #{}",
+                self.situation.orders[0].number
+            ));
             return Classified::default();
         }
         if self.cart.lines.is_empty()
@@ -180,7 +182,7 @@ impl Exchange<'_> {
     fn fill_cart(&mut self, details: &Details, asks_to_order: bool) {
         let lines = self.cart.lines.clone();
         self.cart.is_open = true;
-        self.cart.fill(details, &self.shop.zones);
+        details.apply_to(&mut self.cart, &self.shop.zones);
         self.take_goods(&details.goods);
         if asks_to_order
             && lines.is_empty()
@@ -324,7 +326,7 @@ impl Exchange<'_> {
         if line.is_some_and(|line| {
             self.left_of(line).len() == 1 && self.shop.variants(line).len() == 1
         }) {
-            self.speech.say_plain("order_invite");
+            self.reply.say_plain("order_invite");
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Exchange;
-use super::cart::Line;
 use crate::language::{Background, Mention, OrderRole, Reading, Want};
+use crate::state::Line;
 
 const MAX_LINES: usize = 10;
 /// A larger bare number is more likely a size or a price.
@@ -222,7 +222,7 @@ impl Exchange<'_> {
                     false => new.quantity.or(line.quantity),
                 };
             }
-            _ if lines.len() >= MAX_LINES => self.speech.say_plain("order_full"),
+            _ if lines.len() >= MAX_LINES => self.reply.say_plain("order_full"),
             _ => {
                 let fits = |line: &Line| line.product.is_empty() || line.product == new.product;
                 let copied = existing

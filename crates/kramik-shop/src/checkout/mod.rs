@@ -4,8 +4,6 @@
 //! answers what is left, and checkout then adds its own answers and its next request. So a
 //! customer can give details in any order and ask anything between them.
 
-mod assent;
-mod cart;
 mod classify;
 mod details;
 mod goods;
@@ -14,28 +12,20 @@ mod phone;
 mod questions;
 mod quote;
 mod reminder;
-mod settings;
-mod speech;
+mod short_answers;
 mod steps;
 mod stock;
 
 use kramik_core::event::CustomerMessage;
 
-pub(crate) use self::cart::Cart;
 use self::classify::Classified;
-pub use self::settings::{CheckoutSettings, PaymentMethod};
-pub(crate) use self::speech::OrderFacts;
-use self::speech::Speech;
 use self::steps::Move;
+use crate::dialogue::comment_asks;
 use crate::language::{Mention, OrderRole, Reading, Signal, Utterance};
+use crate::reply::ReplyBuilder;
+use crate::state::Cart;
 use crate::{AnsweredBy, DialogueState, Effect, Intent, Shop, Situation, Turn};
 
-/// Old buttons stay on phones, so these never change. A product's id follows this one.
-pub(crate) const ORDER_PAYLOAD: &str = "order:";
-/// The count of the summary follows.
-const CONFIRM_PAYLOAD: &str = "confirm:";
-/// The button's title is read as if it had been typed.
-const TITLE_PAYLOAD: &str = "title";
 /// After this many questions in a row, the shop answers without pressing for the order.
 const MAX_PROMPTED_ASIDES: u8 = 2;
 const OWN_INTENTS: [Intent; 5] =
@@ -51,7 +41,7 @@ pub(crate) struct Exchange<'a> {
     /// Of the whole message at first, and later of what is left for the dialogue.
     reading: Reading,
     cart: Cart,
-    speech: Speech<'a>,
+    reply: ReplyBuilder<'a>,
     /// The position of the product that "this" means.
     topic: Option<usize>,
     intents: Vec<Intent>,
@@ -75,7 +65,7 @@ impl<'a> Exchange<'a> {
             utterance: Utterance::new(&message.text),
             reading: Reading::default(),
             cart: before.cart.clone(),
-            speech: Speech::new(shop, before.language),
+            reply: ReplyBuilder::new(shop, before.language, situation.ledger),
             topic: None,
             intents: Vec::new(),
             is_bare: true,
@@ -87,7 +77,7 @@ impl<'a> Exchange<'a> {
         let mut state = self.before.clone();
         self.reading =
             self.shop.read_in_context(&mut state, self.message, &self.utterance, self.situation);
-        self.speech.language = state.language;
+        self.reply.language = state.language;
         let topic = state.product.as_deref().filter(|_| state.displaced.is_none());
         let only_product = (self.shop.catalog.products.len() == 1).then_some(0);
         self.topic = topic.and_then(|id| self.shop.position(id)).or(only_product);
@@ -97,19 +87,19 @@ impl<'a> Exchange<'a> {
         }
 
         let Classified { mut step, phones, rest } = self.classify();
-        state.language = self.speech.language;
+        state.language = self.reply.language;
         let mut answer = None;
         if let Some(rest) = rest {
             let turn = self.answer_rest(state.clone(), &rest, &mut step);
             if turn.effects.contains(&Effect::HandOver) {
                 self.cart.close();
-                self.speech = Speech::new(self.shop, state.language);
+                self.reply = ReplyBuilder::new(self.shop, state.language, self.situation.ledger);
                 return self.finish(turn.state.clone(), Some(turn));
             }
             (state, answer) = (turn.state.clone(), Some(turn));
         }
         self.is_bare =
-            self.speech.is_silent() && answer.as_ref().is_none_or(|it| it.reply.is_empty());
+            !self.reply.has_text() && answer.as_ref().is_none_or(|it| it.reply.is_empty());
         match step {
             Some(Move::Aside) => self.after_aside(&state, answer.as_ref()),
             Some(step) => {
@@ -122,20 +112,27 @@ impl<'a> Exchange<'a> {
         self.finish(state, answer)
     }
 
-    /// Adds to the answer to a comment, which must stay one text and can start no order.
-    pub fn after_comment(mut self, reading: Reading, answer: Turn) -> Turn {
-        self.reading = reading;
-        self.speech.language = answer.state.language;
+    /// Answers a comment. The reply must stay one text, and can start no order.
+    pub fn respond_to_comment(mut self) -> Turn {
+        let (shop, message) = (self.shop, self.message);
+        let mut state = self.before.clone();
+        self.reading = shop.read_in_context(&mut state, message, &self.utterance, self.situation);
+        let mut rest = self.reading.clone();
+        rest.settled.extend([Intent::Order, Intent::Delivery, Intent::Payment]);
+        let answer = shop.answer_comment(state, rest, message, self.situation);
+        if !comment_asks(&self.reading, message) {
+            return answer;
+        }
+        (self.reply.language, self.reply.is_comment) = (answer.state.language, true);
         self.note_interest(&answer.state);
         for intent in self.reading.open_intents().collect::<Vec<_>>() {
             match intent {
                 Intent::Delivery => self.answer_delivery(&self.message.text),
                 Intent::Payment => self.tell_payment_terms(&self.message.text),
-                Intent::Order => self.speech.say_plain("order_invite"),
+                Intent::Order => self.reply.say_plain("order_invite"),
                 _ => {}
             }
         }
-        self.speech.quick_replies.clear();
         self.finish(answer.state.clone(), Some(answer))
     }
 
@@ -220,28 +217,28 @@ impl<'a> Exchange<'a> {
             is_fragment: false,
             facts_for_model: None,
         });
-        if !self.speech.is_silent() {
+        if self.reply.has_text() {
             // A model's words would replace the whole turn, and checkout's part with it.
             (turn.facts_for_model, turn.is_fragment) = (None, false);
             if turn.answered_by == AnsweredBy::Rules {
                 state.held_at = None;
             }
         }
-        if !self.speech.is_silent() || !turn.reply.is_empty() {
-            self.cart.is_summary_last = self.speech.gave_summary;
+        if self.reply.has_text() || !turn.reply.is_empty() {
+            self.cart.is_summary_last = self.reply.gave_summary;
         }
-        if self.speech.needs_owner {
+        if self.reply.needs_owner {
             turn.answered_by = AnsweredBy::Owner;
             turn.effects.retain(|effect| !matches!(effect, Effect::CallOwner { .. }));
         }
         if !self.intents.is_empty() {
             turn.intents = self.intents;
         }
-        turn.effects.append(&mut self.speech.effects);
+        turn.effects.append(&mut self.reply.effects);
         state.cart = self.cart;
         Turn {
             state,
-            reply: self.speech.after(turn.reply),
+            reply: self.reply.build_after(turn.reply),
             product: turn.product.or(product),
             is_fragment: turn.is_fragment && !is_collecting,
             ..turn

@@ -6,9 +6,9 @@ use kramik_core::event::AttachmentKind;
 use kramik_core::order::{FIRST_ORDER_NUMBER, Order, OrderStatus};
 
 use super::Exchange;
-use super::speech::OrderFacts;
 use crate::Effect;
 use crate::language::{Intent, OrderRole, Word};
+use crate::wording::OrderFacts;
 
 /// A longer number is a phone's.
 const MAX_ORDER_NUMBER: u32 = 999_999;
@@ -32,18 +32,20 @@ impl<'a> Exchange<'a> {
         let orders = self.meant_orders();
         let is_live = |order: &&&Order| order.status != OrderStatus::Cancelled;
         let Some(order) = orders.iter().find(is_live).or(orders.first()) else {
-            self.speech.say_plain("order_none");
-            return self.speech.call_owner("asked about an order that this chat has no record of");
+            self.reply.say_plain("order_none");
+            return self
+                .reply
+                .leave_to_owner("asked about an order that this chat has no record of");
         };
         let at = jiff::Timestamp::from_millisecond(order.updated_at.millis()).unwrap_or_default();
         let date =
             at.to_zoned_datetime(self.shop.profile.timezone.clone()).strftime("%b %-d").to_string();
         let status = serde_json::to_value(order.status).unwrap_or_default();
         let status = status.as_str().unwrap_or_default().to_owned();
-        self.speech.say("order_status", OrderFacts { status, date, ..self.facts(order) });
+        self.reply.say("order_status", OrderFacts { status, date, ..self.facts(order) });
         if self.says(&[OrderRole::Late]) || order.status == OrderStatus::Delivered {
-            self.speech.say_plain("order_told_shop");
-            self.speech.call_owner(format!("is waiting for order #{}", order.number));
+            self.reply.say_plain("order_told_shop");
+            self.reply.leave_to_owner(format!("is waiting for order #{}", order.number));
         }
     }
 
@@ -81,7 +83,7 @@ impl<'a> Exchange<'a> {
 
     pub(super) fn answer_cancel(&mut self) {
         if self.says(&[OrderRole::Negation]) && !self.says(&[OrderRole::Condition]) {
-            return self.speech.say_plain("cancel_kept");
+            return self.reply.say_plain("cancel_kept");
         }
         let orders = self.meant_orders();
         let is_open = |order: &&Order| {
@@ -90,10 +92,10 @@ impl<'a> Exchange<'a> {
         let open: Vec<_> = orders.iter().copied().filter(is_open).collect();
         match (&open[..], self.plainly_cancels()) {
             ([order], true) if order.status.can_be_cancelled() => {
-                self.speech.say("cancel_done", self.facts(order));
-                self.speech.effects.push(Effect::CancelOrder { number: order.number });
+                self.reply.say("cancel_done", self.facts(order));
+                self.reply.effects.push(Effect::CancelOrder { number: order.number });
                 if order.paid > 0 {
-                    self.speech.call_owner(format!(
+                    self.reply.leave_to_owner(format!(
                         "cancelled order #{}, which was paid for",
                         order.number
                     ));
@@ -103,14 +105,14 @@ impl<'a> Exchange<'a> {
                 let numbers: Vec<_> =
                     open.iter().map(|order| format!("#{}", order.number)).collect();
                 let (choices, number) =
-                    (self.speech.list(&numbers, "or"), open[0].number.to_string());
-                self.speech
+                    (self.reply.list(&numbers, "or"), open[0].number.to_string());
+                self.reply
                     .say("cancel_which", OrderFacts { choices, number, ..OrderFacts::default() });
             }
             ([], true) => self.tell_status(),
             _ => {
-                self.speech.say_plain("cancel_owner");
-                self.speech.call_owner("wrote about cancelling an order");
+                self.reply.say_plain("cancel_owner");
+                self.reply.leave_to_owner("wrote about cancelling an order");
             }
         }
     }
@@ -131,9 +133,9 @@ impl<'a> Exchange<'a> {
     }
 
     pub(super) fn acknowledge_payment(&mut self) {
-        self.speech.say_plain("payment_received");
+        self.reply.say_plain("payment_received");
         self.cart.sent_qr = false;
-        self.speech.call_owner(
+        self.reply.leave_to_owner(
             match self.situation.orders.first().filter(|_| !self.cart.is_open) {
                 Some(order) => format!("says that they have paid for order #{}", order.number),
                 None => "says that they have paid".to_owned(),

@@ -3,12 +3,12 @@
 use kramik_core::order::OrderStatus;
 
 use super::Exchange;
-use super::settings::PaymentMethod;
-use super::speech::OrderFacts;
 use super::stock::item_name;
 use crate::DeliveryZone;
 use crate::language::{Mention, OrderRole};
 use crate::places::{Destination, Found};
+use crate::settings::PaymentMethod;
+use crate::wording::OrderFacts;
 
 /// More zones or places than these stop reading as a sentence.
 const MAX_LISTED_ZONES: usize = 5;
@@ -35,9 +35,9 @@ impl<'a> Exchange<'a> {
     fn zone_facts(&self, zone: &DeliveryZone, place: String, charge: u64) -> OrderFacts {
         OrderFacts {
             place,
-            charge: if charge == 0 { String::new() } else { self.speech.amount(charge) },
+            charge: if charge == 0 { String::new() } else { self.reply.minor_amount(charge) },
             is_free: charge == 0,
-            days: self.speech.figure(zone.days.as_deref().unwrap_or_default()),
+            days: self.reply.figure(zone.days.as_deref().unwrap_or_default()),
             ..OrderFacts::default()
         }
     }
@@ -80,10 +80,10 @@ impl<'a> Exchange<'a> {
         else {
             if shop.profile.delivery.is_empty() || name.is_some() || self.says(&[OrderRole::Abroad])
             {
-                self.speech.say_plain("delivery_unknown");
+                self.reply.say_plain("delivery_unknown");
                 return self
-                    .speech
-                    .call_owner("asked about delivery to a place with no charge set");
+                    .reply
+                    .leave_to_owner("asked about delivery to a place with no charge set");
             }
             self.cart.asked_where = true;
             return match found {
@@ -92,10 +92,11 @@ impl<'a> Exchange<'a> {
             };
         };
         let facts = self.zone_facts(zone, name.unwrap_or_default(), terms.charge);
-        self.speech.say("delivery_to", facts.clone());
+        self.reply.say("delivery_to", facts.clone());
         if let Some((item, price)) = price {
-            let (goods, total) = (self.speech.amount(price), self.speech.amount(terms.total));
-            self.speech.say("delivery_total", OrderFacts { item, goods, total, ..facts });
+            let (goods, total) =
+                (self.reply.minor_amount(price), self.reply.minor_amount(terms.total));
+            self.reply.say("delivery_total", OrderFacts { item, goods, total, ..facts });
         }
         if !zone.cod || zone.advance.is_some() {
             self.say_cod_in(zone);
@@ -109,27 +110,26 @@ impl<'a> Exchange<'a> {
             zones.filter(|(at, _)| !(is_outside_valley && shop.zones.is_in_valley(*at))).collect();
         for (_, zone) in zones.iter().filter(|_| zones.len() <= MAX_LISTED_ZONES) {
             let spell = |name: &String| match name.eq_ignore_ascii_case("valley") {
-                true => self.speech.word("delivery_valley"),
+                true => self.reply.render_plain("delivery_valley"),
                 false => name.clone(),
             };
             let mut names: Vec<_> = zone.places.iter().take(MAX_LISTED_PLACES).map(spell).collect();
             names.extend((zone.places.len() > MAX_LISTED_PLACES).then(|| "…".to_owned()));
             let facts = self.zone_facts(zone, names.join(", "), zone.charge.minor());
-            self.speech.say("delivery_zone", facts);
+            self.reply.say("delivery_zone", facts);
         }
         if let Some(from) = shop.profile.checkout.free_delivery_from {
-            let goods = self.speech.amount(from.minor());
-            self.speech.say("delivery_free_from", OrderFacts { goods, ..OrderFacts::default() });
+            let goods = self.reply.amount(from);
+            self.reply.say("delivery_free_from", OrderFacts { goods, ..OrderFacts::default() });
         }
-        self.speech.say_plain("delivery_ask");
+        self.reply.say_plain("delivery_ask");
     }
 
     fn say_cod_in(&mut self, zone: &DeliveryZone) {
         let advance = zone.advance.filter(|advance| advance.minor() > 0);
-        let advance =
-            advance.map(|advance| self.speech.amount(advance.minor())).unwrap_or_default();
+        let advance = advance.map(|advance| self.reply.amount(advance)).unwrap_or_default();
         let template = if zone.cod { "payment_cod" } else { "payment_no_cod" };
-        self.speech.say(template, OrderFacts { advance, ..OrderFacts::default() });
+        self.reply.say(template, OrderFacts { advance, ..OrderFacts::default() });
     }
 
     fn tell_cod(&mut self, text: &str) {
@@ -138,11 +138,11 @@ impl<'a> Exchange<'a> {
         let is_plain = |zone: &DeliveryZone| zone.cod && zone.advance.is_none();
         match self.destination(text).and_then(|to| to.zone) {
             Some(at) => self.say_cod_in(&zones[at]),
-            None if zones.iter().all(is_plain) => self.speech.say_plain("payment_cod"),
-            None if zones.iter().all(|zone| !zone.cod) => self.speech.say_plain("payment_no_cod"),
+            None if zones.iter().all(is_plain) => self.reply.say_plain("payment_cod"),
+            None if zones.iter().all(|zone| !zone.cod) => self.reply.say_plain("payment_no_cod"),
             None => {
                 self.cart.asked_where = true;
-                self.speech.say_plain("payment_cod_depends");
+                self.reply.say_plain("payment_cod_depends");
             }
         }
     }
@@ -181,8 +181,8 @@ impl<'a> Exchange<'a> {
         let names: Vec<_> =
             self.shop.profile.checkout.payment.iter().map(|method| &method.name).collect();
         if !names.is_empty() {
-            let method = self.speech.list(&names, "or");
-            self.speech.say("payment_methods", OrderFacts { method, ..OrderFacts::default() });
+            let method = self.reply.list(&names, "or");
+            self.reply.say("payment_methods", OrderFacts { method, ..OrderFacts::default() });
         }
     }
 
@@ -205,14 +205,14 @@ impl<'a> Exchange<'a> {
     }
 
     pub(super) fn say_how_to_pay(&mut self, amount: Option<u64>) {
-        let advance = amount.map(|amount| self.speech.amount(amount)).unwrap_or_default();
+        let advance = amount.map(|amount| self.reply.minor_amount(amount)).unwrap_or_default();
         let Some(method) =
             self.method().filter(|method| method.qr.is_some() || method.account.is_some())
         else {
-            self.speech.say("payment_unknown", OrderFacts { advance, ..OrderFacts::default() });
-            return self.speech.call_owner("needs details for paying");
+            self.reply.say("payment_unknown", OrderFacts { advance, ..OrderFacts::default() });
+            return self.reply.leave_to_owner("needs details for paying");
         };
-        self.speech.photos.extend(method.photo().map(|photo| self.shop.source(&photo)));
+        self.reply.photos.extend(method.photo().map(|photo| self.shop.source(&photo)));
         self.cart.sent_qr = true;
         let facts = OrderFacts {
             advance,
@@ -221,6 +221,6 @@ impl<'a> Exchange<'a> {
             has_qr: method.qr.is_some(),
             ..OrderFacts::default()
         };
-        self.speech.say("payment_how", facts);
+        self.reply.say("payment_how", facts);
     }
 }

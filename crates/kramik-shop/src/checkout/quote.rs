@@ -4,7 +4,7 @@ use kramik_commerce::Money;
 use kramik_commerce::catalog::{Stock, Variant};
 use kramik_core::order::{Order, OrderItem, OrderStatus};
 
-use super::cart::{Cart, Line};
+use crate::state::{Cart, Line};
 use crate::{DeliveryZone, Shop};
 
 /// What a zone adds to goods of a given value.

@@ -7,10 +7,10 @@ use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
 
 use super::Exchange;
-use super::cart::Line;
-use super::speech::OrderFacts;
 use super::steps::Move;
 use super::stock::item_name;
+use crate::state::Line;
+use crate::wording::OrderFacts;
 use crate::{DialogueState, Intent, Shop, Situation, Turn};
 
 /// Meta's window is 24 hours, and the rest is room for a queue or a retry.
@@ -43,8 +43,8 @@ impl Shop {
         let names: Vec<_> = state.cart.lines.iter().filter_map(is_left).collect();
         exchange.cart.was_reminded |= is_due;
         if is_due && is_in_time && !names.is_empty() {
-            let items = exchange.speech.list(&names, "and");
-            exchange.speech.say("order_reminder", OrderFacts { items, ..OrderFacts::default() });
+            let items = exchange.reply.list(&names, "and");
+            exchange.reply.say("order_reminder", OrderFacts { items, ..OrderFacts::default() });
             exchange.advance(Move::Aside, &[]);
         }
         exchange.intents.push(Intent::Order);

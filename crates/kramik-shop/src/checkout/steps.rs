@@ -6,19 +6,19 @@ use kramik_commerce::text::shorten;
 use kramik_core::order::{Order, OrderItem};
 use kramik_core::reply::QuickReply;
 
-use super::cart::Field;
+use super::Exchange;
 use super::phone::Phone;
 use super::quote::reads_the_same;
-use super::speech::OrderFacts;
 use super::stock::item_name;
-use super::{CONFIRM_PAYLOAD, Exchange, ORDER_PAYLOAD, TITLE_PAYLOAD};
+use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD, TITLE_PAYLOAD};
 use crate::places::{self, Found};
+use crate::reply::MAX_TITLE_CHARS;
+use crate::state::Field;
+use crate::wording::OrderFacts;
 use crate::{Effect, Intent, Visibility};
 
 const TRIES_BEFORE_OWNER: u8 = 2;
 const MAX_LISTED: usize = 10;
-/// Meta's limit.
-const MAX_TITLE_CHARS: usize = 20;
 
 /// What the customer's message did for the cart.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,29 +51,29 @@ impl Exchange<'_> {
         }
         self.cart.asked = None;
         let Some(order) = self.shop.draft_order(&self.cart) else {
-            self.speech.say_plain("order_stuck");
-            return self.speech.call_owner("has an order that cannot be totalled");
+            self.reply.say_plain("order_stuck");
+            return self.reply.leave_to_owner("has an order that cannot be totalled");
         };
         let is_same = shown.as_ref().is_some_and(|shown| reads_the_same(shown, &order));
         let was_seen = is_same && self.situation.last_reply == Visibility::Seen;
         if was_seen && step == Move::Yes {
             return self.place(order);
         } else if was_seen && step == Move::Aside && !self.is_bare {
-            self.speech.say("order_confirm_again", self.facts(&order));
+            self.reply.say("order_confirm_again", self.facts(&order));
         } else {
             if step == Move::Yes && shown.is_some() && !is_same {
-                self.speech.say_plain("order_changed");
+                self.reply.say_plain("order_changed");
             }
             if shown.is_none() && places::is_only_a_town(&order.address) {
-                self.speech.say_plain("order_landmark");
+                self.reply.say_plain("order_landmark");
             }
-            self.speech.say("order_summary", self.facts(&order));
-            self.speech.gave_summary = true;
+            self.reply.say("order_summary", self.facts(&order));
+            self.reply.gave_summary = true;
         }
         self.cart.summaries = self.cart.summaries.wrapping_add(u32::from(!is_same));
         let payload = format!("{CONFIRM_PAYLOAD}{}", self.cart.summaries);
-        let title = shorten(&self.speech.word("order_yes"), MAX_TITLE_CHARS);
-        self.speech.quick_replies = vec![QuickReply { title, payload }];
+        let title = shorten(&self.reply.render_plain("order_yes"), MAX_TITLE_CHARS);
+        self.reply.quick_replies = vec![QuickReply { title, payload }];
         self.cart.shown = Some(Box::new(order));
     }
 
@@ -110,9 +110,9 @@ impl Exchange<'_> {
         self.cart.asked = Some((field, tries));
         let gives_up = has_failed && tries == TRIES_BEFORE_OWNER;
         if gives_up {
-            self.speech.say_plain("order_stuck");
+            self.reply.say_plain("order_stuck");
             let field = format!("{field:?}").to_lowercase();
-            self.speech.call_owner(format!("is stuck on the {field} of an order"));
+            self.reply.leave_to_owner(format!("is stuck on the {field} of an order"));
         }
         gives_up
     }
@@ -127,12 +127,11 @@ impl Exchange<'_> {
         let problem = phones.first().filter(|_| missing.contains(&Field::Phone));
         match problem {
             Some(Phone::WrongLength(digits)) => {
-                let count = self.speech.figure(digits);
-                self.speech
-                    .say("order_phone_length", OrderFacts { count, ..OrderFacts::default() });
+                let count = self.reply.figure(digits);
+                self.reply.say("order_phone_length", OrderFacts { count, ..OrderFacts::default() });
             }
-            Some(Phone::Landline) => self.speech.say_plain("order_phone_landline"),
-            Some(_) => self.speech.say_plain("order_phone_unknown"),
+            Some(Phone::Landline) => self.reply.say_plain("order_phone_landline"),
+            Some(_) => self.reply.say_plain("order_phone_unknown"),
             None => {}
         }
         if missing.contains(&Field::Place) {
@@ -147,10 +146,10 @@ impl Exchange<'_> {
             ("order_field_landmark", is_vague && !missing.contains(&Field::Place)),
         ];
         let wanted = wanted.iter().filter(|(_, is_wanted)| *is_wanted);
-        let wanted: Vec<_> = wanted.map(|(name, _)| self.speech.word(name)).collect();
+        let wanted: Vec<_> = wanted.map(|(name, _)| self.reply.render_plain(name)).collect();
         if !wanted.is_empty() && missing[0] != Field::Option {
-            let missing = self.speech.list(&wanted, "and");
-            self.speech.say("order_ask", OrderFacts { missing, ..OrderFacts::default() });
+            let missing = self.reply.list(&wanted, "and");
+            self.reply.say("order_ask", OrderFacts { missing, ..OrderFacts::default() });
         }
     }
 
@@ -159,15 +158,15 @@ impl Exchange<'_> {
         let line = |item: &OrderItem| {
             let facts = OrderFacts {
                 item: item_name(&item.name, &item.label),
-                count: self.speech.figure(item.quantity),
+                count: self.reply.figure(item.quantity),
                 is_many: item.quantity > 1,
-                goods: self.speech.amount(item.unit_price),
+                goods: self.reply.minor_amount(item.unit_price),
                 ..OrderFacts::default()
             };
-            self.speech.phrase("order_line", facts)
+            self.reply.render("order_line", facts)
         };
         let items = items.iter().map(line).collect::<Vec<_>>().join("; ");
-        self.speech.say("order_noted", OrderFacts { items, ..OrderFacts::default() });
+        self.reply.say("order_noted", OrderFacts { items, ..OrderFacts::default() });
     }
 
     pub(super) fn ask_district(&mut self, found: &Found) {
@@ -175,8 +174,8 @@ impl Exchange<'_> {
             Found::Several(places) => places.iter().map(|place| place.district).collect(),
             _ => Vec::new(),
         };
-        let choices = self.speech.list(&districts, "or");
-        self.speech.say("order_ask_district", OrderFacts { choices, ..OrderFacts::default() });
+        let choices = self.reply.list(&districts, "or");
+        self.reply.say("order_ask_district", OrderFacts { choices, ..OrderFacts::default() });
         self.offer(&districts);
     }
 
@@ -188,7 +187,7 @@ impl Exchange<'_> {
                 title: title.to_owned(),
                 payload: TITLE_PAYLOAD.to_owned(),
             };
-            self.speech.quick_replies = titles.map(button).collect();
+            self.reply.quick_replies = titles.map(button).collect();
         }
     }
 
@@ -196,9 +195,9 @@ impl Exchange<'_> {
         let ids = self.cart.choices.iter().filter_map(|id| self.shop.position(id));
         let products: Vec<_> = ids.map(|at| &self.shop.catalog.products[at]).collect();
         let names: Vec<_> = products.iter().map(|product| item_name(&product.name, "")).collect();
-        let choices = self.speech.list(&names, "or");
-        self.speech.say("order_ask_product", OrderFacts { choices, ..OrderFacts::default() });
-        self.speech.quick_replies.extend(products.iter().map(|product| QuickReply {
+        let choices = self.reply.list(&names, "or");
+        self.reply.say("order_ask_product", OrderFacts { choices, ..OrderFacts::default() });
+        self.reply.quick_replies.extend(products.iter().map(|product| QuickReply {
             title: shorten(&product.name, MAX_TITLE_CHARS),
             payload: format!("{ORDER_PAYLOAD}{}", product.id),
         }));
@@ -213,32 +212,33 @@ impl Exchange<'_> {
             return;
         };
         let product = &shop.catalog.products[at];
-        let variants = self.in_stock(product, shop.variants(line));
+        let variants = self.reply.available(product, shop.variants(line));
         let mut labels: Vec<_> =
             variants.iter().take(MAX_LISTED).map(|variant| variant.label()).collect();
         self.offer(&labels);
         labels.extend((variants.len() > MAX_LISTED).then(|| "…".to_owned()));
-        let (item, choices) = (item_name(&product.name, ""), self.speech.list(&labels, "or"));
-        self.speech.say("order_ask_option", OrderFacts { item, choices, ..OrderFacts::default() });
+        let (item, choices) = (item_name(&product.name, ""), self.reply.list(&labels, "or"));
+        self.reply.say("order_ask_option", OrderFacts { item, choices, ..OrderFacts::default() });
     }
 
     fn place(&mut self, draft: Order) {
         let (now, number) = (self.situation.now, self.situation.ledger.next_order_number());
         let order = Order { number, placed_at: now, updated_at: now, ..draft };
-        self.speech.say("order_placed", self.facts(&order));
+        self.reply.say("order_placed", self.facts(&order));
         self.cart.close();
         if order.advance > 0 && !self.intents.contains(&Intent::Payment) {
             self.say_how_to_pay(Some(order.advance));
         }
-        self.speech.effects.push(Effect::PlaceOrder(Box::new(order)));
+        self.reply.effects.push(Effect::PlaceOrder(Box::new(order)));
     }
 
     pub(super) fn facts(&self, order: &Order) -> OrderFacts {
-        let speech = &self.speech;
-        let unless_zero = |minor| if minor == 0 { String::new() } else { speech.amount(minor) };
+        let reply = &self.reply;
+        let unless_zero =
+            |minor| if minor == 0 { String::new() } else { reply.minor_amount(minor) };
         let items: Vec<_> = (order.items.iter())
             .map(|item| {
-                format!("{} x {}", item_name(&item.name, &item.label), speech.figure(item.quantity))
+                format!("{} x {}", item_name(&item.name, &item.label), reply.figure(item.quantity))
             })
             .collect();
         let phones: Vec<_> =
@@ -247,13 +247,13 @@ impl Exchange<'_> {
         OrderFacts {
             number: order.number.to_string(),
             items: items.join(", "),
-            goods: speech.amount(order.total.saturating_sub(order.delivery_charge)),
+            goods: reply.minor_amount(order.total.saturating_sub(order.delivery_charge)),
             charge: unless_zero(order.delivery_charge),
             is_free: order.delivery_charge == 0 && has_zone(),
-            total: speech.amount(order.total),
+            total: reply.minor_amount(order.total),
             advance: unless_zero(order.advance),
             rest: unless_zero(order.total.saturating_sub(order.advance)),
-            days: speech.figure(order.delivery_days.as_deref().unwrap_or_default()),
+            days: reply.figure(order.delivery_days.as_deref().unwrap_or_default()),
             name: order.name.clone(),
             phone: phones.join(" / "),
             address: order.address.clone(),

@@ -1,12 +1,12 @@
 //! Keeps the cart to what can be sold now, and says what had to change.
 
-use kramik_commerce::catalog::{Product, Stock, Variant};
+use kramik_commerce::catalog::{Stock, Variant};
 use kramik_commerce::text::shorten;
 
 use super::Exchange;
-use super::cart::Line;
-use super::speech::OrderFacts;
 use crate::language::Kind;
+use crate::state::Line;
+use crate::wording::OrderFacts;
 
 /// More than this is a wholesale order, for the owner to price.
 const MAX_QUANTITY: u32 = 50;
@@ -46,21 +46,11 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    pub(super) fn in_stock(
-        &self,
-        product: &Product,
-        variants: Vec<&'a Variant>,
-    ) -> Vec<&'a Variant> {
-        let is_left =
-            |variant: &&Variant| self.situation.ledger.stock(product, variant).is_available();
-        variants.into_iter().filter(is_left).collect()
-    }
-
     /// The variants in stock that a line could mean.
     pub(super) fn left_of(&self, line: &Line) -> Vec<&'a Variant> {
         let shop = self.shop;
         shop.position(&line.product).map_or_else(Vec::new, |at| {
-            self.in_stock(&shop.catalog.products[at], shop.variants(line))
+            self.reply.available(&shop.catalog.products[at], shop.variants(line))
         })
     }
 
@@ -68,25 +58,25 @@ impl<'a> Exchange<'a> {
     fn review(&mut self, line: &mut Line) -> bool {
         let shop = self.shop;
         let Some(at) = shop.position(&line.product) else {
-            self.speech.say_plain("order_withdrawn");
+            self.reply.say_plain("order_withdrawn");
             return false;
         };
         let (product, variants) = (&shop.catalog.products[at], shop.variants(line));
         let asked: Vec<_> = line.wants.iter().map(|want| want.value.as_str()).collect();
         let label = if let [only] = variants[..] { only.label() } else { asked.join(" ") };
         let facts = OrderFacts { item: item_name(&product.name, &label), ..OrderFacts::default() };
-        if self.in_stock(product, variants.clone()).is_empty() {
-            self.speech.say(
+        if self.reply.available(product, variants.clone()).is_empty() {
+            self.reply.say(
                 if variants.is_empty() { "order_not_offered" } else { "order_sold_out" },
                 facts,
             );
             line.wants.retain(|want| want.kind == Kind::Colour);
-            if self.in_stock(product, shop.variants(line)).is_empty() {
+            if self.reply.available(product, shop.variants(line)).is_empty() {
                 line.wants.clear();
             }
             // With one variant left there would be nothing to ask, and it would be a substitution.
             return shop.variants(line).len() > 1
-                && !self.in_stock(product, shop.variants(line)).is_empty();
+                && !self.reply.available(product, shop.variants(line)).is_empty();
         }
         // The catalogue cannot promise an option that it does not record, so the owner is told of it.
         for want in line.wants.extract_if(.., |want| !shop.reader.options.knows(at, want)) {
@@ -94,16 +84,16 @@ impl<'a> Exchange<'a> {
         }
         let quantity = line.quantity.unwrap_or(1);
         if quantity > MAX_QUANTITY {
-            self.speech.say("order_bulk", facts);
-            self.speech.call_owner("wants a wholesale quantity");
+            self.reply.say("order_bulk", facts);
+            self.reply.leave_to_owner("wants a wholesale quantity");
             return false;
         }
         if let [only] = variants[..]
             && let Stock::Counted(left) = self.situation.ledger.stock(product, only)
             && left < quantity
         {
-            self.speech
-                .say("order_few_left", OrderFacts { count: self.speech.figure(left), ..facts });
+            self.reply
+                .say("order_few_left", OrderFacts { count: self.reply.figure(left), ..facts });
             line.quantity = Some(left);
         }
         true

@@ -3,53 +3,53 @@
 use kramik_commerce::Money;
 use kramik_commerce::catalog::{Product, Stock, Variant, VariantOption};
 
-use super::draft::{Draft, Gap};
-use super::state::Question;
 use super::subject::{Subject, describe};
-use super::wording::{Facts, PriceRow};
 use super::{photos, topics};
 use crate::language::{Intent, Signal, speaks_of};
+use crate::reply::{ReplyBuilder, Unanswered};
+use crate::state::Question;
+use crate::wording::{Facts, PriceRow};
 
 /// With more prices than this, a range reads better than a list.
 const MAX_LISTED_PRICES: usize = 4;
 const MAX_QUOTED_CHARS: usize = 240;
 const MAX_SENTENCES_READ: usize = 20;
 
-pub(super) fn answer(draft: &mut Draft<'_>, subject: &Subject<'_>, question: &Question) {
+pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, question: &Question) {
     let asks = |intent| question.intents.contains(&intent);
     let product = subject.product;
     let asks_price = asks(Intent::Price) || asks(Intent::Discount);
     if asks(Intent::Photo) {
-        photos::answer(draft, subject, &question.about);
+        photos::answer(reply, subject, &question.about);
     }
     if !asks_price && !asks(Intent::Photo) && !asks(Intent::Availability) {
         // A size named in a question about fit is not a request for it.
     } else if subject.variants.is_empty() {
-        let left = describe(draft, &draft.available(product, &product.variants), &[]);
-        draft.say("not_offered", Facts { left, ..subject.facts() });
+        let left = describe(reply, &reply.available(product, &product.variants), &[]);
+        reply.say("not_offered", Facts { left, ..subject.facts() });
         if asks_price {
             let whole = Facts { item: product.name.clone(), ..subject.facts() };
-            price(draft, &product.variants.iter().collect::<Vec<_>>(), &[], whole);
+            price(reply, &product.variants.iter().collect::<Vec<_>>(), &[], whole);
         }
     } else {
         if asks_price {
-            price(draft, &subject.variants, &subject.fixed, subject.facts());
+            price(reply, &subject.variants, &subject.fixed, subject.facts());
         }
         // A price or a photo of something that is gone would invite an order for it.
-        let is_gone = draft.available(product, subject.variants.iter().copied()).is_empty();
+        let is_gone = reply.available(product, subject.variants.iter().copied()).is_empty();
         if asks(Intent::Availability) || is_gone {
-            stock(draft, subject, question, asks_price);
+            stock(reply, subject, question, asks_price);
         }
     }
-    if asks(Intent::SizeChart) && !photos::size_chart(draft, Some(product)) {
-        sizes(draft, subject);
+    if asks(Intent::SizeChart) && !photos::size_chart(reply, Some(product)) {
+        sizes(reply, subject);
     }
     if asks(Intent::Other) {
         match described(product, &question.about) {
             Some(sentence) => {
-                draft.say("detail", Facts { text: sentence.to_owned(), ..subject.facts() });
+                reply.say("detail", Facts { text: sentence.to_owned(), ..subject.facts() });
             }
-            None => draft.gap = draft.gap.or(Some(Gap::Unknown)),
+            None => reply.unanswered = reply.unanswered.or(Some(Unanswered::Unknown)),
         }
     }
 }
@@ -71,19 +71,24 @@ pub(super) fn described<'a>(product: &'a Product, about: &[String]) -> Option<&'
     })
 }
 
-fn sizes(draft: &mut Draft<'_>, subject: &Subject<'_>) {
+fn sizes(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>) {
     let mut sizes: Vec<&str> = Vec::new();
-    let variants = draft.available(subject.product, &subject.product.variants);
+    let variants = reply.available(subject.product, &subject.product.variants);
     for option in variants.iter().flat_map(|variant| &variant.options) {
         if option.is_size() && !sizes.contains(&option.value.as_str()) {
             sizes.push(&option.value);
         }
     }
-    draft.say("size_chart_none", Facts { left: draft.list(&sizes, "and"), ..subject.facts() });
-    draft.leave_to_owner("asked about fit or measurements");
+    reply.say("size_chart_none", Facts { left: reply.list(&sizes, "and"), ..subject.facts() });
+    reply.leave_to_owner("asked about fit or measurements");
 }
 
-fn price(draft: &mut Draft<'_>, variants: &[&Variant], fixed: &[&VariantOption], facts: Facts) {
+fn price(
+    reply: &mut ReplyBuilder<'_>,
+    variants: &[&Variant],
+    fixed: &[&VariantOption],
+    facts: Facts,
+) {
     let mut prices: Vec<(Money, Option<Money>)> =
         variants.iter().map(|variant| (variant.price, variant.was)).collect();
     prices.sort();
@@ -91,11 +96,11 @@ fn price(draft: &mut Draft<'_>, variants: &[&Variant], fixed: &[&VariantOption],
     let (Some(&(low, first_was)), Some(&(high, _))) = (prices.first(), prices.last()) else {
         return;
     };
-    let old = |was: Option<Money>| was.map(|was| draft.amount(was)).unwrap_or_default();
+    let old = |was: Option<Money>| was.map(|was| reply.amount(was)).unwrap_or_default();
     if low == high {
         // An old price is named only if it is true of every variant in question.
         let was = old(first_was.filter(|_| prices.len() == 1));
-        draft.say("price", Facts { price: draft.amount(low), was, ..facts });
+        reply.say("price", Facts { price: reply.amount(low), was, ..facts });
     } else if prices.len() <= MAX_LISTED_PRICES {
         let row = |&(price, was): &(Money, Option<Money>)| {
             let priced: Vec<_> = variants
@@ -104,37 +109,37 @@ fn price(draft: &mut Draft<'_>, variants: &[&Variant], fixed: &[&VariantOption],
                 .filter(|variant| (variant.price, variant.was) == (price, was))
                 .collect();
             PriceRow {
-                options: describe(draft, &priced, fixed),
-                price: draft.amount(price),
+                options: describe(reply, &priced, fixed),
+                price: reply.amount(price),
                 was: old(was),
             }
         };
-        draft.say("price_each", Facts { prices: prices.iter().map(row).collect(), ..facts });
+        reply.say("price_each", Facts { prices: prices.iter().map(row).collect(), ..facts });
     } else {
-        draft.say(
+        reply.say(
             "price_range",
-            Facts { low: draft.amount(low), high: draft.amount(high), ..facts },
+            Facts { low: reply.amount(low), high: reply.amount(high), ..facts },
         );
     }
 }
 
-fn stock(draft: &mut Draft<'_>, subject: &Subject<'_>, question: &Question, is_named: bool) {
+fn stock(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, question: &Question, is_named: bool) {
     let (product, mut facts) = (subject.product, subject.facts());
-    let mut in_stock = draft.available(product, subject.variants.iter().copied());
+    let mut in_stock = reply.available(product, subject.variants.iter().copied());
     if is_named {
         facts.item.clear();
     }
     if in_stock.is_empty() {
-        let left = describe(draft, &draft.available(product, &product.variants), &[]);
-        draft.say("sold_out", Facts { left, ..facts });
-        draft.told_sold_out = true;
+        let left = describe(reply, &reply.available(product, &product.variants), &[]);
+        reply.say("sold_out", Facts { left, ..facts });
+        reply.told_sold_out = true;
         if question.signals.contains(&Signal::Restock) {
-            topics::no_restock_date(draft);
+            topics::no_restock_date(reply);
         }
         return;
     }
-    in_stock.retain(|variant| draft.stock(product, variant) != Stock::Unknown);
-    let counted = |variant: &&Variant| match draft.stock(product, variant) {
+    in_stock.retain(|variant| reply.stock(product, variant) != Stock::Unknown);
+    let counted = |variant: &&Variant| match reply.stock(product, variant) {
         Stock::Counted(count) => Some(u64::from(count)),
         _ => None,
     };
@@ -143,17 +148,17 @@ fn stock(draft: &mut Draft<'_>, subject: &Subject<'_>, question: &Question, is_n
         question.signals.contains(&Signal::Count) || question.quantity.is_some_and(|n| n > 1);
     if in_stock.is_empty() || !subject.unrecorded.is_empty() {
         let item = subject.named_with(&format!("{} {}", subject.asked, subject.unrecorded));
-        draft.say("unconfirmed", Facts { item, ..facts });
-        draft.leave_to_owner("asked about stock that the catalogue does not record");
+        reply.say("unconfirmed", Facts { item, ..facts });
+        reply.leave_to_owner("asked about stock that the catalogue does not record");
     } else if let Some(count) = count.filter(|_| asks_count) {
-        draft.say("stock_count", Facts { count: count.to_string(), ..facts });
+        reply.say("stock_count", Facts { count: count.to_string(), ..facts });
     } else {
         let mut fixed = subject.fixed.as_slice();
         if subject.asks_alternatives() {
             (facts.item, fixed) = (product.name.clone(), &[]);
         }
         let left =
-            if subject.is_settled() { String::new() } else { describe(draft, &in_stock, fixed) };
-        draft.say("in_stock", Facts { left, ..facts });
+            if subject.is_settled() { String::new() } else { describe(reply, &in_stock, fixed) };
+        reply.say("in_stock", Facts { left, ..facts });
     }
 }

@@ -5,70 +5,69 @@ use kramik_commerce::catalog::{Product, Variant};
 use kramik_commerce::text::shorten;
 use kramik_core::reply::{Button, ButtonAction, Card};
 
-use super::DialogueState;
-use super::draft::Draft;
 use super::subject::describe;
-use super::wording::Facts;
-use crate::checkout::ORDER_PAYLOAD;
+use crate::DialogueState;
 use crate::language::{Reading, Signal};
+use crate::payload::ORDER_PAYLOAD;
+use crate::reply::{MAX_TITLE_CHARS, ReplyBuilder};
+use crate::wording::Facts;
 
-/// These three are Meta's limits.
+/// Meta's limits on a carousel.
 const MAX_CARDS: usize = 10;
 const MAX_CARD_LINE_CHARS: usize = 80;
-const MAX_BUTTON_CHARS: usize = 20;
 const MAX_LISTED_IN_WORDS: usize = 5;
 
 /// A product's position, and those of its variants that fit and are in stock.
 type Shown<'a> = (usize, Vec<&'a Variant>);
 
-pub(super) fn answer(draft: &mut Draft<'_>, state: &mut DialogueState, reading: &Reading) {
-    let shop = draft.shop;
+pub(super) fn answer(reply: &mut ReplyBuilder<'_>, state: &mut DialogueState, reading: &Reading) {
+    let shop = reply.shop;
     let products = &shop.catalog.products;
     let kind: Vec<_> = if reading.matches.is_empty() {
         (0..products.len()).collect()
     } else {
         reading.matches.clone()
     };
-    let mut shown = fitting(draft, &kind, reading);
+    let mut shown = fitting(reply, &kind, reading);
     if shown.is_empty() || (reading.matches.is_empty() && reading.names_goods) {
         // Over budget, the nearest thing is the cheapest.
         let signals = reading.budget.map(|_| Signal::Cheap).into_iter().collect();
         let loose = Reading { signals, ..Reading::default() };
         if shown.is_empty() {
-            shown = fitting(draft, &kind, &loose);
+            shown = fitting(reply, &kind, &loose);
         }
         if shown.is_empty() {
-            shown = fitting(draft, &(0..products.len()).collect::<Vec<_>>(), &loose);
+            shown = fitting(reply, &(0..products.len()).collect::<Vec<_>>(), &loose);
         }
-        draft.say(if shown.is_empty() { "browse_empty" } else { "browse_other" }, Facts::default());
+        reply.say_plain(if shown.is_empty() { "browse_empty" } else { "browse_other" });
     }
     state.forget_topic();
     if let [(at, _)] = shown[..] {
         shop.turn_to(state, at);
-        draft.product = Some(at);
+        reply.product = Some(at);
     }
     state.offered = shown.iter().map(|(at, _)| products[*at].id.clone()).collect();
-    if !draft.is_comment {
-        draft.cards =
-            shown.iter().map(|(at, variants)| card(draft, &products[*at], variants)).collect();
+    if !reply.is_comment {
+        reply.cards =
+            shown.iter().map(|(at, variants)| card(reply, &products[*at], variants)).collect();
     } else if !shown.is_empty() {
         let line = |(at, variants): &Shown<'_>| {
-            format!("{} ({})", shorten(&products[*at].name, 80), price(draft, variants))
+            format!("{} ({})", shorten(&products[*at].name, 80), price(reply, variants))
         };
         let lines: Vec<_> = shown.iter().take(MAX_LISTED_IN_WORDS).map(line).collect();
-        draft.say("browse_list", Facts { choices: draft.list(&lines, "and"), ..Facts::default() });
+        reply.say("browse_list", Facts { choices: reply.list(&lines, "and"), ..Facts::default() });
     }
 }
 
-fn fitting<'a>(draft: &Draft<'a>, among: &[usize], reading: &Reading) -> Vec<Shown<'a>> {
-    let (products, options) = (&draft.shop.catalog.products, &draft.shop.reader.options);
+fn fitting<'a>(reply: &ReplyBuilder<'a>, among: &[usize], reading: &Reading) -> Vec<Shown<'a>> {
+    let (products, options) = (&reply.shop.catalog.products, &reply.shop.reader.options);
     let fit = |&at: &usize| {
         let product = &products[at];
         let recorded = reading.wants.iter().filter(|want| options.knows(at, want));
         let mut variants = options.matching(at, product, &recorded.cloned().collect::<Vec<_>>());
         variants.retain(|variant| {
             reading.budget.is_none_or(|(low, high)| (low..=high).contains(&variant.price))
-                && draft.stock(product, variant).is_available()
+                && reply.stock(product, variant).is_available()
         });
         (!variants.is_empty()).then_some((at, variants))
     };
@@ -80,27 +79,27 @@ fn fitting<'a>(draft: &Draft<'a>, among: &[usize], reading: &Reading) -> Vec<Sho
     among.iter().filter_map(fit).take(MAX_CARDS).collect()
 }
 
-pub(super) fn price(draft: &Draft<'_>, variants: &[&Variant]) -> String {
+pub(super) fn price(reply: &ReplyBuilder<'_>, variants: &[&Variant]) -> String {
     let prices = || variants.iter().map(|variant| variant.price);
     match (prices().min().unwrap_or(Money::ZERO), prices().max().unwrap_or(Money::ZERO)) {
-        (low, high) if low == high => draft.amount(low),
-        (low, high) => format!("{} – {}", draft.amount(low), draft.amount(high)),
+        (low, high) if low == high => reply.amount(low),
+        (low, high) => format!("{} – {}", reply.amount(low), reply.amount(high)),
     }
 }
 
-fn card(draft: &Draft<'_>, product: &Product, variants: &[&Variant]) -> Card {
+fn card(reply: &ReplyBuilder<'_>, product: &Product, variants: &[&Variant]) -> Card {
     let own = variants.iter().find_map(|variant| variant.photos.first());
     let photo = product.photos.get(own.copied().unwrap_or(0));
-    let subtitle = match describe(draft, variants, &[]).as_str() {
-        "" => price(draft, variants),
-        options => format!("{} · {options}", price(draft, variants)),
+    let subtitle = match describe(reply, variants, &[]).as_str() {
+        "" => price(reply, variants),
+        options => format!("{} · {options}", price(reply, variants)),
     };
-    let title = shorten(draft.render("order_button", Facts::default()).trim(), MAX_BUTTON_CHARS);
+    let title = shorten(&reply.render_plain("order_button"), MAX_TITLE_CHARS);
     let action = ButtonAction::Payload(format!("{ORDER_PAYLOAD}{}", product.id));
     Card {
         title: shorten(&product.name, MAX_CARD_LINE_CHARS),
         subtitle: Some(shorten(&subtitle, MAX_CARD_LINE_CHARS)),
-        image: photo.map(|photo| draft.shop.source(photo)),
+        image: photo.map(|photo| reply.shop.source(photo)),
         buttons: (!title.is_empty()).then_some(Button { title, action }).into_iter().collect(),
     }
 }

@@ -2,10 +2,9 @@
 
 use kramik_core::event::{AttachmentKind, Context, CustomerMessage};
 
-use super::DialogueState;
-use super::payload::Payload;
 use crate::language::{Background, Intent, Mention, Reading, Signal, Utterance};
-use crate::{Shop, Situation, Visibility};
+use crate::payload::Payload;
+use crate::{DialogueState, Shop, Situation, Visibility};
 
 impl Shop {
     pub(crate) fn read_in_context(

@@ -3,9 +3,9 @@
 use kramik_commerce::catalog::{Product, Stock};
 use kramik_commerce::text::shorten;
 
-use super::DialogueState;
-use super::draft::Draft;
+use crate::DialogueState;
 use crate::language::{Mention, Reading};
+use crate::reply::ReplyBuilder;
 
 const MAX_CHARS: usize = 2_000;
 const MAX_DESCRIPTION_CHARS: usize = 600;
@@ -14,9 +14,13 @@ const MAX_PRODUCTS: usize = 3;
 
 /// The most relevant come first. A line that does not fit is left out whole, since a cut one
 /// could hold a cut amount.
-pub(super) fn gather(draft: &Draft<'_>, state: &DialogueState, reading: &Reading) -> Vec<String> {
-    let shop = draft.shop;
-    let (profile, language) = (&shop.profile, draft.language);
+pub(super) fn gather(
+    reply: &ReplyBuilder<'_>,
+    state: &DialogueState,
+    reading: &Reading,
+) -> Vec<String> {
+    let shop = reply.shop;
+    let (profile, language) = (&shop.profile, reply.language);
     let products: Vec<_> = match &reading.mention {
         Mention::Unsure(candidates) => candidates.iter().copied().take(MAX_PRODUCTS).collect(),
         _ => state.product.iter().filter_map(|id| shop.position(id)).collect(),
@@ -27,7 +31,7 @@ pub(super) fn gather(draft: &Draft<'_>, state: &DialogueState, reading: &Reading
             lines.push(format!("Asked \"{question}\", the shop says: {answer}"));
         }
     }
-    lines.extend(products.iter().flat_map(|&at| about(draft, &shop.catalog.products[at])));
+    lines.extend(products.iter().flat_map(|&at| about(reply, &shop.catalog.products[at])));
     let info = &profile.info;
     for (name, text) in [
         ("Returns", &info.returns),
@@ -45,7 +49,7 @@ pub(super) fn gather(draft: &Draft<'_>, state: &DialogueState, reading: &Reading
     lines
 }
 
-fn about(draft: &Draft<'_>, product: &Product) -> Vec<String> {
+fn about(reply: &ReplyBuilder<'_>, product: &Product) -> Vec<String> {
     let mut lines = vec![format!("Product: {}", product.name)];
     let description = shorten(&product.description, MAX_DESCRIPTION_CHARS);
     let whole_words = match description.rsplit_once(' ') {
@@ -54,13 +58,13 @@ fn about(draft: &Draft<'_>, product: &Product) -> Vec<String> {
     };
     lines.extend((!whole_words.is_empty()).then(|| format!("Description: {whole_words}")));
     lines.extend(product.variants.iter().take(MAX_VARIANTS).map(|variant| {
-        let stock = match draft.stock(product, variant) {
+        let stock = match reply.stock(product, variant) {
             Stock::Unknown => "stock not known",
             Stock::Counted(0) => "sold out",
             _ => "in stock",
         };
         let label = Some(variant.label()).filter(|label| !label.is_empty());
-        let price = draft.shop.profile.currency.format(variant.price);
+        let price = reply.shop.profile.currency.format(variant.price);
         format!("{}: {price}, {stock}", label.as_deref().unwrap_or("Price"))
     }));
     if product.variants.len() > MAX_VARIANTS {

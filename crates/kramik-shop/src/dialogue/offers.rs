@@ -5,12 +5,11 @@ use kramik_commerce::catalog::{Product, Stock};
 use kramik_core::reply::{ButtonAction, Card};
 use serde::Serialize;
 
-use super::DialogueState;
 use super::browse::price;
-use super::draft::Draft;
 use super::subject::describe;
-use crate::Shop;
-use crate::checkout::ORDER_PAYLOAD;
+use crate::payload::ORDER_PAYLOAD;
+use crate::reply::ReplyBuilder;
+use crate::{DialogueState, Shop};
 
 /// A larger count is the owner's business, and of no use to a buyer.
 const MOST_WORTH_COUNTING: u32 = 5;
@@ -49,18 +48,18 @@ impl Shop {
         ledger: &StockLedger,
     ) -> Option<Offer> {
         let product = &self.catalog.products[self.position(id)?];
-        let draft = Draft::new(self, state.language, ledger);
-        let available = draft.available(product, &product.variants);
+        let reply = ReplyBuilder::new(self, state.language, ledger);
+        let available = reply.available(product, &product.variants);
         let left =
-            available.iter().try_fold(0_u32, |sum, variant| match draft.stock(product, variant) {
+            available.iter().try_fold(0_u32, |sum, variant| match reply.stock(product, variant) {
                 Stock::Counted(count) => Some(sum.saturating_add(count)),
                 _ => None,
             });
         let all: Vec<_> = product.variants.iter().collect();
         Some(Offer {
             name: product.name.clone(),
-            price: price(&draft, if available.is_empty() { &all } else { &available }),
-            options: describe(&draft, &available, &[]),
+            price: price(&reply, if available.is_empty() { &all } else { &available }),
+            options: describe(&reply, &available, &[]),
             left: left.filter(|&left| left <= MOST_WORTH_COUNTING),
         })
     }

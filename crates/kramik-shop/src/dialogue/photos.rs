@@ -3,22 +3,22 @@
 use kramik_commerce::catalog::{Photo, Product, Variant};
 use kramik_commerce::text::slug;
 
-use super::draft::Draft;
 use super::subject::Subject;
-use super::wording::Facts;
 use crate::language::view_words;
+use crate::reply::ReplyBuilder;
+use crate::wording::Facts;
 
 /// Each photo is a trip of its own that the words must wait for.
 const MAX_PHOTOS: usize = 3;
 
-pub(super) fn answer(draft: &mut Draft<'_>, subject: &Subject<'_>, about: &[String]) {
+pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, about: &[String]) {
     let product = subject.product;
     if product.photos.is_empty() {
-        draft.say("photo_none", subject.facts());
+        reply.say("photo_none", subject.facts());
         return;
     }
-    if draft.is_comment {
-        return draft.say("photo_in_chat", Facts::default());
+    if reply.is_comment {
+        return reply.say_plain("photo_in_chat");
     }
     let own = |variants: &[&Variant]| -> Vec<&Photo> {
         let mut is_own = vec![false; product.photos.len()];
@@ -59,16 +59,16 @@ pub(super) fn answer(draft: &mut Draft<'_>, subject: &Subject<'_>, about: &[Stri
         };
         is_as_asked &= !about.iter().any(is_missing);
     }
-    let room = MAX_PHOTOS.saturating_sub(draft.photos.len()).max(1);
-    draft.photos.extend(photos.into_iter().take(room).map(|photo| draft.shop.source(photo)));
+    let room = MAX_PHOTOS.saturating_sub(reply.photos.len()).max(1);
+    reply.photos.extend(photos.into_iter().take(room).map(|photo| reply.shop.source(photo)));
     let item =
         if subject.variants.is_empty() { product.name.clone() } else { subject.facts().item };
-    draft.say(if is_as_asked { "photo" } else { "photo_other" }, Facts { item, ..subject.facts() });
+    reply.say(if is_as_asked { "photo" } else { "photo_other" }, Facts { item, ..subject.facts() });
 }
 
 /// Sends the product's own chart, or its category's, or the shop's. Returns whether there is one.
-pub(super) fn size_chart(draft: &mut Draft<'_>, product: Option<&Product>) -> bool {
-    let info = &draft.shop.profile.info;
+pub(super) fn size_chart(reply: &mut ReplyBuilder<'_>, product: Option<&Product>) -> bool {
+    let info = &reply.shop.profile.info;
     let is_chart = |photo: &&Photo| {
         ["size chart", "sizechart", "size guide"].iter().any(|words| mentions(photo, words))
     };
@@ -77,12 +77,12 @@ pub(super) fn size_chart(draft: &mut Draft<'_>, product: Option<&Product>) -> bo
     let of_category = info.size_charts.iter().find(|(name, _)| Some(slug(name)) == category);
     let chart = own.map(|photo| &photo.location).or(of_category.map(|(_, chart)| chart));
     let Some(chart) = chart.or(info.size_chart.as_ref()) else { return false };
-    let chart = draft.shop.source_at(chart);
-    if draft.is_comment {
-        draft.say("photo_in_chat", Facts::default());
-    } else if !draft.photos.contains(&chart) {
-        draft.photos.push(chart);
-        draft.say("size_chart", Facts::default());
+    let chart = reply.shop.source_at(chart);
+    if reply.is_comment {
+        reply.say_plain("photo_in_chat");
+    } else if !reply.photos.contains(&chart) {
+        reply.photos.push(chart);
+        reply.say_plain("size_chart");
     }
     true
 }

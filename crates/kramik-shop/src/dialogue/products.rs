@@ -5,22 +5,19 @@ use kramik_core::event::CustomerMessage;
 use kramik_core::reply::QuickReply;
 
 use super::context::shows_something;
-use super::draft::Draft;
-use super::payload::Payload;
-use super::state::Question;
 use super::subject::Subject;
-use super::wording::Facts;
-use super::{DialogueState, answers, photos};
-use crate::Shop;
+use super::{answers, photos};
 use crate::language::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
-
-/// Meta's limit.
-const MAX_QUICK_REPLY_TITLE_CHARS: usize = 20;
+use crate::payload::Payload;
+use crate::reply::{MAX_TITLE_CHARS, ReplyBuilder};
+use crate::state::Question;
+use crate::wording::Facts;
+use crate::{DialogueState, Shop};
 
 impl Shop {
     pub(super) fn answer_about_products(
         &self,
-        draft: &mut Draft<'_>,
+        reply: &mut ReplyBuilder<'_>,
         state: &mut DialogueState,
         reading: &Reading,
         message: &CustomerMessage,
@@ -30,7 +27,7 @@ impl Shop {
         let current = state.product.as_deref().and_then(|id| self.position(id)).or(only_product);
         let is_known = current.is_some() || reading.mention != Mention::None;
         let mut question = self.question(reading, is_known);
-        if draft.is_comment && !question.intents.contains(&Intent::Price) && is_known {
+        if reply.is_comment && !question.intents.contains(&Intent::Price) && is_known {
             question.intents.insert(0, Intent::Price);
         }
         if question.intents.is_empty() {
@@ -52,24 +49,24 @@ impl Shop {
             (Mention::Unsure(candidates), _) => ("choose", candidates.clone()),
             (Mention::None, Some(at)) if is_other_thing && is_detail(at) => {
                 question.intents = vec![Intent::Other];
-                return self.answer_about(draft, state, at, question);
+                return self.answer_about(reply, state, at, question);
             }
             (Mention::None, _) if reading.names_goods && asks_figures => {
-                ("not_sold", self.suggestions(draft, reading))
+                ("not_sold", self.suggestions(reply, reading))
             }
             // The strange word may name something else, so the chat's product is only offered.
             (Mention::None, Some(at)) if is_other_thing && asks_figures => ("not_found", vec![at]),
             (&Mention::One(at), _) | (Mention::None, Some(at)) => {
-                return self.answer_each(draft, state, at, reading, question);
+                return self.answer_each(reply, state, at, reading, question);
             }
-            _ if shows_something(message) => ("ask_picture", self.suggestions(draft, reading)),
-            _ if is_other_thing && asks_figures => ("not_found", self.suggestions(draft, reading)),
-            _ => ("ask_product", self.suggestions(draft, reading)),
+            _ if shows_something(message) => ("ask_picture", self.suggestions(reply, reading)),
+            _ if is_other_thing && asks_figures => ("not_found", self.suggestions(reply, reading)),
+            _ => ("ask_product", self.suggestions(reply, reading)),
         };
         if matches!(template, "not_sold" | "not_found") {
             question.wants.clear();
         }
-        self.offer(draft, state, template, &choices, question);
+        self.offer(reply, state, template, &choices, question);
     }
 
     /// The part of the message that cannot be answered without knowing the product.
@@ -89,7 +86,7 @@ impl Shop {
 
     fn offer(
         &self,
-        draft: &mut Draft<'_>,
+        reply: &mut ReplyBuilder<'_>,
         state: &mut DialogueState,
         template: &str,
         choices: &[usize],
@@ -98,16 +95,16 @@ impl Shop {
         // One chart for the whole shop needs no product.
         if question.intents == [Intent::SizeChart]
             && self.profile.info.size_charts.is_empty()
-            && photos::size_chart(draft, None)
+            && photos::size_chart(reply, None)
         {
             return state.forget_topic();
         }
         let products: Vec<_> = choices.iter().map(|&at| &self.catalog.products[at]).collect();
         let names: Vec<_> = products.iter().map(|product| shorten(&product.name, 80)).collect();
         let joiner = if template == "not_sold" { "and" } else { "or" };
-        draft.say(template, Facts { choices: draft.list(&names, joiner), ..Facts::default() });
+        reply.say(template, Facts { choices: reply.list(&names, joiner), ..Facts::default() });
         let titles = distinct_titles(&names);
-        draft.quick_replies.extend(products.iter().zip(titles).map(|(product, title)| {
+        reply.quick_replies.extend(products.iter().zip(titles).map(|(product, title)| {
             let pick = Payload::Pick { product: product.id.clone(), question: question.clone() };
             QuickReply { title, payload: pick.encode() }
         }));
@@ -118,16 +115,16 @@ impl Shop {
 
     fn answer_each(
         &self,
-        draft: &mut Draft<'_>,
+        reply: &mut ReplyBuilder<'_>,
         state: &mut DialogueState,
         first: usize,
         reading: &Reading,
         question: Question,
     ) {
-        self.answer_about(draft, state, first, question.clone());
+        self.answer_about(reply, state, first, question.clone());
         for (at, wants) in &reading.also {
             self.answer_about(
-                draft,
+                reply,
                 state,
                 *at,
                 Question { wants: wants.clone(), ..question.clone() },
@@ -143,13 +140,13 @@ impl Shop {
 
     fn answer_about(
         &self,
-        draft: &mut Draft<'_>,
+        reply: &mut ReplyBuilder<'_>,
         state: &mut DialogueState,
         at: usize,
         mut question: Question,
     ) {
         self.turn_to(state, at);
-        draft.product.get_or_insert(at);
+        reply.product.get_or_insert(at);
         let colour = question.wants.iter().find(|want| want.kind == Kind::Colour).cloned();
         if let Some(colour) = colour {
             state.colour =
@@ -158,14 +155,14 @@ impl Shop {
             // "XL?" after "maroon?" means maroon XL, but "which colours?" means all of them.
             question.wants.splice(..0, state.colour.clone());
         }
-        answers::answer(draft, &Subject::new(self, at, &question.wants), &question);
+        answers::answer(reply, &Subject::new(self, at, &question.wants), &question);
     }
 
     /// Products in stock, those with the colour or size asked for coming first.
-    fn suggestions(&self, draft: &Draft<'_>, reading: &Reading) -> Vec<usize> {
+    fn suggestions(&self, reply: &ReplyBuilder<'_>, reading: &Reading) -> Vec<usize> {
         let products = &self.catalog.products;
         let is_in_stock =
-            |&at: &usize| !draft.available(&products[at], &products[at].variants).is_empty();
+            |&at: &usize| !reply.available(&products[at], &products[at].variants).is_empty();
         let fits = |&at: &usize| self.reader.options.offers(at, &reading.wants);
         let fitting = (0..products.len()).filter(fits).filter(is_in_stock);
         let others = (0..products.len()).filter(|at| !fits(at)).filter(is_in_stock);
@@ -175,7 +172,7 @@ impl Shop {
 
 /// Long titles often differ only near the end, so buttons that would read alike are numbered.
 fn distinct_titles(names: &[String]) -> Vec<String> {
-    let short = |name: &str| shorten(name, MAX_QUICK_REPLY_TITLE_CHARS);
+    let short = |name: &str| shorten(name, MAX_TITLE_CHARS);
     let titles: Vec<_> = names.iter().map(|name| short(name)).collect();
     if titles.iter().enumerate().all(|(at, title)| !titles[..at].contains(title)) {
         return titles;

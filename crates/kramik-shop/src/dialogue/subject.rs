@@ -2,10 +2,10 @@
 
 use kramik_commerce::catalog::{Product, Variant, VariantOption};
 
-use super::draft::Draft;
-use super::wording::Facts;
 use crate::Shop;
 use crate::language::{Kind, Want};
+use crate::reply::ReplyBuilder;
+use crate::wording::Facts;
 
 /// Longer lists stop reading as a sentence.
 const MAX_LISTED_VALUES: usize = 12;
@@ -92,7 +92,7 @@ impl<'a> Subject<'a> {
 
 /// Lists variants without implying a combination that is not among them: `Black (M, L) and Red (M)`.
 pub(super) fn describe(
-    draft: &Draft<'_>,
+    reply: &ReplyBuilder<'_>,
     variants: &[&Variant],
     omitted: &[&VariantOption],
 ) -> String {
@@ -123,10 +123,10 @@ pub(super) fn describe(
     }
     let describe_group =
         |(outer, values): &(String, Vec<&str>)| match (outer.as_str(), values.as_slice()) {
-            ("", _) => draft.list(values, "and"),
+            ("", _) => reply.list(values, "and"),
             (_, [only]) => format!("{outer} {only}"),
             _ => format!("{outer} ({})", values.join(", ")),
         };
-    let listed = draft.list(&groups.iter().map(describe_group).collect::<Vec<_>>(), "and");
+    let listed = reply.list(&groups.iter().map(describe_group).collect::<Vec<_>>(), "and");
     if is_cut { format!("{listed} …") } else { listed }
 }

@@ -5,7 +5,6 @@ use super::lexicon::LEXICON;
 use super::sound::Sound;
 use super::spelling::{singulars, spelling};
 use super::word::{Meaning, Role, Word};
-use crate::{Faq, Language};
 
 const MAX_RELATED: usize = 3;
 
@@ -54,13 +53,13 @@ fn is_telling(word: &Word) -> bool {
 }
 
 impl Faqs {
-    pub fn new(faqs: &[Faq]) -> Self {
+    pub fn new(faqs: &[&[String]]) -> Self {
         let mut phrasings = Vec::new();
-        for (at, faq) in faqs.iter().enumerate() {
-            for question in &faq.questions {
+        for (at, questions) in faqs.iter().enumerate() {
+            for question in *questions {
                 let words = LEXICON.read(question);
                 let keys: Vec<_> = words.iter().filter(|it| is_telling(it)).map(Key::of).collect();
-                if !keys.is_empty() && faq.answer.get(Language::default()).is_some() {
+                if !keys.is_empty() {
                     phrasings.push((at, keys));
                 }
             }

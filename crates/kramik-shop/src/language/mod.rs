@@ -39,7 +39,6 @@ pub(crate) use self::order_role::OrderRole;
 pub(crate) use self::utterance::Utterance;
 pub(crate) use self::word::Word;
 use self::word::{Meaning, Role};
-use crate::Faq;
 
 /// Intents and products are sought in this many words, so that a `u64` has a bit for each.
 const MAX_WORDS: usize = 64;
@@ -128,7 +127,8 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn new(catalog: &Catalog, faqs: &[Faq]) -> Self {
+    /// `faqs` holds the phrasings of each FAQ.
+    pub fn new(catalog: &Catalog, faqs: &[&[String]]) -> Self {
         let products = || catalog.products.iter().enumerate();
         let names = products().flat_map(|(at, product)| {
             std::iter::once(&product.name).chain(&product.aliases).map(move |name| (at, name))

@@ -7,7 +7,6 @@ use kramik_commerce::text::{is_word_char, shorten, single_spaced};
 use kramik_commerce::{Currency, StockLedger};
 
 use super::{AddedFaq, Edits, StockEdit, VariantEdit, VariantId};
-use crate::Faq;
 use crate::language::{Background, Reader, Utterance};
 
 const MAX_FAQS: usize = 500;
@@ -99,9 +98,8 @@ fn find<'a>(sheet: &'a Catalog, id: &VariantId) -> Result<(&'a Product, &'a Vari
 
 /// A phrasing made only of words such as "yo" and "chha" is never matched.
 fn can_match(phrasing: &str) -> bool {
-    let (empty, faq) =
-        (Catalog::default(), Faq { questions: vec![phrasing.to_owned()], answer: "-".into() });
-    Reader::new(&empty, &[faq])
+    let empty = Catalog::default();
+    Reader::new(&empty, &[&[phrasing.to_owned()]])
         .read(&empty, &Utterance::new(phrasing), &Background::default())
         .faq
         .is_some()

@@ -11,12 +11,11 @@ use std::collections::{BTreeMap, HashMap};
 use kramik_commerce::Money;
 use kramik_commerce::catalog::{Catalog, Product, Stock, Variant};
 use kramik_core::order::Taken;
-use kramik_core::reply::MediaSource;
 use serde::{Deserialize, Serialize};
 
 pub use self::change::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
 pub use self::difference::{Changed, Difference, Item};
-use crate::{Faq, Shop, ShopProfile};
+use crate::{Faq, ShopProfile};
 
 /// Beyond this many, the stock edits of variants that have left the sheet are dropped.
 const MAX_EDITS_KEPT_FOR_ABSENT: usize = 10_000;
@@ -198,15 +197,5 @@ impl Edits {
             !edits.is_empty()
         });
         self.aliases.retain(|_, aliases| !aliases.is_empty());
-    }
-}
-
-impl Shop {
-    pub fn product(&self, id: &str) -> Option<&Product> {
-        self.position(id).map(|at| &self.catalog.products[at])
-    }
-
-    pub fn photos_of<'a>(&'a self, product: &'a Product) -> impl Iterator<Item = MediaSource> + 'a {
-        product.photos.iter().map(|photo| self.source(photo))
     }
 }

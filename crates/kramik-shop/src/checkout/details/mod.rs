@@ -3,15 +3,17 @@
 //! Invariant: nothing is taken from a question. What is not clearly a detail stays unused, and is
 //! answered like any other message.
 
+mod fields;
 mod labels;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::cart::Cart;
-use super::phone::{self, Phone};
+pub(super) use self::fields::Details;
+use super::phone;
 use crate::language::{Background, Mention, OrderRole, Reading, Utterance};
+use crate::state::Cart;
 use crate::{Intent, Shop, places};
 
 const MAX_NAME_WORDS: usize = 5;
@@ -45,24 +47,6 @@ pub(super) const VERBS: &[OrderRole] = &[
     OrderRole::Add,
     OrderRole::Remove,
 ];
-
-#[derive(Debug, Default)]
-pub(super) struct Details {
-    pub phones: Vec<Phone>,
-    pub name: Option<String>,
-    pub address: Vec<String>,
-    /// It was given as "the address", and so stands in for any earlier one.
-    pub is_whole_address: bool,
-    pub note: Option<String>,
-    /// The words that ask for goods or change them.
-    pub goods: Vec<Range<usize>>,
-}
-
-impl Details {
-    pub fn has_contact(&self) -> bool {
-        !self.phones.is_empty() || self.name.is_some() || !self.address.is_empty()
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Class {

@@ -1,19 +1,26 @@
-//! The payloads of the shop's quick replies.
+//! The payloads of the shop's buttons and quick replies.
 //!
 //! A payload carries its whole meaning, because a button can be tapped long after the chat has
 //! moved on. Old buttons stay on phones, so a name here never changes.
 
 use serde::{Deserialize, Serialize};
 
-use super::state::Question;
+use crate::state::Question;
 
+/// The payload of a button that orders a product. The product's id follows.
+pub(crate) const ORDER_PAYLOAD: &str = "order:";
+/// The payload of the button under a summary. The summary's number follows.
+pub(crate) const CONFIRM_PAYLOAD: &str = "confirm:";
+/// The payload of a button whose title is read as if it had been typed.
+pub(crate) const TITLE_PAYLOAD: &str = "title";
+/// A [`Payload`] follows, as JSON.
 const PREFIX: &str = "shop:";
 /// Meta's limit.
 const MAX_CHARS: usize = 1_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Payload {
+pub(crate) enum Payload {
     /// Answer `question` about the product with this id.
     Pick { product: String, question: Question },
 }

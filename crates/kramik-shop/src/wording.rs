@@ -6,14 +6,13 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
-use crate::checkout::OrderFacts;
 use crate::language::Language;
 
 macro_rules! wording {
     ($language:literal) => {
         concat!(
-            include_str!(concat!("../../data/wording/", $language, ".toml")),
-            include_str!(concat!("../../data/wording/checkout/", $language, ".toml")),
+            include_str!(concat!("../data/wording/", $language, ".toml")),
+            include_str!(concat!("../data/wording/checkout/", $language, ".toml")),
         )
     };
 }
@@ -69,6 +68,42 @@ impl Facts {
     }
 }
 
+/// A template reads these as `order.total` and so on. Those that do not apply are empty.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct OrderFacts {
+    pub number: String,
+    pub status: String,
+    pub date: String,
+    pub item: String,
+    pub items: String,
+    pub choices: String,
+    pub count: String,
+    pub is_many: bool,
+    pub missing: String,
+    pub goods: String,
+    /// Empty when the charge is not known, or when `is_free`.
+    pub charge: String,
+    pub is_free: bool,
+    pub total: String,
+    pub advance: String,
+    pub rest: String,
+    pub days: String,
+    pub place: String,
+    pub name: String,
+    pub phone: String,
+    pub address: String,
+    pub note: String,
+    pub method: String,
+    pub account: String,
+    pub has_qr: bool,
+}
+
+impl From<OrderFacts> for Facts {
+    fn from(order: OrderFacts) -> Self {
+        Self { order, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct PriceRow {
     pub options: String,
@@ -120,7 +155,7 @@ impl Wording {
     }
 
     /// An override that fails on these facts gives way to the built-in sentence.
-    pub(crate) fn say(&self, language: Language, name: &str, facts: &Facts) -> String {
+    pub(crate) fn render(&self, language: Language, name: &str, facts: &Facts) -> String {
         let name = format!("{}.{name}", language.name());
         let render =
             |environment: &Environment<'_>| environment.get_template(&name)?.render(Serde(facts));

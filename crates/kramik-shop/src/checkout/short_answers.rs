@@ -2,11 +2,12 @@
 
 use kramik_core::event::AttachmentKind;
 
+use super::Exchange;
 use super::classify::{Classified, is_vague};
 use super::steps::Move;
-use super::{CONFIRM_PAYLOAD, Exchange, ORDER_PAYLOAD};
 use crate::Intent;
 use crate::language::{Mention, OrderRole};
+use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD};
 
 /// These may refuse only the summary as it stands, where "chahidaina" refuses the goods.
 const BARE_NO: [&str; 10] =
@@ -17,7 +18,7 @@ impl Exchange<'_> {
         let payload = self.message.payload.as_deref()?;
         if let Some(id) = payload.strip_prefix(ORDER_PAYLOAD) {
             let Some(at) = self.shop.position(id) else {
-                self.speech.say_plain("order_withdrawn");
+                self.reply.say_plain("order_withdrawn");
                 return Some(Classified::default());
             };
             (self.cart.is_open, self.has_new_goods) = (true, true);
@@ -90,7 +91,7 @@ impl Exchange<'_> {
                 .then(Classified::default);
         };
         self.cart.shown = None;
-        self.speech.say_plain(template);
+        self.reply.say_plain(template);
         Some(Classified::default())
     }
 

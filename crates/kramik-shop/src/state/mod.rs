@@ -3,12 +3,14 @@
 //! The state is stored as JSON and outlives both the program's version and the catalogue. A new
 //! field needs a default, and products are named by id, never by position.
 
+mod cart;
+
 use std::time::Duration;
 
 use kramik_core::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::checkout::Cart;
+pub(crate) use self::cart::{Cart, Field, Line};
 use crate::language::{Intent, Language, Reading, Signal, Want};
 
 const VERSION: u32 = 1;
@@ -117,6 +119,16 @@ impl Default for DialogueState {
 }
 
 impl DialogueState {
+    /// Whether an order is in the making.
+    pub fn has_cart(&self) -> bool {
+        !self.cart.lines.is_empty()
+    }
+
+    /// Drops the order in the making, and its reminder.
+    pub fn forget_cart(&mut self) {
+        self.cart.close();
+    }
+
     /// The state in which a message that arrives at `now` is read.
     pub(crate) fn resumed(&self, now: Timestamp) -> Self {
         let mut state = Self { version: VERSION, last_message_at: now, ..self.clone() };

@@ -1,0 +1,80 @@
+//! What a turn is given beside the message, and what it gives back.
+
+use kramik_commerce::StockLedger;
+use kramik_core::Timestamp;
+pub use kramik_core::lane::Visibility;
+use kramik_core::order::Order;
+use kramik_core::reply::ReplyPart;
+use serde::{Deserialize, Serialize};
+
+use crate::language::Intent;
+use crate::state::DialogueState;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Situation<'a> {
+    pub now: Timestamp,
+    /// How the shop's last reply stood when the customer wrote.
+    pub last_reply: Visibility,
+    /// This chat's latest orders, the newest first. No other chat's are ever shown.
+    pub orders: &'a [Order],
+    pub ledger: &'a StockLedger,
+}
+
+impl<'a> Situation<'a> {
+    /// A chat with no orders, in which everything sent has been seen.
+    pub fn plain(now: Timestamp, ledger: &'a StockLedger) -> Self {
+        Self { now, last_reply: Visibility::Seen, orders: &[], ledger }
+    }
+}
+
+/// It takes effect together with the turn's state and reply, or not at all.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// Its number must be [`StockLedger::next_order_number`].
+    PlaceOrder(Box<Order>),
+    CancelOrder {
+        number: u32,
+    },
+    /// Alerts the owner. `reason` completes "A customer …", and holds none of the customer's words.
+    CallOwner {
+        reason: String,
+    },
+    /// The shop says no more in this chat until a person hands it back.
+    HandOver,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AnsweredBy {
+    Rules,
+    Llm,
+    /// The message, or a part of it, needs a person.
+    Owner,
+}
+
+impl AnsweredBy {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rules => "rules",
+            Self::Llm => "llm",
+            Self::Owner => "owner",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Turn {
+    pub state: DialogueState,
+    /// Empty when the right answer is none.
+    pub reply: Vec<ReplyPart>,
+    /// Never empty.
+    pub intents: Vec<Intent>,
+    /// The name of the product that the message was about.
+    pub product: Option<String>,
+    pub answered_by: AnsweredBy,
+    pub effects: Vec<Effect>,
+    /// The next message will probably complete this one, so the reply is worth holding briefly.
+    pub is_fragment: bool,
+    /// All that a language model may say. Set only if rules had no answer and no person is needed.
+    pub facts_for_model: Option<Vec<String>>,
+}

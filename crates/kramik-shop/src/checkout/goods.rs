@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Exchange;
-use crate::language::{Background, Mention, OrderRole, Reading, Want};
+use crate::language::{Background, Mention, OrderRole, Reading, Want, Word};
 use crate::state::Line;
 
 const MAX_LINES: usize = 10;
@@ -148,11 +148,15 @@ impl Exchange<'_> {
                     .is_some_and(|word| word.text == "x" || word.is(&[OrderRole::QuantityLabel]));
             let is_glued = after.is_some()
                 && ["", ".", "*"].contains(&self.utterance.gap_before(range.start + at + 1));
+            // The two halves of ½ are tokens with nothing between them.
+            let is_denominator = before.is_some_and(Word::is_digits)
+                && self.utterance.gap_before(range.start + at).is_empty();
             let is_pronoun = word.text == "one"
                 && after.is_none_or(|word| word.is(&[OrderRole::Padding]))
                 && !reading.wants.is_empty();
             let is_bare = number <= MAX_BARE_QUANTITY
                 && !is_glued
+                && !is_denominator
                 && !is_pronoun
                 && !name.split(' ').any(|part| part == word.text)
                 && !reading

@@ -198,7 +198,7 @@ fn only_a_quantity_changes_the_quantity() {
     for text in ["2wata", "x2", "qty2", "2 ota"] {
         at_summary().play(&format!("{text} => Steel Thermos x 2"));
     }
-    for text in ["1.2", "2,200 ma dinu", "2nd floor"] {
+    for text in ["1.2", "2,200 ma dinu", "2nd floor", "½ kg"] {
         at_summary().play(&format!("{text} => !x 2"));
     }
     Chat::selling("name,price\nCar Charger,850\n", "").play("car charger order garne => x 1");
@@ -212,6 +212,6 @@ fn a_size_with_a_unit_can_be_chosen() {
 
 #[test]
 fn lina_is_no_refusal() {
-    at_summary().play("lina paryo => Total: Rs. 1,050");
-    at_summary().play("linna => dropped");
+    at_summary().play("lina paryo => Steel Thermos x 1");
+    at_summary().play("linna => hataidiye");
 }

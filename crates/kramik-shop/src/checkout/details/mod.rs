@@ -229,9 +229,7 @@ impl<'a> Sorter<'a> {
         }
         // In "Kalanki not Patan" only what precedes the correction counts.
         let refused = run.clone().find(|&at| self.utterance.words[at].is(&[OrderRole::NotNext]));
-        if let Some(at) =
-            refused.filter(|&at| self.classes(at..run.end).contains(&Class::Place))
-        {
+        if let Some(at) = refused.filter(|&at| self.classes(at..run.end).contains(&Class::Place)) {
             self.utterance.take(at..run.end);
             self.details.is_whole_address = true;
             return self.take_run(run.start..at);

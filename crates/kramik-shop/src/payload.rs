@@ -30,9 +30,12 @@ pub(crate) fn is_choice_payload(payload: &str) -> bool {
 }
 
 impl Payload {
-    pub fn encode(&self) -> String {
+    pub fn encode(mut self) -> String {
+        // Option names could exceed Meta's limit, and the product gives them again.
+        let Self::Pick { question, .. } = &mut self;
+        question.wants.iter_mut().for_each(|want| want.option = None);
         let json =
-            serde_json::to_string(self).expect("a payload has only strings, lists and flags");
+            serde_json::to_string(&self).expect("a payload has only strings, lists and flags");
         format!("{PREFIX}{json}")
     }
 

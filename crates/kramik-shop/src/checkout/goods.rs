@@ -122,11 +122,11 @@ impl Exchange<'_> {
     /// Of "M to L" the last counts. "M or L" settles nothing.
     fn settled(&self, wants: &[Want], words: Range<usize>) -> Vec<Want> {
         let changes = self.utterance.words[words].iter().any(|word| word.is(&[OrderRole::Change]));
-        let kinds = wants.chunk_by(|a, b| a.kind == b.kind);
-        kinds
-            .flat_map(|kind| if changes { &kind[kind.len() - 1..] } else { kind })
-            .cloned()
-            .collect()
+        let mut groups = Want::by_option(wants);
+        if changes {
+            groups.iter_mut().for_each(|values| drop(values.drain(..values.len() - 1)));
+        }
+        groups.into_iter().flatten().cloned().collect()
     }
 
     fn quantity(
@@ -170,8 +170,9 @@ impl Exchange<'_> {
 
     fn remove(&mut self, named: Option<usize>, wants: &[Want]) {
         let Some(id) = named.map(|at| &self.shop.catalog.products[at].id) else { return };
-        let is_meant =
-            |line: &Line| line.product == *id && wants.iter().all(|want| line.wants.contains(want));
+        let is_meant = |line: &Line| {
+            line.product == *id && wants.iter().all(|want| want.is_among(&line.wants))
+        };
         // "Hoodie M haina L" changes the size, and leaves the hoodie.
         if wants.is_empty() || self.cart.lines.iter().filter(|line| line.product == *id).count() > 1
         {
@@ -190,15 +191,15 @@ impl Exchange<'_> {
             has(&[OrderRole::Instead, OrderRole::Change]) && !has(&[OrderRole::Order]),
         );
         let earlier = touched.last().filter(|line| line.product == new.product);
-        let repeats_kind = earlier.is_some_and(|line| {
-            new.wants.iter().any(|want| line.wants.iter().any(|other| other.kind == want.kind))
+        let repeats_option = earlier.is_some_and(|line| {
+            new.wants.iter().any(|want| line.wants.iter().any(|other| other.is_same_option(want)))
         });
         let lines = &self.cart.lines;
         let same = |line: &Line| line.product == new.product;
         let unfinished =
             lines.iter().position(|line| same(line) && self.shop.variants(line).len() > 1);
         let is_meant =
-            |line: &Line| same(line) && new.wants.iter().all(|want| line.wants.contains(want));
+            |line: &Line| same(line) && new.wants.iter().all(|want| want.is_among(&line.wants));
         let meant = lines.iter().rposition(is_meant);
         // "Only the red one" leaves out the rest, but "only one" is a quantity.
         let says_only =
@@ -214,7 +215,7 @@ impl Exchange<'_> {
         }
         let existing =
             unfinished.filter(|_| earlier.is_none()).or(meant).or(lines.iter().rposition(same));
-        let is_another = repeats_kind || (adds && !new.wants.is_empty() && unfinished.is_none());
+        let is_another = repeats_option || (adds && !new.wants.is_empty() && unfinished.is_none());
         match existing {
             Some(at) if !is_another => {
                 let line = &mut self.cart.lines[at];

@@ -30,23 +30,22 @@ impl<'a> Subject<'a> {
     pub fn new(shop: &'a Shop, at: usize, wants: &[Want]) -> Self {
         let (product, options) = (&shop.catalog.products[at], &shop.reader.options);
         let (wants, mut unrecorded): (Vec<_>, Vec<_>) =
-            wants.iter().cloned().partition(|want| options.knows(at, want));
+            options.resolve(at, wants).into_iter().partition(|want| options.knows(at, want));
         unrecorded.retain(|want| !options.is_named(at, want));
         let spell = |want: &Want| match options.values(at, want).as_slice() {
             [option] => option.value.clone(),
             _ => want.value.clone(),
         };
         let label = |wants: &[Want]| {
-            let kinds = wants.chunk_by(|a, b| a.kind == b.kind);
-            kinds
-                .map(|kind| kind.iter().map(spell).collect::<Vec<_>>().join("/"))
+            (Want::by_option(wants).into_iter())
+                .map(|values| values.into_iter().map(spell).collect::<Vec<_>>().join("/"))
                 .collect::<Vec<_>>()
                 .join(" ")
         };
         let colours: Vec<_> =
             wants.iter().filter(|want| want.kind == Kind::Colour).cloned().collect();
         let is_alone =
-            |want: &&Want| wants.iter().filter(|other| other.kind == want.kind).count() == 1;
+            |want: &&Want| wants.iter().filter(|other| other.is_same_option(want)).count() == 1;
         let named = wants.iter().filter(is_alone).map(|want| options.values(at, want));
         Self {
             product,
@@ -75,10 +74,10 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether the question named several values of one kind, so that "in stock" alone would not
+    /// Whether the question named several values of one option, so that "in stock" alone would not
     /// say which of them.
     pub fn asks_alternatives(&self) -> bool {
-        self.wants.windows(2).any(|pair| pair[0].kind == pair[1].kind)
+        Want::by_option(&self.wants).len() < self.wants.len()
     }
 
     /// Whether the question left nothing to choose.

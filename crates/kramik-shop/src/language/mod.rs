@@ -18,6 +18,7 @@ mod sound;
 mod spelling;
 mod story;
 mod utterance;
+mod want;
 mod word;
 
 use std::ops::Range;
@@ -34,9 +35,10 @@ use self::index::Index;
 pub(crate) use self::index::{MAX_CHOICES, Mention};
 pub use self::intents::Intent;
 pub(crate) use self::intents::Signal;
-pub(crate) use self::options::{Kind, Options, Want};
+pub(crate) use self::options::Options;
 pub(crate) use self::order_role::OrderRole;
 pub(crate) use self::utterance::Utterance;
+pub(crate) use self::want::{Kind, Want};
 pub(crate) use self::word::Word;
 use self::word::{Meaning, Role};
 

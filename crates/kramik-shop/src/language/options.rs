@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 use kramik_commerce::catalog::{Catalog, Product, Variant, VariantOption};
-use serde::{Deserialize, Serialize};
 
 use super::lexicon::LEXICON;
+use super::want::{Kind, Want};
 use super::word::{Meaning, Role, Word};
 use crate::tokens::is_number;
 
@@ -12,37 +12,14 @@ const MAX_WANTS: usize = 6;
 /// Wants travel in a quick reply's payload, which Meta limits.
 const MAX_WANT_BYTES: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Kind {
-    Colour,
-    Size,
-    Other,
-}
-
-impl Kind {
-    pub fn of(option: &VariantOption) -> Self {
-        match (option.is_colour(), option.is_size()) {
-            (true, _) => Self::Colour,
-            (_, true) => Self::Size,
-            _ => Self::Other,
-        }
-    }
-}
-
-/// An option that the customer asked for, which the product may not have.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Want {
-    pub kind: Kind,
-    /// Terms parted by spaces: `black`, `XL`, `32` or `heather green`.
-    pub value: String,
-}
-
 /// The words of every option value in the catalogue, read once.
 pub(crate) struct Options {
     terms: HashMap<String, Vec<String>>,
     /// The distinct options of each product.
     by_product: Vec<Vec<VariantOption>>,
+    /// Each product's option names in lower case, in the order of its labels. Empty for a product
+    /// with one option, or with just a colour and a size, which [`Kind`] tells apart.
+    names: Vec<Vec<String>>,
     /// The colours in each product's name.
     named_colours: Vec<Vec<String>>,
 }
@@ -52,6 +29,22 @@ fn term(word: &Word) -> &str {
     match word.meaning {
         Some(Meaning::Colour(name) | Meaning::Size(name)) => name,
         _ => &word.text,
+    }
+}
+
+fn names_to_tell_apart(options: &[VariantOption]) -> Vec<String> {
+    let mut named: Vec<(String, Kind)> = Vec::new();
+    for option in options {
+        let entry = (option.name.to_lowercase(), Kind::of(option));
+        if !named.contains(&entry) {
+            named.push(entry);
+        }
+    }
+    match named[..] {
+        [_] | [(_, Kind::Colour), (_, Kind::Size)] | [(_, Kind::Size), (_, Kind::Colour)] => {
+            Vec::new()
+        }
+        _ => named.into_iter().map(|(name, _)| name).collect(),
     }
 }
 
@@ -75,14 +68,20 @@ impl Options {
             }
             options
         };
-        let by_product = catalog.products.iter().map(&mut distinct).collect();
+        let by_product: Vec<_> = catalog.products.iter().map(&mut distinct).collect();
+        let names = by_product.iter().map(|options| names_to_tell_apart(options)).collect();
         let colours = |product: &Product| {
             let words = LEXICON.read(&product.name);
             let colours =
                 words.iter().filter(|word| matches!(word.meaning, Some(Meaning::Colour(_))));
             colours.map(|word| term(word).to_owned()).collect()
         };
-        Self { terms, by_product, named_colours: catalog.products.iter().map(colours).collect() }
+        Self {
+            terms,
+            by_product,
+            names,
+            named_colours: catalog.products.iter().map(colours).collect(),
+        }
     }
 
     fn terms(&self, option: &VariantOption) -> &[String] {
@@ -96,10 +95,12 @@ impl Options {
         let mut wants = Vec::new();
         let mut at = 0;
         while at < words.len() {
-            let Some((length, want)) = self.want_at(words, at, &options) else {
+            let Some((length, mut want)) = self.want_at(words, at, &options) else {
                 at += 1;
                 continue;
             };
+            want.option =
+                products.iter().find_map(|&product| self.option_name(product, &want, &wants));
             let is_refused =
                 words.get(at + length).is_some_and(|next| next.plays(Role::NotPrevious))
                     || words[..at].last().is_some_and(|previous| previous.plays(Role::NotNext));
@@ -137,7 +138,10 @@ impl Options {
             options.iter().filter(is_spelt_out).max_by_key(|option| self.terms(option).len())
         {
             let terms = self.terms(option);
-            return Some((terms.len(), Want { kind: Kind::of(option), value: terms.join(" ") }));
+            return Some((
+                terms.len(),
+                Want { kind: Kind::of(option), value: terms.join(" "), option: None },
+            ));
         }
         let listed = || {
             options.iter().find(|option| self.terms(option).iter().any(|known| known == term(word)))
@@ -166,44 +170,65 @@ impl Options {
             }
             Some(_) => return None,
         };
-        Some((1, Want { kind, value: term(word).to_owned() }))
+        Some((1, Want { kind, value: term(word).to_owned(), option: None }))
     }
 
-    /// The variants that have one wanted value of every wanted kind.
+    /// The name of the product's option that has this value. If several do, as with the shell and
+    /// the lining of "Cotton Cotton", it is the first that `earlier` has no value for.
+    fn option_name(&self, product: usize, want: &Want, earlier: &[Want]) -> Option<String> {
+        let names = Some(&self.names[product]).filter(|names| !names.is_empty())?;
+        let values = self.values(product, want);
+        let has_value = |name: &&String| values.iter().any(|it| it.name.to_lowercase() == **name);
+        let is_given = |name: &&String| earlier.iter().any(|it| it.option.as_ref() == Some(name));
+        names.iter().filter(has_value).min_by_key(is_given).cloned()
+    }
+
+    /// The wants with this product's option names. A want can have none, or another product's.
+    pub fn resolve(&self, product: usize, wants: &[Want]) -> Vec<Want> {
+        let mut resolved = Vec::with_capacity(wants.len());
+        for want in wants {
+            let option = self.option_name(product, want, &resolved);
+            resolved.push(Want { option, ..want.clone() });
+        }
+        resolved
+    }
+
+    /// The variants that have one wanted value of every option asked about.
     pub fn matching<'a>(
         &self,
         at: usize,
         product: &'a Product,
         wants: &[Want],
     ) -> Vec<&'a Variant> {
-        let accepted: Vec<_> =
-            wants.iter().map(|want| (want.kind, self.values(at, want))).collect();
-        let has = |variant: &Variant, kind: Kind| {
-            let mut values = accepted
+        let wants = self.resolve(at, wants);
+        let accepted: Vec<Vec<_>> = (Want::by_option(&wants).into_iter())
+            .map(|group| group.into_iter().flat_map(|want| self.values(at, want)).collect())
+            .collect();
+        let fits = |variant: &&Variant| {
+            accepted
                 .iter()
-                .filter(|(wanted, _)| *wanted == kind)
-                .flat_map(|(_, values)| values);
-            values.any(|&value| variant.options.contains(value))
+                .all(|values| values.iter().any(|&value| variant.options.contains(value)))
         };
-        product
-            .variants
-            .iter()
-            .filter(|variant| wants.iter().all(|want| has(variant, want.kind)))
-            .collect()
+        product.variants.iter().filter(fits).collect()
     }
 
     /// The product's options that a want names. "Green" is Heather Green only if no plain Green is.
     pub fn values(&self, product: usize, want: &Want) -> Vec<&VariantOption> {
         let options = self.by_product[product].iter();
-        let whole: Vec<_> = options
+        let mut values: Vec<_> = options
             .clone()
             .filter(|option| self.terms(option).iter().eq(want.value.split(' ')))
             .collect();
-        if whole.is_empty() {
-            options.filter(|option| self.terms(option).contains(&want.value)).collect()
-        } else {
-            whole
+        if values.is_empty() {
+            values.extend(options.filter(|option| self.terms(option).contains(&want.value)));
         }
+        let is_named = |option: &&VariantOption| {
+            want.option.as_ref().is_some_and(|name| *name == option.name.to_lowercase())
+        };
+        if values.iter().any(is_named) {
+            values.retain(is_named);
+        }
+        values
     }
 
     /// Whether the product comes with every option wanted, or has that colour in its name.

@@ -71,9 +71,9 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    /// A new size or colour takes the place of the old one.
+    /// A new value of an option takes the place of that option's old one.
     pub fn choose(&mut self, wants: &[Want]) {
-        self.wants.retain(|old| wants.iter().all(|new| new.kind != old.kind));
+        self.wants.retain(|old| wants.iter().all(|new| !new.is_same_option(old)));
         self.wants.extend_from_slice(wants);
     }
 }

@@ -87,7 +87,7 @@ impl Question {
 
     /// Asks it again, of the product that `reading` names. Options given there are the newer.
     pub fn restore(self, reading: &mut Reading) {
-        let is_new = |want: &Want| reading.wants.iter().all(|given| given.kind != want.kind);
+        let is_new = |want: &Want| reading.wants.iter().all(|given| !given.is_same_option(want));
         let wants: Vec<_> = self.wants.into_iter().filter(is_new).collect();
         reading.wants.extend(wants);
         reading.wants.sort_by_key(|want| want.kind);

@@ -6,6 +6,7 @@ mod chat;
 mod checkout;
 mod context;
 mod dialogue;
+mod options;
 mod owner;
 mod phrasings;
 mod stories;

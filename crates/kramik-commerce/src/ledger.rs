@@ -27,7 +27,8 @@ impl StockLedger {
         self.last_order_number.map_or(FIRST_ORDER_NUMBER, |last| last + 1)
     }
 
-    /// The sheet's stock, less what has been ordered. Answers must use this and not `variant.stock`.
+    /// The sheet's stock, less what has been ordered. Answers must use this and not
+    /// `variant.stock`.
     pub fn stock(&self, product: &Product, variant: &Variant) -> Stock {
         let (Stock::Counted(count), Some(taken)) = (variant.stock, self.taken.get(&product.id))
         else {

@@ -1,6 +1,6 @@
 //! Asks a language model, at any OpenAI-compatible endpoint, what the rules could not answer.
 
-use kramik_shop::model::{Unfit, instructions, vet};
+use kramik_shop::model::{RejectedAnswer, check_answer, instructions};
 use kramik_store::StoreError;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ pub enum ModelError {
     #[error("today's cap on calls to the model is used up")]
     CapReached,
     #[error(transparent)]
-    Unfit(#[from] Unfit),
+    RejectedAnswer(#[from] RejectedAnswer),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -62,9 +62,9 @@ impl Model {
         })?;
         let choice = &answer["choices"][0];
         if choice["finish_reason"] == "length" {
-            return Err(Unfit::TooLong.into());
+            return Err(RejectedAnswer::TooLong.into());
         }
-        Ok(vet(choice["message"]["content"].as_str().unwrap_or_default(), facts)?)
+        Ok(check_answer(choice["message"]["content"].as_str().unwrap_or_default(), facts)?)
     }
 }
 

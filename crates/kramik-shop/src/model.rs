@@ -44,7 +44,7 @@ const CURRENCY_WORDS: [&str; 13] =
 
 /// Why an answer is not sent. The owner is called in its place.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unfit {
+pub enum RejectedAnswer {
     #[error("the model could not answer from the facts")]
     NoAnswer,
     #[error("the answer is too long")]
@@ -66,26 +66,27 @@ pub fn instructions(shop_name: &str, facts: &[String]) -> String {
     )
 }
 
-pub fn vet(answer: &str, facts: &[String]) -> Result<String, Unfit> {
+/// The trimmed answer, if it may be sent.
+pub fn check_answer(answer: &str, facts: &[String]) -> Result<String, RejectedAnswer> {
     let (answer, facts) = (answer.trim(), facts.join("\n"));
     if answer.is_empty() || answer.contains(CANNOT_ANSWER) {
-        return Err(Unfit::NoAnswer);
+        return Err(RejectedAnswer::NoAnswer);
     }
     if answer.chars().count() > LONGEST_ANSWER_CHARS {
-        return Err(Unfit::TooLong);
+        return Err(RejectedAnswer::TooLong);
     }
     let known_links = lint::addresses(&facts);
     if lint::addresses(answer).iter().any(|link| !known_links.contains(link)) {
-        return Err(Unfit::Link);
+        return Err(RejectedAnswer::Link);
     }
     if !amounts(answer).is_subset(&amounts(&facts)) {
-        return Err(Unfit::Amount);
+        return Err(RejectedAnswer::Amount);
     }
     Ok(answer.to_owned())
 }
 
 /// Each number and amount word. Whatever stands beside a currency is listed again as money, so
-/// that a size of 32 does not vouch for "Rs. 32".
+/// that a size of 32 does not permit "Rs. 32".
 fn amounts(text: &str) -> HashSet<String> {
     let tokens = tokens(text);
     let is_number = |token: &str| token.starts_with(char::is_numeric);
@@ -111,6 +112,7 @@ fn amounts(text: &str) -> HashSet<String> {
 }
 
 /// Lower-case words, symbols, and numbers in ASCII digits without grouping or empty decimals.
+/// The shop's tokeniser will not do for this check: it drops `%` and `$`, and stops at a limit.
 fn tokens(text: &str) -> Vec<String> {
     #[derive(Clone, Copy, PartialEq)]
     enum Class {
@@ -142,8 +144,8 @@ fn tokens(text: &str) -> Vec<String> {
 mod tests {
     use super::*;
 
-    fn vetted(answer: &str) -> Result<String, Unfit> {
-        vet(
+    fn checked(answer: &str) -> Result<String, RejectedAnswer> {
+        check_answer(
             answer,
             &["Cargo Pant, size 32: Rs. 1,850".into(), "Our map: https://shop.example/map".into()],
         )
@@ -157,7 +159,7 @@ mod tests {
             "1,850.00 rupees; see https://shop.example/map.",
             "Yes, it is washable.",
         ] {
-            assert_eq!(vetted(answer).as_deref(), Ok(answer));
+            assert_eq!(checked(answer).as_deref(), Ok(answer));
         }
     }
 
@@ -174,7 +176,7 @@ mod tests {
             "Rs. 18.50",
             "１５００",
         ] {
-            assert_eq!(vetted(answer), Err(Unfit::Amount), "{answer}");
+            assert_eq!(checked(answer), Err(RejectedAnswer::Amount), "{answer}");
         }
     }
 
@@ -183,7 +185,7 @@ mod tests {
         for answer in
             ["Order at https://shop.example/order", "See pay-here.top/now", "Mail pay@evil.example"]
         {
-            assert_eq!(vetted(answer), Err(Unfit::Link), "{answer}");
+            assert_eq!(checked(answer), Err(RejectedAnswer::Link), "{answer}");
         }
     }
 }

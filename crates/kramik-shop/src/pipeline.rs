@@ -2,7 +2,7 @@
 
 use kramik_core::event::{Context, CustomerMessage};
 
-use crate::checkout::Exchange;
+use crate::checkout::CheckoutTurn;
 use crate::{DialogueState, Shop, Situation, Turn};
 
 impl Shop {
@@ -14,7 +14,7 @@ impl Shop {
         situation: &Situation<'_>,
     ) -> Turn {
         let mut turn =
-            Exchange::new(self, &state.resumed(situation.now), message, situation).respond();
+            CheckoutTurn::new(self, &state.resumed(situation.now), message, situation).respond();
         turn.state.has_spoken = true;
         turn
     }
@@ -33,6 +33,6 @@ impl Shop {
             ..CustomerMessage::typed(untagged.join(" "))
         };
         let before = DialogueState::default().resumed(situation.now);
-        Exchange::new(self, &before, &message, situation).respond_to_comment()
+        CheckoutTurn::new(self, &before, &message, situation).respond_to_comment()
     }
 }

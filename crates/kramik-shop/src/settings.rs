@@ -44,7 +44,7 @@ impl Default for ShopInfo {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Faq {
-    /// Keywords or phrasings. A message matches when it holds all the telling words of one.
+    /// Keywords or phrasings. A message matches when it holds every keyword of one.
     pub questions: Vec<String>,
     pub answer: OwnerText,
 }

@@ -18,7 +18,7 @@ pub struct ShopProfile {
     pub id: String,
     pub name: String,
     pub currency: Currency,
-    /// The names of local photos are relative to it.
+    /// The folder that local photos' names are relative to.
     pub photo_folder: PathBuf,
     pub wording: WordingOverrides,
     pub info: ShopInfo,
@@ -116,8 +116,8 @@ impl Shop {
         charts.chain(photos).filter(|source| seen.insert(source.clone())).collect()
     }
 
-    /// All the shop's own words: the templates in force as (`english.price`, text), then the
-    /// owner's as `info.hours` and `faq.1`.
+    /// Every text that the shop can send, by name: the templates in force, as `english.price`, and
+    /// then the owner's texts, as `info.hours` and `faq.1`.
     pub fn copy(&self) -> Vec<(String, String)> {
         let info = &self.profile.info;
         let texts = [
@@ -151,6 +151,7 @@ impl Shop {
         product.photos.iter().map(|photo| self.source(photo))
     }
 
+    /// A product's index in the catalogue. It is valid only for this `Shop`, so state stores ids.
     pub(crate) fn position(&self, id: &str) -> Option<usize> {
         self.by_id.get(id).copied()
     }

@@ -13,7 +13,7 @@ use crate::state::DialogueState;
 #[derive(Clone, Copy, Debug)]
 pub struct Situation<'a> {
     pub now: Timestamp,
-    /// How the shop's last reply stood when the customer wrote.
+    /// Whether the customer had seen the shop's last reply when they wrote.
     pub last_reply: Visibility,
     /// This chat's latest orders, the newest first. No other chat's are ever shown.
     pub orders: &'a [Order],
@@ -27,10 +27,11 @@ impl<'a> Situation<'a> {
     }
 }
 
-/// It takes effect together with the turn's state and reply, or not at all.
+/// Something that a turn does beyond replying. It is committed with the state and reply, or not at
+/// all.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    /// Its number must be [`StockLedger::next_order_number`].
+    /// The order's number must be [`StockLedger::next_order_number`].
     PlaceOrder(Box<Order>),
     CancelOrder {
         number: u32,
@@ -75,6 +76,7 @@ pub struct Turn {
     pub effects: Vec<Effect>,
     /// The next message will probably complete this one, so the reply is worth holding briefly.
     pub is_fragment: bool,
-    /// All that a language model may say. Set only if rules had no answer and no person is needed.
+    /// The facts that a language model may use. Set if the rules had no answer and no person is
+    /// needed.
     pub facts_for_model: Option<Vec<String>>,
 }

@@ -22,7 +22,7 @@ const FILES: [(Language, &str); 3] = [
     (Language::Devanagari, wording!("devanagari")),
     (Language::English, wording!("english")),
 ];
-/// Far more than any sentence needs, and it stops a template that loops.
+/// A limit on a template's instructions. It is far above any sentence's, and stops a loop.
 const FUEL: u64 = 5_000;
 
 /// An owner's own templates, by language and then by name.
@@ -68,7 +68,7 @@ impl Facts {
     }
 }
 
-/// A template reads these as `order.total` and so on. Those that do not apply are empty.
+/// Facts about an order, which a template reads as `order.total` and so on.
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct OrderFacts {
     pub number: String,
@@ -154,7 +154,7 @@ impl Wording {
         Ok(wording)
     }
 
-    /// An override that fails on these facts gives way to the built-in sentence.
+    /// Renders a template. If the owner's override fails on these facts, the built-in one is used.
     pub(crate) fn render(&self, language: Language, name: &str, facts: &Facts) -> String {
         let name = format!("{}.{name}", language.name());
         let render =
@@ -169,7 +169,7 @@ impl Wording {
     }
 }
 
-/// Tries the template now, so that its faults stop start-up and not a conversation.
+/// Adds a template and renders it once, so that an error stops start-up and not a conversation.
 fn add(
     environment: &mut Environment<'static>,
     name: String,

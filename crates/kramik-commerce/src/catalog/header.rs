@@ -51,7 +51,8 @@ impl Header {
         found.map(Some).ok_or(CatalogError::MissingColumn { row: self.row, column })
     }
 
-    /// The column with one of `names`. Two are an error, since a guess could change a price or count.
+    /// The column with one of `names`. Two are an error, since a guess could change a price or
+    /// count.
     pub fn unique(&self, names: &[&str]) -> Result<Column, CatalogError> {
         let wanted: Vec<_> = names.iter().map(|name| key(name)).collect();
         let mut found = (0..self.keys.len()).filter(|&at| wanted.contains(&self.keys[at]));
@@ -85,7 +86,8 @@ impl Header {
     }
 }
 
-/// A title's lookup key. A unit is dropped, so that `Price (Rs.)` and `price in NPR` are both `price`.
+/// A title's lookup key. A unit is dropped, so that `Price (Rs.)` and `price in NPR` are both
+/// `price`.
 fn key(title: &str) -> String {
     let lower = title.to_lowercase();
     let name = lower.split(['(', '[']).next().unwrap_or_default();

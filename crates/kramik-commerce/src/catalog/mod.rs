@@ -44,7 +44,8 @@ use crate::Currency;
 pub const MAX_BYTES: usize = 32 * 1024 * 1024;
 /// The limit on a workbook's unpacked size, pictures included.
 pub const MAX_UNPACKED_BYTES: usize = 64 * 1024 * 1024;
-/// The limit on all of a workbook's visible sheets. An empty cell counts if a filled one follows it.
+/// The limit on all of a workbook's visible sheets. An empty cell counts if a filled one follows
+/// it.
 pub const MAX_CELLS: usize = 4_000_000;
 pub const MAX_ROWS: usize = 200_000;
 pub const MAX_COLUMNS: usize = 1_000;

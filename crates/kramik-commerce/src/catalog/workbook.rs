@@ -1,8 +1,8 @@
 //! Turns an xlsx workbook into rows of text.
 //!
-//! Invariant: sizes are checked before memory is allocated. A small archive can unpack to gigabytes, name
-//! one long string in every cell, or hold two cells a million rows apart, so the archive is
-//! measured first, and cells are then streamed against a budget.
+//! Invariant: sizes are checked before memory is allocated. A small archive can unpack to
+//! gigabytes, name one long string in every cell, or hold two cells a million rows apart, so the
+//! archive is measured first, and cells are then streamed against a budget.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Cursor, Read};

@@ -2,32 +2,32 @@
 
 use kramik_core::event::CustomerMessage;
 
-use super::Exchange;
-use super::details::{Details, Sorter, VERBS};
+use super::CheckoutTurn;
+use super::details::{DetailParser, Details, VERBS};
 use super::phone::{self, Phone};
-use super::steps::Move;
-use crate::language::{Background, Kind, Mention, OrderRole, Signal, Utterance};
+use super::steps::CartEvent;
+use crate::language::{ChatContext, Kind, Mention, OrderRole, Signal, Utterance};
 use crate::payload::{TITLE_PAYLOAD, is_choice_payload};
-use crate::places::Found;
+use crate::places::Location;
 use crate::state::Line;
 use crate::{DialogueState, Intent, Language};
 
 #[derive(Default)]
 pub(super) struct Classified {
     /// `None` if there is no order to go on with.
-    pub step: Option<Move>,
+    pub event: Option<CartEvent>,
     pub phones: Vec<Phone>,
-    /// What the dialogue is to answer. The exchange's reading is then of this.
+    /// The part of the message that the dialogue must answer. The turn's reading is of this part.
     pub rest: Option<CustomerMessage>,
 }
 
 impl Classified {
-    pub fn only(step: Move) -> Self {
-        Self { step: Some(step), ..Self::default() }
+    pub fn only(event: CartEvent) -> Self {
+        Self { event: Some(event), ..Self::default() }
     }
 }
 
-impl Exchange<'_> {
+impl CheckoutTurn<'_> {
     pub(super) fn classify(&mut self) -> Classified {
         let asked_where = std::mem::take(&mut self.cart.asked_where);
         if let Some(classified) = self.classify_tap().or_else(|| self.classify_short_answer()) {
@@ -37,8 +37,8 @@ impl Exchange<'_> {
             }
             return classified;
         }
-        if self.says(&[OrderRole::Cancel])
-            && self.says(&[OrderRole::Negation])
+        if self.has_role(&[OrderRole::Cancel])
+            && self.has_role(&[OrderRole::Negation])
             && self.reading.intents == [Intent::Other]
         {
             self.intents.push(Intent::Other);
@@ -50,7 +50,7 @@ impl Exchange<'_> {
         }
         let names_place = || {
             let to = self.shop.zones.destination(&self.message.text);
-            to.name.is_some() || to.found != Found::Nothing
+            to.name.is_some() || to.found != Location::Nothing
         };
         if asked_where && self.reading.intents.iter().all(is_vague) && names_place() {
             self.reading.intents = vec![Intent::Delivery];
@@ -58,12 +58,13 @@ impl Exchange<'_> {
         self.aside()
     }
 
+    /// Passes the whole message to the dialogue.
     fn aside(&self) -> Classified {
-        let step = self.cart.is_open.then_some(Move::Aside);
-        Classified { step, phones: Vec::new(), rest: Some(self.message.clone()) }
+        let event = self.cart.is_open.then_some(CartEvent::Aside);
+        Classified { event, phones: Vec::new(), rest: Some(self.message.clone()) }
     }
 
-    /// A name, an address or a "sure" says little about the language that the chat is in.
+    /// Keeps the chat's language, since a name, an address or a "sure" says little about it.
     fn keep_language(&mut self) {
         let is_new_script =
             self.reply.language == Language::Devanagari && self.message.payload.is_none();
@@ -78,19 +79,19 @@ impl Exchange<'_> {
         let has_phone = || !phone::find(&self.utterance).is_empty();
         let is_after_sale = reading.has(Signal::Complaint) || has(Intent::OrderStatus);
         let picks = self.message.payload.as_deref().is_some_and(is_choice_payload)
-            || (self.before.pending.is_some() && reading.is_bare);
+            || (self.before.pending.is_some() && reading.is_name_only);
         if picks || (is_after_sale && !(self.cart.is_open && has_phone())) {
             false
         } else if self.cart.is_open {
             !self.cart.is_paused
                 || has(Intent::Order)
-                || self.says(VERBS)
+                || self.has_role(VERBS)
                 || has_phone()
                 || self.gives_detail()
         } else {
             let wants_call = has(Intent::Human) && !reading.has(Signal::Contact);
             let is_other_matter = match self.cart.interest {
-                Some(_) => self.says(&[OrderRole::Paid, OrderRole::Cancel]),
+                Some(_) => self.has_role(&[OrderRole::Paid, OrderRole::Cancel]),
                 None => has(Intent::Cancel) || has(Intent::Payment) || wants_call,
             };
             has(Intent::Order) || (has_phone() && !is_other_matter)
@@ -100,12 +101,12 @@ impl Exchange<'_> {
     fn gives_detail(&self) -> bool {
         !self.reading.wants.is_empty()
             || self.reading.quantity.is_some()
-            || self.says(&[OrderRole::AddressLabel, OrderRole::NameLabel])
+            || self.has_role(&[OrderRole::AddressLabel, OrderRole::NameLabel])
     }
 
     fn classify_order(&mut self) -> Classified {
         let was_open = self.cart.is_open;
-        if !was_open && self.urges_placed_order() {
+        if !was_open && self.hurries_placed_order() {
             self.intents.push(Intent::OrderStatus);
             self.tell_status();
             return Classified::default();
@@ -128,14 +129,15 @@ impl Exchange<'_> {
             self.reading.intents.push(Intent::Availability);
             return self.aside();
         }
-        let is_browsing = self.reading.is_bare && !self.says(VERBS) && self.names_new_product();
+        let is_browsing =
+            self.reading.is_name_only && !self.has_role(VERBS) && self.names_new_product();
         if is_browsing {
             return self.aside();
         }
         let reuses_details = self.reuse_details();
         let offered = self.offered();
-        let background = Background { product: self.current_product(), offered: &offered };
-        let details = Sorter::sort(self.shop, &self.cart, background, &mut self.utterance);
+        let context = ChatContext { product: self.current_product(), offered: &offered };
+        let details = DetailParser::parse(self.shop, &self.cart, context, &mut self.utterance);
         let asks_to_order = self.reading.intents.contains(&Intent::Order);
         self.fill_cart(&details, asks_to_order || !was_open);
         let is_progress = !was_open
@@ -145,7 +147,7 @@ impl Exchange<'_> {
             || !details.goods.is_empty()
             || self.has_new_goods;
         if !is_progress {
-            return self.unplaced_words(asks_to_order);
+            return self.classify_unused(asks_to_order);
         }
         if !details.has_contact() && !was_open {
             self.intents.clone_from(&self.reading.intents);
@@ -157,12 +159,12 @@ impl Exchange<'_> {
             self.intents.push(Intent::Order);
             self.intents.extend(rest.iter().flat_map(|_| &self.reading.intents));
         }
-        Classified { step: Some(Move::Progress), phones: details.phones, rest }
+        Classified { event: Some(CartEvent::Progress), phones: details.phones, rest }
     }
 
-    /// "Same address" takes what the order still lacks from this chat's last one.
+    /// On "same address", fills the missing details from this chat's last order.
     fn reuse_details(&mut self) -> bool {
-        if !self.says(&[OrderRole::SameAsBefore]) {
+        if !self.has_role(&[OrderRole::SameAsBefore]) {
             return false;
         }
         self.utterance
@@ -205,8 +207,8 @@ impl Exchange<'_> {
         self.has_new_goods = self.cart.lines != lines;
     }
 
-    /// A message in an open order that gave it nothing.
-    fn unplaced_words(&mut self, asks_to_order: bool) -> Classified {
+    /// Classifies a message that added nothing to the open order.
+    fn classify_unused(&mut self, asks_to_order: bool) -> Classified {
         let is_remark = self.reading.intents.iter().all(is_vague)
             && self.reading.faq.is_none()
             && self.reading.signals.is_empty()
@@ -215,22 +217,22 @@ impl Exchange<'_> {
             && !self.utterance.is_question();
         if asks_to_order && self.reading.intents.len() == 1 {
             self.intents.push(Intent::Order);
-            Classified::only(Move::Progress)
+            Classified::only(CartEvent::Progress)
         } else if is_remark && self.cart.asked.is_some() && self.utterance.words.len() <= 3 {
             self.intents.push(Intent::Order);
-            Classified::only(Move::Failure)
+            Classified::only(CartEvent::Failure)
         } else {
             self.aside()
         }
     }
 
-    /// What the unused words still ask, if anything.
+    /// The words that the order did not take, if they still ask something.
     fn read_rest(&mut self) -> Option<CustomerMessage> {
         let text = self.utterance.remainder();
         let rest = CustomerMessage { text, payload: None, ..self.message.clone() };
         let mut state = DialogueState { pending: None, ..self.before.clone() };
         if let Some(at) = self.current_product() {
-            self.shop.turn_to(&mut state, at);
+            self.shop.set_topic(&mut state, at);
         }
         let mut reading = self.shop.read_in_context(
             &mut state,
@@ -251,7 +253,7 @@ impl Exchange<'_> {
             _ => true,
         });
         reading.signals.retain(|signal| *signal != Signal::Greets);
-        if reading.mention == Mention::None && !reading.has_strange_words && !reading.names_goods {
+        if reading.mention == Mention::None && !reading.has_unknown_words && !reading.names_goods {
             reading.mention = self.current_product().map_or(Mention::None, Mention::One);
         }
         let has_more = !reading.intents.is_empty() || reading.faq.is_some();
@@ -259,7 +261,7 @@ impl Exchange<'_> {
         has_more.then_some(rest)
     }
 
-    /// A product's name alone, when the cart holds something else, asks about it.
+    /// Whether the message names a product that is not in the cart, which holds others.
     fn names_new_product(&self) -> bool {
         let is_in_cart = |at: &usize| {
             self.cart.lines.iter().any(|line| line.product == self.shop.catalog.products[*at].id)
@@ -272,8 +274,8 @@ impl Exchange<'_> {
         is_new && !self.cart.lines.is_empty() && self.cart.choices.is_empty()
     }
 
-    /// "Send it soon", just after an order, is about that order and starts no second one.
-    fn urges_placed_order(&self) -> bool {
+    /// Whether the message only hurries a placed order. "Send it soon" starts no second one.
+    fn hurries_placed_order(&self) -> bool {
         let allowed = [OrderRole::Yes, OrderRole::Remark, OrderRole::Confirm];
         self.situation.orders.first().is_some_and(|order| order.status.can_be_cancelled())
             && self.cart.interest.is_none()
@@ -281,16 +283,18 @@ impl Exchange<'_> {
             && self.utterance.is_only(&[OrderRole::Want], &allowed)
     }
 
-    /// A placed order may be packed already, so only the owner changes it.
+    /// Whether the message corrects a placed order. That may be packed, so only the owner changes
+    /// it.
     fn changes_placed_order(&self) -> bool {
         let is_live =
             self.situation.orders.first().is_some_and(|order| order.status.can_be_cancelled());
-        let corrects = self.says(&[
+        let corrects = self.has_role(&[
             OrderRole::NotPrevious,
             OrderRole::NotNext,
             OrderRole::Instead,
             OrderRole::Wrong,
-        ]) || (self.says(&[OrderRole::Change]) && !self.says(&[OrderRole::Order]))
+        ]) || (self.has_role(&[OrderRole::Change])
+            && !self.has_role(&[OrderRole::Order]))
             || self.utterance.words.iter().any(|word| word.text == "change");
         let only_details =
             !self.reading.intents.contains(&Intent::Order) && self.reading.mention == Mention::None;
@@ -312,8 +316,8 @@ impl Exchange<'_> {
         self.cart.interest = Some(line);
     }
 
-    /// "Black L", with no question in it, is a customer who has chosen.
-    pub(super) fn invite(&mut self) {
+    /// Invites an order if the message picks one variant and asks nothing, as "Black L" does.
+    pub(super) fn invite_to_order(&mut self) {
         let has_chosen = !self.cart.is_open
             && !self.reading.wants.is_empty()
             && self.reading.intents.len() == 1
@@ -324,14 +328,14 @@ impl Exchange<'_> {
         };
         let line = self.cart.interest.as_ref().filter(|_| has_chosen).filter(is_whole);
         if line.is_some_and(|line| {
-            self.left_of(line).len() == 1 && self.shop.variants(line).len() == 1
+            self.available_variants(line).len() == 1 && self.shop.variants(line).len() == 1
         }) {
             self.reply.say_plain("order_invite");
         }
     }
 }
 
-/// What the rules make of words that they do not know.
+/// Whether this is an intent that the rules also give to words they do not know.
 pub(super) fn is_vague(intent: &Intent) -> bool {
     matches!(intent, Intent::Other | Intent::Availability)
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Exchange;
-use crate::language::{Background, Mention, OrderRole, Reading, Want, Word};
+use super::CheckoutTurn;
+use crate::language::{ChatContext, Mention, OrderRole, Reading, Want, Word};
 use crate::state::Line;
 
 const MAX_LINES: usize = 10;
@@ -15,11 +15,11 @@ const ONLY: [&str; 3] = ["only", "matra", "मात्र"];
 /// The words about one item.
 struct Request {
     words: Range<usize>,
-    /// The "M" of "M haina L", or the "hoodie" of "remove the hoodie".
+    /// The item is taken back: the "M" of "M haina L", or the "hoodie" of "remove the hoodie".
     is_refused: bool,
 }
 
-impl Exchange<'_> {
+impl CheckoutTurn<'_> {
     pub(super) fn take_goods(&mut self, ranges: &[Range<usize>]) {
         let requests: Vec<_> =
             ranges.iter().flat_map(|range| self.requests(range.clone())).collect();
@@ -28,8 +28,8 @@ impl Exchange<'_> {
             let current = touched.last().map(|line| line.product.clone());
             let current = current.and_then(|id| self.shop.position(&id)).or(self.current_product());
             let offered = self.offered();
-            let background = Background { product: current, offered: &offered };
-            let reading = self.read_part(request.words.clone(), &background);
+            let context = ChatContext { product: current, offered: &offered };
+            let reading = self.read_part(request.words.clone(), &context);
             let named = self.named(&reading.mention);
             if request.is_refused {
                 self.remove(named, &reading.wants);
@@ -44,8 +44,8 @@ impl Exchange<'_> {
             }
             // "A blanket" must not order the hoodie that the chat was about.
             let names_other = reading.mention == Mention::None
-                && self.has_strange_word(request.words.clone(), &background)
-                && !reading.points_back;
+                && self.has_unknown_word(request.words.clone(), &context)
+                && !reading.refers_to_topic;
             let product = named.or(current.filter(|_| !is_unclear && !names_other));
             let wants = self.settled(&reading.wants, request.words.clone());
             let Some(product) = product else {
@@ -57,7 +57,7 @@ impl Exchange<'_> {
             };
             let line =
                 Line { product: self.shop.catalog.products[product].id.clone(), wants, quantity };
-            self.put(line.clone(), named.is_some(), request.words, &touched);
+            self.add_or_update(line.clone(), named.is_some(), request.words, &touched);
             touched.push(line);
         }
     }
@@ -67,15 +67,15 @@ impl Exchange<'_> {
             among.iter().map(|&at| self.shop.catalog.products[at].id.clone()).collect();
     }
 
-    fn has_strange_word(&self, range: Range<usize>, background: &Background<'_>) -> bool {
+    fn has_unknown_word(&self, range: Range<usize>, context: &ChatContext<'_>) -> bool {
         let is_unlisted = |&at: &usize| {
             self.utterance.words[at].order_role.is_none_or(|role| role == OrderRole::Figure)
         };
-        range.filter(is_unlisted).any(|at| self.read_part(at..at + 1, background).has_strange_words)
+        range.filter(is_unlisted).any(|at| self.read_part(at..at + 1, context).has_unknown_words)
     }
 
-    fn read_part(&self, range: Range<usize>, background: &Background<'_>) -> Reading {
-        self.shop.reader.read_part(&self.shop.catalog, &self.utterance, range, background)
+    fn read_part(&self, range: Range<usize>, context: &ChatContext<'_>) -> Reading {
+        self.shop.reader.read_part(&self.shop.catalog, &self.utterance, range, context)
     }
 
     fn requests(&self, range: Range<usize>) -> Vec<Request> {
@@ -102,7 +102,8 @@ impl Exchange<'_> {
         requests
     }
 
-    /// "The jacket" is the one in the cart or under discussion, if either is a jacket.
+    /// The product meant. Of several jackets, "the jacket" is the one in the cart or under
+    /// discussion.
     fn named(&self, mention: &Mention) -> Option<usize> {
         match mention {
             Mention::One(at) => Some(*at),
@@ -119,7 +120,7 @@ impl Exchange<'_> {
         }
     }
 
-    /// Of "M to L" the last counts. "M or L" settles nothing.
+    /// The values that count: the last of "change M to L", but both of "M or L".
     fn settled(&self, wants: &[Want], words: Range<usize>) -> Vec<Want> {
         let changes = self.utterance.words[words].iter().any(|word| word.is(&[OrderRole::Change]));
         let mut groups = Want::by_option(wants);
@@ -181,8 +182,8 @@ impl Exchange<'_> {
         }
     }
 
-    /// `touched` holds what the same message has already asked for.
-    fn put(&mut self, new: Line, is_named: bool, words: Range<usize>, touched: &[Line]) {
+    /// Adds a line, or updates the one meant. `touched` holds the same message's earlier lines.
+    fn add_or_update(&mut self, new: Line, is_named: bool, words: Range<usize>, touched: &[Line]) {
         let has = |roles: &[OrderRole]| {
             self.utterance.words[words.clone()].iter().any(|word| word.is(roles))
         };
@@ -246,11 +247,11 @@ impl Exchange<'_> {
         }
     }
 
-    /// The order button of a card, or the product under discussion.
+    /// Adds a product with no options chosen, unless the cart already has it.
     pub(super) fn add_product(&mut self, at: usize) {
         let product = self.shop.catalog.products[at].id.clone();
         if self.cart.lines.iter().all(|line| line.product != product) {
-            self.put(Line { product, ..Line::default() }, true, 0..0, &[]);
+            self.add_or_update(Line { product, ..Line::default() }, true, 0..0, &[]);
         }
     }
 
@@ -262,7 +263,7 @@ impl Exchange<'_> {
             self.topic.filter(|_| unfinished.is_none() && self.cart.interest.is_some());
         let line = unfinished.or(lines.last()).and_then(|line| self.shop.position(&line.product));
         asked_about
-            .filter(|_| self.says(&[OrderRole::Add, OrderRole::Order, OrderRole::Instead]))
+            .filter(|_| self.has_role(&[OrderRole::Add, OrderRole::Order, OrderRole::Instead]))
             .or(line)
             .or(self.topic)
     }

@@ -19,26 +19,28 @@ mod stock;
 use kramik_core::event::CustomerMessage;
 
 use self::classify::Classified;
-use self::steps::Move;
+use self::steps::CartEvent;
 use crate::dialogue::comment_asks;
 use crate::language::{Mention, OrderRole, Reading, Signal, Utterance};
 use crate::reply::ReplyBuilder;
 use crate::state::Cart;
 use crate::{AnsweredBy, DialogueState, Effect, Intent, Shop, Situation, Turn};
 
-/// After this many questions in a row, the shop answers without pressing for the order.
+/// After this many unrelated messages in a row, the shop answers without pressing for the order.
 const MAX_PROMPTED_ASIDES: u8 = 2;
+/// The intents that checkout answers, and the dialogue does not.
 const OWN_INTENTS: [Intent; 5] =
     [Intent::Order, Intent::OrderStatus, Intent::Cancel, Intent::Delivery, Intent::Payment];
 
-/// One message, and what checkout has made of it so far.
-pub(crate) struct Exchange<'a> {
+/// The working state of one turn: the message, the cart and checkout's part of the reply.
+pub(crate) struct CheckoutTurn<'a> {
     shop: &'a Shop,
+    /// The state before this turn.
     before: &'a DialogueState,
     message: &'a CustomerMessage,
     situation: &'a Situation<'a>,
     utterance: Utterance,
-    /// Of the whole message at first, and later of what is left for the dialogue.
+    /// The reading of the whole message at first, and later of the words that the order left over.
     reading: Reading,
     cart: Cart,
     reply: ReplyBuilder<'a>,
@@ -46,11 +48,11 @@ pub(crate) struct Exchange<'a> {
     topic: Option<usize>,
     intents: Vec<Intent>,
     /// Nothing else is said in this turn, so a summary is given in full.
-    is_bare: bool,
+    says_nothing_else: bool,
     has_new_goods: bool,
 }
 
-impl<'a> Exchange<'a> {
+impl<'a> CheckoutTurn<'a> {
     pub fn new(
         shop: &'a Shop,
         before: &'a DialogueState,
@@ -68,7 +70,7 @@ impl<'a> Exchange<'a> {
             reply: ReplyBuilder::new(shop, before.language, situation.ledger),
             topic: None,
             intents: Vec::new(),
-            is_bare: true,
+            says_nothing_else: true,
             has_new_goods: false,
         }
     }
@@ -78,7 +80,7 @@ impl<'a> Exchange<'a> {
         self.reading =
             self.shop.read_in_context(&mut state, self.message, &self.utterance, self.situation);
         self.reply.language = state.language;
-        let topic = state.product.as_deref().filter(|_| state.displaced.is_none());
+        let topic = state.product.as_deref().filter(|_| state.previous_product.is_none());
         let only_product = (self.shop.catalog.products.len() == 1).then_some(0);
         self.topic = topic.and_then(|id| self.shop.position(id)).or(only_product);
 
@@ -86,11 +88,11 @@ impl<'a> Exchange<'a> {
             self.utterance.clear_roles_of(&self.shop.catalog.products[at].name);
         }
 
-        let Classified { mut step, phones, rest } = self.classify();
+        let Classified { mut event, phones, rest } = self.classify();
         state.language = self.reply.language;
         let mut answer = None;
         if let Some(rest) = rest {
-            let turn = self.answer_rest(state.clone(), &rest, &mut step);
+            let turn = self.answer_rest(state.clone(), &rest, &mut event);
             if turn.effects.contains(&Effect::HandOver) {
                 self.cart.close();
                 self.reply = ReplyBuilder::new(self.shop, state.language, self.situation.ledger);
@@ -98,14 +100,14 @@ impl<'a> Exchange<'a> {
             }
             (state, answer) = (turn.state.clone(), Some(turn));
         }
-        self.is_bare =
+        self.says_nothing_else =
             !self.reply.has_text() && answer.as_ref().is_none_or(|it| it.reply.is_empty());
-        match step {
-            Some(Move::Aside) => self.after_aside(&state, answer.as_ref()),
-            Some(step) => {
-                (self.cart.is_paused, self.cart.asides, state.is_left_alone) = (false, 0, false);
+        match event {
+            Some(CartEvent::Aside) => self.after_aside(&state, answer.as_ref()),
+            Some(event) => {
+                (self.cart.is_paused, self.cart.asides, state.has_declined) = (false, 0, false);
                 self.follow_cart(&mut state, answer.is_some());
-                self.advance(step, &phones);
+                self.advance(event, &phones);
             }
             None => {}
         }
@@ -136,12 +138,12 @@ impl<'a> Exchange<'a> {
         self.finish(answer.state.clone(), Some(answer))
     }
 
-    /// Lets the dialogue answer the words that the order did not use, and answers its own part.
+    /// Lets the dialogue answer the words that the order did not use, except for [`OWN_INTENTS`].
     fn answer_rest(
         &mut self,
         state: DialogueState,
         rest: &CustomerMessage,
-        step: &mut Option<Move>,
+        event: &mut Option<CartEvent>,
     ) -> Turn {
         let asked: Vec<_> = self.reading.open_intents().collect();
         let claims_payment = self.claims_payment();
@@ -155,8 +157,8 @@ impl<'a> Exchange<'a> {
         if claims_payment {
             self.intents = vec![Intent::Payment];
             self.acknowledge_payment();
-            // Nobody pays for a summary that they do not accept.
-            *step = self.cart.shown.is_some().then_some(Move::Yes).or(*step);
+            // Paying counts as a yes to the summary that was shown.
+            *event = self.cart.shown.is_some().then_some(CartEvent::Yes).or(*event);
             return turn;
         }
         for &intent in &asked {
@@ -165,7 +167,7 @@ impl<'a> Exchange<'a> {
                 Intent::Payment => self.answer_payment(&rest.text),
                 Intent::OrderStatus if !asked.contains(&Intent::Cancel) => self.tell_status(),
                 Intent::Cancel => self.answer_cancel(),
-                Intent::Availability => self.invite(),
+                Intent::Availability => self.invite_to_order(),
                 _ => {}
             }
         }
@@ -174,11 +176,12 @@ impl<'a> Exchange<'a> {
 
     /// Returns to the order after a message about something else, unless that would be pushy.
     fn after_aside(&mut self, state: &DialogueState, answer: Option<&Turn>) {
-        let offers_choice = answer.is_some() && !state.offered.is_empty() && !self.is_bare;
+        let offers_choice =
+            answer.is_some() && !state.offered.is_empty() && !self.says_nothing_else;
         self.cart.is_paused |=
             self.reading.has(Signal::Later) || self.reading.has(Signal::Declines);
-        self.cart.asides = self.cart.asides.saturating_add((!self.is_bare).into());
-        if self.is_bare {
+        self.cart.asides = self.cart.asides.saturating_add((!self.says_nothing_else).into());
+        if self.says_nothing_else {
             return;
         }
         let is_quiet = self.cart.is_paused
@@ -189,19 +192,20 @@ impl<'a> Exchange<'a> {
             // A yes would now answer the last thing said, and not the summary.
             self.cart.shown = None;
         } else {
-            self.advance(Move::Aside, &[]);
+            self.advance(CartEvent::Aside, &[]);
         }
     }
 
-    /// Makes the goods just ordered what "this" means.
+    /// Makes the product just ordered the chat's topic, which "this" refers to.
     fn follow_cart(&mut self, state: &mut DialogueState, was_answered: bool) {
         let last = self.cart.lines.last().and_then(|line| self.shop.position(&line.product));
         self.topic = last;
         if let Some(at) = last.filter(|_| self.has_new_goods && !was_answered) {
-            self.shop.turn_to(state, at);
+            self.shop.set_topic(state, at);
         }
     }
 
+    /// Joins the dialogue's answer and checkout's into one turn.
     fn finish(mut self, mut state: DialogueState, answer: Option<Turn>) -> Turn {
         let is_collecting = self.cart.is_open && !self.cart.is_paused;
         let is_own = self.intents.contains(&Intent::Order);
@@ -218,10 +222,10 @@ impl<'a> Exchange<'a> {
             facts_for_model: None,
         });
         if self.reply.has_text() {
-            // A model's words would replace the whole turn, and checkout's part with it.
+            // A language model's answer would replace the whole reply, checkout's part included.
             (turn.facts_for_model, turn.is_fragment) = (None, false);
             if turn.answered_by == AnsweredBy::Rules {
-                state.held_at = None;
+                state.holding_line_at = None;
             }
         }
         if self.reply.has_text() || !turn.reply.is_empty() {
@@ -245,8 +249,8 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// Whether the message has one of the roles, used or not.
-    fn says(&self, roles: &[OrderRole]) -> bool {
+    /// Whether the message has one of the order roles, in a taken word or not.
+    fn has_role(&self, roles: &[OrderRole]) -> bool {
         self.utterance.words.iter().any(|word| word.is(roles))
     }
 }

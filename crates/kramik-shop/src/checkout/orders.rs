@@ -1,19 +1,19 @@
-//! Orders that are already placed: their status, cancelling, and word of a payment.
+//! Orders that are already placed: their status, cancelling, and claims of payment.
 //!
 //! Invariant: only recorded facts are told, and nothing that a customer says marks an order paid.
 
 use kramik_core::event::AttachmentKind;
 use kramik_core::order::{FIRST_ORDER_NUMBER, Order, OrderStatus};
 
-use super::Exchange;
+use super::CheckoutTurn;
 use crate::Effect;
 use crate::language::{Intent, OrderRole, Word};
 use crate::wording::OrderFacts;
 
-/// A longer number is a phone's.
+/// A larger number is a phone number.
 const MAX_ORDER_NUMBER: u32 = 999_999;
 
-impl<'a> Exchange<'a> {
+impl<'a> CheckoutTurn<'a> {
     pub(super) fn order_number(&self) -> Option<u32> {
         let parts =
             self.utterance.words.iter().flat_map(|word| word.text.split(char::is_alphabetic));
@@ -43,7 +43,7 @@ impl<'a> Exchange<'a> {
         let status = serde_json::to_value(order.status).unwrap_or_default();
         let status = status.as_str().unwrap_or_default().to_owned();
         self.reply.say("order_status", OrderFacts { status, date, ..self.facts(order) });
-        if self.says(&[OrderRole::Late]) || order.status == OrderStatus::Delivered {
+        if self.has_role(&[OrderRole::Late]) || order.status == OrderStatus::Delivered {
             self.reply.say_plain("order_told_shop");
             self.reply.leave_to_owner(format!("is waiting for order #{}", order.number));
         }
@@ -77,12 +77,16 @@ impl<'a> Exchange<'a> {
                 && run.iter().all(|word| word.is(&allowed) || word.is_digits())
                 && (has(OrderRole::Polite) || !run[0].in_question)
         };
-        !self.says(&[OrderRole::Condition, OrderRole::Negation, OrderRole::Later, OrderRole::Wait])
-            && self.utterance.words.chunk_by(|a, b| a.segment == b.segment).any(is_plain)
+        !self.has_role(&[
+            OrderRole::Condition,
+            OrderRole::Negation,
+            OrderRole::Later,
+            OrderRole::Wait,
+        ]) && self.utterance.words.chunk_by(|a, b| a.segment == b.segment).any(is_plain)
     }
 
     pub(super) fn answer_cancel(&mut self) {
-        if self.says(&[OrderRole::Negation]) && !self.says(&[OrderRole::Condition]) {
+        if self.has_role(&[OrderRole::Negation]) && !self.has_role(&[OrderRole::Condition]) {
             return self.reply.say_plain("cancel_kept");
         }
         let orders = self.meant_orders();
@@ -124,7 +128,7 @@ impl<'a> Exchange<'a> {
         let has_picture = self.message.attachments.iter().any(|attachment| {
             matches!(attachment.kind, AttachmentKind::Image | AttachmentKind::File)
         });
-        let says_paid = self.says(&[OrderRole::Paid]) && !self.utterance.is_question();
+        let says_paid = self.has_role(&[OrderRole::Paid]) && !self.utterance.is_question();
         (says_paid && (is_expected || self.reading.intents.contains(&Intent::Payment)))
             || (has_picture
                 && is_expected

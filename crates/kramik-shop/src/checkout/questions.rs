@@ -2,11 +2,11 @@
 
 use kramik_core::order::OrderStatus;
 
-use super::Exchange;
+use super::CheckoutTurn;
 use super::stock::item_name;
 use crate::DeliveryZone;
 use crate::language::{Mention, OrderRole};
-use crate::places::{Destination, Found};
+use crate::places::{Destination, Location};
 use crate::settings::PaymentMethod;
 use crate::wording::OrderFacts;
 
@@ -14,7 +14,7 @@ use crate::wording::OrderFacts;
 const MAX_LISTED_ZONES: usize = 5;
 const MAX_LISTED_PLACES: usize = 3;
 
-impl<'a> Exchange<'a> {
+impl<'a> CheckoutTurn<'a> {
     /// The place in the message, or else the one that the chat has already given.
     fn destination(&mut self, text: &str) -> Option<Destination> {
         let named = self.shop.zones.destination(text);
@@ -24,11 +24,11 @@ impl<'a> Exchange<'a> {
             self.cart.area =
                 Some(district.map_or(name.clone(), |district| format!("{name}, {district}")));
         }
-        if named.name.is_some() || named.found != Found::Nothing {
+        if named.name.is_some() || named.found != Location::Nothing {
             return Some(named);
         }
         // "And to Xyz?" must not get the charge of the place before it.
-        let may_name_another = self.reading.has_strange_words;
+        let may_name_another = self.reading.has_unknown_words;
         self.cart.destination(&self.shop.zones).filter(|_| !may_name_another)
     }
 
@@ -57,7 +57,7 @@ impl<'a> Exchange<'a> {
             .interest
             .as_ref()
             .filter(|line| line.product == product.id && self.cart.lines.is_empty())?;
-        let variants = self.left_of(line);
+        let variants = self.available_variants(line);
         let price = variants.first()?.price;
         variants
             .iter()
@@ -70,7 +70,7 @@ impl<'a> Exchange<'a> {
         let shop = self.shop;
         let destination = self.destination(text);
         let zone = destination.as_ref().and_then(|to| to.zone).map(|at| &shop.profile.delivery[at]);
-        let (found, name) = destination.map_or((Found::Nothing, None), |to| (to.found, to.name));
+        let (found, name) = destination.map_or((Location::Nothing, None), |to| (to.found, to.name));
         let goods = price
             .as_ref()
             .map(|(_, price)| *price)
@@ -78,7 +78,9 @@ impl<'a> Exchange<'a> {
         let Some((zone, terms)) =
             zone.and_then(|zone| Some((zone, shop.terms(Some(zone), goods.unwrap_or(0))?)))
         else {
-            if shop.profile.delivery.is_empty() || name.is_some() || self.says(&[OrderRole::Abroad])
+            if shop.profile.delivery.is_empty()
+                || name.is_some()
+                || self.has_role(&[OrderRole::Abroad])
             {
                 self.reply.say_plain("delivery_unknown");
                 return self
@@ -87,8 +89,8 @@ impl<'a> Exchange<'a> {
             }
             self.cart.asked_where = true;
             return match found {
-                Found::Several(_) => self.ask_district(&found),
-                _ => self.list_zones(found == Found::OutsideValley),
+                Location::Several(_) => self.ask_district(&found),
+                _ => self.list_zones(found == Location::OutsideValley),
             };
         };
         let facts = self.zone_facts(zone, name.unwrap_or_default(), terms.charge);
@@ -147,7 +149,7 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// The ways to pay, in words alone.
+    /// Tells the ways to pay, without sending a QR.
     pub(super) fn tell_payment_terms(&mut self, text: &str) {
         self.tell_cod(text);
         self.say_methods();
@@ -155,13 +157,13 @@ impl<'a> Exchange<'a> {
 
     pub(super) fn answer_payment(&mut self, text: &str) {
         let asks_online =
-            self.says(&[OrderRole::Qr, OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]);
+            self.has_role(&[OrderRole::Qr, OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]);
         let mut orders = self.situation.orders.iter();
         let owed = orders.find(|order| order.status == OrderStatus::AwaitingAdvance);
         let owed = owed
             .filter(|_| !self.cart.is_open)
             .map(|order| order.advance.saturating_sub(order.paid));
-        if self.says(&[OrderRole::Cod]) || !(asks_online || owed.is_some()) {
+        if self.has_role(&[OrderRole::Cod]) || !(asks_online || owed.is_some()) {
             self.tell_cod(text);
         }
         if asks_online && owed.is_none() && self.method().is_none() {
@@ -172,7 +174,7 @@ impl<'a> Exchange<'a> {
             }
         } else if asks_online || owed.is_some() {
             self.say_how_to_pay(owed.filter(|&owed| owed > 0));
-        } else if !self.says(&[OrderRole::Cod]) {
+        } else if !self.has_role(&[OrderRole::Cod]) {
             self.say_methods();
         }
     }
@@ -192,12 +194,12 @@ impl<'a> Exchange<'a> {
         let is = |method: &PaymentMethod, name: &str| {
             method.name.to_lowercase().replace(['-', ' '], "").contains(name)
         };
-        if self.says(&[OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]) {
+        if self.has_role(&[OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]) {
             return methods.iter().find(|method| {
                 match (is(method, "esewa"), is(method, "khalti")) {
-                    (true, _) => self.says(&[OrderRole::Esewa]),
-                    (_, true) => self.says(&[OrderRole::Khalti]),
-                    _ => self.says(&[OrderRole::Bank]),
+                    (true, _) => self.has_role(&[OrderRole::Esewa]),
+                    (_, true) => self.has_role(&[OrderRole::Khalti]),
+                    _ => self.has_role(&[OrderRole::Bank]),
                 }
             });
         }

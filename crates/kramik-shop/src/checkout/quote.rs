@@ -7,8 +7,8 @@ use kramik_core::order::{Order, OrderItem, OrderStatus};
 use crate::state::{Cart, Line};
 use crate::{DeliveryZone, Shop};
 
-/// What a zone adds to goods of a given value.
-pub(super) struct Terms {
+/// The delivery charge, total and advance for goods of a given value, in minor units.
+pub(super) struct DeliveryTerms {
     pub charge: u64,
     pub total: u64,
     pub advance: u64,
@@ -24,8 +24,8 @@ impl Shop {
         options.matching(at, &self.catalog.products[at], &wants)
     }
 
-    /// `None` if the sum does not fit. With no zone, nothing is added.
-    pub(super) fn terms(&self, zone: Option<&DeliveryZone>, goods: u64) -> Option<Terms> {
+    /// The terms in a zone, or `None` if the total overflows. With no zone there is no charge.
+    pub(super) fn terms(&self, zone: Option<&DeliveryZone>, goods: u64) -> Option<DeliveryTerms> {
         let is_free =
             self.profile.checkout.free_delivery_from.is_some_and(|from| goods >= from.minor());
         let charge = zone.filter(|_| !is_free).map_or(0, |zone| zone.charge.minor());
@@ -34,7 +34,7 @@ impl Shop {
             Some(zone) if !zone.cod => total,
             _ => zone.and_then(|zone| zone.advance).map_or(0, Money::minor).min(total),
         };
-        Some(Terms { charge, total, advance })
+        Some(DeliveryTerms { charge, total, advance })
     }
 
     fn item(&self, line: &Line) -> Option<OrderItem> {
@@ -96,8 +96,8 @@ impl Shop {
     }
 }
 
-/// Whether two drafts would read the same. A new stock figure in the sheet does not show.
-pub(super) fn reads_the_same(a: &Order, b: &Order) -> bool {
+/// Whether two draft orders have the same summary. The sheet's stock count is not part of it.
+pub(super) fn has_same_summary(a: &Order, b: &Order) -> bool {
     let visible = |order: &Order| {
         let mut order = order.clone();
         order.items.iter_mut().for_each(|item| item.sheet_stock = None);

@@ -6,8 +6,8 @@ use std::time::Duration;
 use kramik_core::Timestamp;
 use kramik_core::event::CustomerMessage;
 
-use super::Exchange;
-use super::steps::Move;
+use super::CheckoutTurn;
+use super::steps::CartEvent;
 use super::stock::item_name;
 use crate::state::Line;
 use crate::wording::OrderFacts;
@@ -21,7 +21,7 @@ impl Shop {
     /// When to call [`Shop::remind`]. `None` if this chat is to get no reminder.
     pub fn reminder_due(&self, state: &DialogueState) -> Option<Timestamp> {
         let (cart, settings) = (&state.cart, &self.profile.checkout);
-        let is_unwanted = cart.is_paused || cart.was_reminded || state.is_left_alone;
+        let is_unwanted = cart.is_paused || cart.was_reminded || state.has_declined;
         if !settings.reminder || cart.lines.is_empty() || is_unwanted {
             return None;
         }
@@ -30,29 +30,29 @@ impl Shop {
             .filter(|&due| due <= state.last_message_at + WINDOW)
     }
 
-    /// The reminder. One that comes too late, at night or outside the window, is spent unsent.
+    /// Builds the reminder. At night or outside Meta's window, it is marked as used and not sent.
     pub fn remind(&self, state: &DialogueState, situation: &Situation<'_>) -> Turn {
         let (now, message) = (situation.now, CustomerMessage::default());
-        let mut exchange = Exchange::new(self, state, &message, situation);
+        let mut turn = CheckoutTurn::new(self, state, &message, situation);
         let is_due = self.reminder_due(state).is_some_and(|due| due <= now);
         let is_in_time = now <= state.last_message_at + WINDOW && self.in_daytime(now) == Some(now);
         let is_left = |line: &Line| {
             let product = &self.catalog.products[self.position(&line.product)?];
-            (!exchange.left_of(line).is_empty()).then(|| item_name(&product.name, ""))
+            (!turn.available_variants(line).is_empty()).then(|| item_name(&product.name, ""))
         };
         let names: Vec<_> = state.cart.lines.iter().filter_map(is_left).collect();
-        exchange.cart.was_reminded |= is_due;
+        turn.cart.was_reminded |= is_due;
         if is_due && is_in_time && !names.is_empty() {
-            let items = exchange.reply.list(&names, "and");
-            exchange.reply.say("order_reminder", OrderFacts { items, ..OrderFacts::default() });
-            exchange.advance(Move::Aside, &[]);
+            let items = turn.reply.list(&names, "and");
+            turn.reply.say("order_reminder", OrderFacts { items, ..OrderFacts::default() });
+            turn.advance(CartEvent::Aside, &[]);
         }
-        exchange.intents.push(Intent::Order);
+        turn.intents.push(Intent::Order);
         // The window runs from the customer's last message, so the state is not resumed.
-        exchange.finish(state.clone(), None)
+        turn.finish(state.clone(), None)
     }
 
-    /// The moment itself, or the next morning if it falls at night.
+    /// `moment` itself, or the next morning if it falls at night.
     fn in_daytime(&self, moment: Timestamp) -> Option<Timestamp> {
         let local = jiff::Timestamp::from_millisecond(moment.millis()).ok()?;
         let local = local.to_zoned_datetime(self.profile.timezone.clone());

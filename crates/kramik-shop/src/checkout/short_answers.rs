@@ -2,18 +2,18 @@
 
 use kramik_core::event::AttachmentKind;
 
-use super::Exchange;
+use super::CheckoutTurn;
 use super::classify::{Classified, is_vague};
-use super::steps::Move;
+use super::steps::CartEvent;
 use crate::Intent;
 use crate::language::{Mention, OrderRole};
 use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD};
 
-/// These may refuse only the summary as it stands, where "chahidaina" refuses the goods.
+/// Words that may refuse only this summary, whereas "chahidaina" refuses the goods.
 const BARE_NO: [&str; 10] =
     ["no", "nope", "nah", "nai", "nain", "hunna", "hudaina", "नाइँ", "हुन्न", "हुँदैन"];
 
-impl Exchange<'_> {
+impl CheckoutTurn<'_> {
     pub(super) fn classify_tap(&mut self) -> Option<Classified> {
         let payload = self.message.payload.as_deref()?;
         if let Some(id) = payload.strip_prefix(ORDER_PAYLOAD) {
@@ -24,7 +24,7 @@ impl Exchange<'_> {
             (self.cart.is_open, self.has_new_goods) = (true, true);
             self.cart.choices.clear();
             self.add_product(at);
-            return Some(Classified::only(Move::Progress));
+            return Some(Classified::only(CartEvent::Progress));
         }
         let count = payload.strip_prefix(CONFIRM_PAYLOAD)?;
         if !self.cart.is_open && !self.situation.orders.is_empty() {
@@ -33,7 +33,7 @@ impl Exchange<'_> {
         }
         self.cart.is_open = true;
         let is_latest = count == self.cart.summaries.to_string();
-        Some(Classified::only(if is_latest { Move::Yes } else { Move::Progress }))
+        Some(Classified::only(if is_latest { CartEvent::Yes } else { CartEvent::Progress }))
     }
 
     pub(super) fn classify_short_answer(&mut self) -> Option<Classified> {
@@ -49,17 +49,17 @@ impl Exchange<'_> {
         {
             return None;
         }
-        if let Some(intent) = self.asks_where_we_are() {
+        if let Some(intent) = self.asks_for_recap() {
             self.intents.push(intent);
             self.has_new_goods = true;
-            return Some(Classified::only(Move::Progress));
+            return Some(Classified::only(CartEvent::Progress));
         }
         if self.says_yes() {
             if let [id] = &self.cart.choices[..] {
                 self.add_product(self.shop.position(id)?);
                 self.has_new_goods = true;
             }
-            return Some(Classified::only(Move::Yes));
+            return Some(Classified::only(CartEvent::Yes));
         }
         let is_about_placed = self.order_number().is_some() && !self.situation.orders.is_empty();
         let is_bare_no = matches!(&utterance.words[..], [word] if BARE_NO.contains(&&*word.text));
@@ -95,8 +95,8 @@ impl Exchange<'_> {
         Some(Classified::default())
     }
 
-    /// "Total?", "yes?" and a lone "hello" are all answered by saying how the order stands.
-    fn asks_where_we_are(&self) -> Option<Intent> {
+    /// The intent of "total?", "yes?" or a lone "hello", which all get a recap of the order.
+    fn asks_for_recap(&self) -> Option<Intent> {
         let reading = &self.reading;
         let asks_total = self.utterance.has(&[OrderRole::Total])
             && reading.mention == Mention::None
@@ -104,7 +104,7 @@ impl Exchange<'_> {
             && reading.quantity.is_none()
             && reading.intents.iter().all(|intent| is_vague(intent) || *intent == Intent::Price);
         let greets = reading.intents == [Intent::Greeting]
-            && !reading.has_strange_words
+            && !reading.has_unknown_words
             && !self.cart.is_paused
             && !self.says_yes();
         let intent = asks_total.then_some(Intent::Price).or(greets.then_some(Intent::Greeting));

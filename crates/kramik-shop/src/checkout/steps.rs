@@ -6,12 +6,12 @@ use kramik_commerce::text::shorten;
 use kramik_core::order::{Order, OrderItem};
 use kramik_core::reply::QuickReply;
 
-use super::Exchange;
+use super::CheckoutTurn;
 use super::phone::Phone;
-use super::quote::reads_the_same;
+use super::quote::has_same_summary;
 use super::stock::item_name;
 use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD, TITLE_PAYLOAD};
-use crate::places::{self, Found};
+use crate::places::{self, Location};
 use crate::reply::MAX_TITLE_CHARS;
 use crate::state::Field;
 use crate::wording::OrderFacts;
@@ -22,18 +22,18 @@ const MAX_LISTED: usize = 10;
 
 /// What the customer's message did for the cart.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Move {
+pub(super) enum CartEvent {
     Yes,
-    /// It gave or changed something.
+    /// The message gave or changed something.
     Progress,
-    /// It tried to give a detail, and nothing could be used.
+    /// The message tried to give a detail, but none could be read.
     Failure,
-    /// It was about something else.
+    /// The message was about something else.
     Aside,
 }
 
-impl Exchange<'_> {
-    pub(super) fn advance(&mut self, step: Move, phones: &[Phone]) {
+impl CheckoutTurn<'_> {
+    pub(super) fn advance(&mut self, event: CartEvent, phones: &[Phone]) {
         let had_lines = !self.cart.lines.is_empty();
         self.review_stock();
         if had_lines && self.cart.lines.is_empty() {
@@ -44,24 +44,24 @@ impl Exchange<'_> {
         let shown = self.cart.shown.take();
         let missing = self.missing();
         if let Some(&first) = missing.first() {
-            if self.count_try(first, step, phones) {
+            if self.record_attempt(first, event, phones) {
                 return;
             }
-            return self.ask(&missing, step, phones);
+            return self.ask(&missing, event, phones);
         }
         self.cart.asked = None;
         let Some(order) = self.shop.draft_order(&self.cart) else {
             self.reply.say_plain("order_stuck");
             return self.reply.leave_to_owner("has an order that cannot be totalled");
         };
-        let is_same = shown.as_ref().is_some_and(|shown| reads_the_same(shown, &order));
+        let is_same = shown.as_ref().is_some_and(|shown| has_same_summary(shown, &order));
         let was_seen = is_same && self.situation.last_reply == Visibility::Seen;
-        if was_seen && step == Move::Yes {
+        if was_seen && event == CartEvent::Yes {
             return self.place(order);
-        } else if was_seen && step == Move::Aside && !self.is_bare {
+        } else if was_seen && event == CartEvent::Aside && !self.says_nothing_else {
             self.reply.say("order_confirm_again", self.facts(&order));
         } else {
-            if step == Move::Yes && shown.is_some() && !is_same {
+            if event == CartEvent::Yes && shown.is_some() && !is_same {
                 self.reply.say_plain("order_changed");
             }
             if shown.is_none() && places::is_only_a_town(&order.address) {
@@ -82,7 +82,7 @@ impl Exchange<'_> {
         let destination = cart.full_address(&shop.zones).map(|text| shop.zones.destination(&text));
         let is_unplaced = destination.is_some_and(|to| match to.found {
             _ if to.name.is_some() => false,
-            Found::Several(_) => true,
+            Location::Several(_) => true,
             _ => to.zone.is_none() && !shop.profile.delivery.is_empty(),
         });
         [
@@ -98,13 +98,15 @@ impl Exchange<'_> {
         .collect()
     }
 
-    /// Returns whether the owner was called in place of another request.
-    fn count_try(&mut self, field: Field, step: Move, phones: &[Phone]) -> bool {
+    /// Counts a failed answer for `field`. Returns whether the shop gave up and called the owner.
+    fn record_attempt(&mut self, field: Field, event: CartEvent, phones: &[Phone]) -> bool {
         let earlier = self.cart.asked.filter(|(asked, _)| *asked == field).map(|(_, tries)| tries);
         let has_failed = match field {
             Field::Phone if !phones.is_empty() => true,
-            Field::Place => earlier.is_some() && matches!(step, Move::Progress | Move::Failure),
-            _ => earlier.is_some() && step == Move::Failure,
+            Field::Place => {
+                earlier.is_some() && matches!(event, CartEvent::Progress | CartEvent::Failure)
+            }
+            _ => earlier.is_some() && event == CartEvent::Failure,
         };
         let tries = earlier.unwrap_or(0).saturating_add(has_failed.into());
         self.cart.asked = Some((field, tries));
@@ -117,11 +119,11 @@ impl Exchange<'_> {
         gives_up
     }
 
-    fn ask(&mut self, missing: &[Field], step: Move, phones: &[Phone]) {
+    fn ask(&mut self, missing: &[Field], event: CartEvent, phones: &[Phone]) {
         match missing[0] {
             Field::Product => return self.ask_product(),
             Field::Option => self.ask_option(),
-            _ if step == Move::Progress && self.has_new_goods => self.repeat_goods(),
+            _ if event == CartEvent::Progress && self.has_new_goods => self.repeat_goods(),
             _ => {}
         }
         let problem = phones.first().filter(|_| missing.contains(&Field::Phone));
@@ -136,7 +138,7 @@ impl Exchange<'_> {
         }
         if missing.contains(&Field::Place) {
             let found = self.cart.destination(&self.shop.zones).map(|to| to.found);
-            self.ask_district(&found.unwrap_or(Found::Nothing));
+            self.ask_district(&found.unwrap_or(Location::Nothing));
         }
         let is_vague = self.cart.address.as_deref().is_some_and(places::is_only_a_town);
         let wanted = [
@@ -169,9 +171,9 @@ impl Exchange<'_> {
         self.reply.say("order_noted", OrderFacts { items, ..OrderFacts::default() });
     }
 
-    pub(super) fn ask_district(&mut self, found: &Found) {
+    pub(super) fn ask_district(&mut self, found: &Location) {
         let districts = match found {
-            Found::Several(places) => places.iter().map(|place| place.district).collect(),
+            Location::Several(places) => places.iter().map(|place| place.district).collect(),
             _ => Vec::new(),
         };
         let choices = self.reply.list(&districts, "or");
@@ -179,7 +181,7 @@ impl Exchange<'_> {
         self.offer(&districts);
     }
 
-    /// Buttons whose titles are read as if they had been typed.
+    /// Adds quick replies whose titles are read as if typed, unless a title is too long.
     fn offer(&mut self, titles: &[impl AsRef<str>]) {
         let titles = titles.iter().map(AsRef::as_ref);
         if titles.clone().all(|title| title.chars().count() <= MAX_TITLE_CHARS) {

@@ -1,9 +1,9 @@
-//! Keeps the cart to what can be sold now, and says what had to change.
+//! Checks the cart against the stock, and tells the customer what had to change.
 
 use kramik_commerce::catalog::{Stock, Variant};
 use kramik_commerce::text::shorten;
 
-use super::Exchange;
+use super::CheckoutTurn;
 use crate::language::Kind;
 use crate::state::Line;
 use crate::wording::OrderFacts;
@@ -18,21 +18,22 @@ pub(super) fn item_name(name: &str, label: &str) -> String {
     if label.is_empty() { name } else { format!("{name} ({})", shorten(label, MAX_NAME_CHARS)) }
 }
 
-impl<'a> Exchange<'a> {
+impl<'a> CheckoutTurn<'a> {
     pub(super) fn review_stock(&mut self) {
         let shop = self.shop;
         let mut lines: Vec<Line> = Vec::new();
         for line in std::mem::take(&mut self.cart.lines) {
             // Two lines of one variant draw on the same stock.
-            let is_twin = |other: &&mut Line| {
+            let is_duplicate = |other: &&mut Line| {
                 other.product == line.product
                     && shop.variants(other).len() == 1
                     && shop.variants(other) == shop.variants(&line)
             };
-            match lines.iter_mut().find(is_twin) {
-                Some(twin) => {
-                    twin.quantity =
-                        Some(twin.quantity.unwrap_or(1).saturating_add(line.quantity.unwrap_or(1)));
+            match lines.iter_mut().find(is_duplicate) {
+                Some(duplicate) => {
+                    duplicate.quantity = Some(
+                        duplicate.quantity.unwrap_or(1).saturating_add(line.quantity.unwrap_or(1)),
+                    );
                 }
                 None => lines.push(line),
             }
@@ -40,21 +41,21 @@ impl<'a> Exchange<'a> {
         let before = lines.clone();
         lines.retain_mut(|line| self.review(line));
         self.cart.lines = lines;
-        // A line that lost its size may now be the twin of another.
+        // A line that lost its size may now duplicate another.
         if self.cart.lines != before {
             self.review_stock();
         }
     }
 
     /// The variants in stock that a line could mean.
-    pub(super) fn left_of(&self, line: &Line) -> Vec<&'a Variant> {
+    pub(super) fn available_variants(&self, line: &Line) -> Vec<&'a Variant> {
         let shop = self.shop;
         shop.position(&line.product).map_or_else(Vec::new, |at| {
             self.reply.available(&shop.catalog.products[at], shop.variants(line))
         })
     }
 
-    /// Returns whether the line stays.
+    /// Fits one line to the stock. Returns whether the line stays in the cart.
     fn review(&mut self, line: &mut Line) -> bool {
         let shop = self.shop;
         let Some(at) = shop.position(&line.product) else {
@@ -74,11 +75,12 @@ impl<'a> Exchange<'a> {
             if self.reply.available(product, shop.variants(line)).is_empty() {
                 line.wants.clear();
             }
-            // With one variant left there would be nothing to ask, and it would be a substitution.
+            // If only one variant is left, keeping the line would substitute it unasked.
             return shop.variants(line).len() > 1
                 && !self.reply.available(product, shop.variants(line)).is_empty();
         }
-        // The catalogue cannot promise an option that it does not record, so the owner is told of it.
+        // The catalogue cannot promise an option that it does not record, so the owner is told of
+        // it.
         for want in line.wants.extract_if(.., |want| !shop.reader.options.knows(at, want)) {
             self.cart.note.get_or_insert(item_name(&product.name, &want.value));
         }

@@ -5,7 +5,7 @@ use kramik_commerce::catalog::{Product, Stock, Variant, VariantOption};
 
 use super::subject::{Subject, describe};
 use super::{photos, topics};
-use crate::language::{Intent, Signal, speaks_of};
+use crate::language::{Intent, Signal, sentence_covers};
 use crate::reply::{ReplyBuilder, Unanswered};
 use crate::state::Question;
 use crate::wording::{Facts, PriceRow};
@@ -35,7 +35,7 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
         if asks_price {
             price(reply, &subject.variants, &subject.fixed, subject.facts());
         }
-        // A price or a photo of something that is gone would invite an order for it.
+        // A price or a photo of something that is sold out would invite an order for it.
         let is_gone = reply.available(product, subject.variants.iter().copied()).is_empty();
         if asks(Intent::Availability) || is_gone {
             stock(reply, subject, question, asks_price);
@@ -45,7 +45,7 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
         sizes(reply, subject);
     }
     if asks(Intent::Other) {
-        match described(product, &question.about) {
+        match describing_sentence(product, &question.about) {
             Some(sentence) => {
                 reply.say("detail", Facts { text: sentence.to_owned(), ..subject.facts() });
             }
@@ -54,9 +54,9 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
     }
 }
 
-/// The sentence of the description that speaks of the thing asked. One that names an amount is
-/// passed over, because descriptions outlive prices.
-pub(super) fn described<'a>(product: &'a Product, about: &[String]) -> Option<&'a str> {
+/// The sentence of the description that is about the thing asked. One that names an amount is
+/// skipped, because a price in a description may be out of date.
+pub(super) fn describing_sentence<'a>(product: &'a Product, about: &[String]) -> Option<&'a str> {
     let has_amount = |sentence: &str| {
         let lower = sentence.to_lowercase();
         lower.split(|c: char| !c.is_alphabetic()).any(|word| ["rs", "npr", "रु"].contains(&word))
@@ -67,7 +67,7 @@ pub(super) fn described<'a>(product: &'a Product, about: &[String]) -> Option<&'
     sentences.take(MAX_SENTENCES_READ).find(|sentence| {
         sentence.chars().count() <= MAX_QUOTED_CHARS
             && !has_amount(sentence)
-            && speaks_of(sentence, about)
+            && sentence_covers(sentence, about)
     })
 }
 

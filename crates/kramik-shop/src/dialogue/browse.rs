@@ -43,7 +43,7 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, state: &mut DialogueState, re
     }
     state.forget_topic();
     if let [(at, _)] = shown[..] {
-        shop.turn_to(state, at);
+        shop.set_topic(state, at);
         reply.product = Some(at);
     }
     state.offered = shown.iter().map(|(at, _)| products[*at].id.clone()).collect();

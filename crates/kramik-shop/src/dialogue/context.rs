@@ -1,8 +1,8 @@
-//! Reads a message in the light of what the customer was looking at, and of the chat so far.
+//! Reads a message in context: the post, ad or picture that it came with, and the chat so far.
 
 use kramik_core::event::{AttachmentKind, Context, CustomerMessage};
 
-use crate::language::{Background, Intent, Mention, Reading, Signal, Utterance};
+use crate::language::{ChatContext, Intent, Mention, Reading, Signal, Utterance};
 use crate::payload::Payload;
 use crate::{DialogueState, Shop, Situation, Visibility};
 
@@ -16,7 +16,7 @@ impl Shop {
     ) -> Reading {
         let is_seen = situation.last_reply == Visibility::Seen;
         if is_seen {
-            state.displaced = None;
+            state.previous_product = None;
         }
         self.follow_context(state, message);
         let mut reading = self.read(state, message, utterance, is_seen);
@@ -29,7 +29,7 @@ impl Shop {
                 || matches!(intent, Intent::Order | Intent::Discount | Intent::SizeChart)
         };
         if let (Mention::None, Some(before), Some(now)) =
-            (&reading.mention, &state.displaced, &state.product)
+            (&reading.mention, &state.previous_product, &state.product)
             && (reading.intents.iter().any(needs_product) || reading.has(Signal::Detail))
         {
             let both: Vec<_> = [before, now].iter().filter_map(|id| self.position(id)).collect();
@@ -42,23 +42,23 @@ impl Shop {
 
     /// Under a picture, a story or an ad, "this" is what they show and not the chat's product.
     fn follow_context(&self, state: &mut DialogueState, message: &CustomerMessage) {
-        let tied = |key: &str| self.position(self.profile.posts.get(key)?);
+        let linked = |key: &str| self.position(self.profile.posts.get(key)?);
         let by_title = |title: &str| match self.reader.read(
             &self.catalog,
             &Utterance::new(title),
-            &Background::default(),
+            &ChatContext::default(),
         ) {
             Reading { mention: Mention::One(at), also, .. } if also.is_empty() => Some(at),
             _ => None,
         };
         let shown = match &message.context {
-            Some(Context::Story { id }) => Some(tied(id)),
+            Some(Context::Story { id }) => Some(linked(id)),
             Some(Context::Link { reference }) => {
-                Some(tied(reference).or_else(|| self.position(reference)))
+                Some(linked(reference).or_else(|| self.position(reference)))
             }
             Some(Context::Ad { id, title, post_id }) => Some(
-                tied(id)
-                    .or_else(|| tied(post_id.as_deref()?))
+                linked(id)
+                    .or_else(|| linked(post_id.as_deref()?))
                     .or_else(|| by_title(title.as_deref()?)),
             ),
             Some(Context::Message { .. }) | None => None,
@@ -66,12 +66,12 @@ impl Shop {
         let shared = || {
             let shares = message.attachments.iter().filter(|it| it.kind == AttachmentKind::Share);
             let links = shares.filter_map(|share| share.link.as_deref());
-            links.flat_map(|link| link.split(['/', '?', '&', '='])).find_map(tied)
+            links.flat_map(|link| link.split(['/', '?', '&', '='])).find_map(linked)
         };
-        match if shows_something(message) { Some(shared()) } else { shown } {
+        match if has_picture_or_share(message) { Some(shared()) } else { shown } {
             Some(Some(at)) => {
-                self.turn_to(state, at);
-                state.displaced = None;
+                self.set_topic(state, at);
+                state.previous_product = None;
             }
             Some(None) => state.forget_topic(),
             None => {}
@@ -90,20 +90,21 @@ impl Shop {
         {
             let mention = self.position(&product).map_or(Mention::None, Mention::One);
             // A product that has left the catalogue must not be replaced by the chat's.
-            let has_strange_words = mention == Mention::None;
-            let mut reading = Reading { has_strange_words, mention, ..Reading::default() };
+            let has_unknown_words = mention == Mention::None;
+            let mut reading = Reading { has_unknown_words, mention, ..Reading::default() };
             question.restore(&mut reading);
             return reading;
         }
         // "The second one" cannot refer to a choice that has not been seen.
         let offered = state.offered.iter().filter(|_| is_seen);
         let offered: Vec<_> = offered.filter_map(|id| self.position(id)).collect();
-        let product = state.product.as_deref().filter(|_| state.displaced.is_none());
+        let product = state.product.as_deref().filter(|_| state.previous_product.is_none());
         let product = product.and_then(|id| self.position(id));
-        self.reader.read(&self.catalog, utterance, &Background { product, offered: &offered })
+        self.reader.read(&self.catalog, utterance, &ChatContext { product, offered: &offered })
     }
 
-    pub(crate) fn turn_to(&self, state: &mut DialogueState, at: usize) {
+    /// Makes a product the one that "this" refers to.
+    pub(crate) fn set_topic(&self, state: &mut DialogueState, at: usize) {
         let id = &self.catalog.products[at].id;
         let colour = state.colour.take().filter(|_| state.product.as_ref() == Some(id));
         state.forget_topic();
@@ -111,27 +112,27 @@ impl Shop {
     }
 }
 
-pub(super) fn shows_something(message: &CustomerMessage) -> bool {
+pub(super) fn has_picture_or_share(message: &CustomerMessage) -> bool {
     let kinds = [AttachmentKind::Image, AttachmentKind::Video, AttachmentKind::Share];
     message.attachments.iter().any(|attachment| kinds.contains(&attachment.kind))
 }
 
-/// Fills in what the message leaves unsaid.
+/// Fills in an intent that the message only implies, and marks a message that may be a fragment.
 fn complete(state: &DialogueState, message: &CustomerMessage, reading: &mut Reading) {
     let is_named = reading.mention != Mention::None;
     let asks_nothing = reading.intents.iter().all(|&intent| intent == Intent::Greeting);
-    let is_bare_picture = shows_something(message) && asks_nothing && !is_named;
-    let answers_choice = state.pending.as_ref().filter(|_| is_named && reading.is_bare);
+    let is_bare_picture = has_picture_or_share(message) && asks_nothing && !is_named;
+    let answers_choice = state.pending.as_ref().filter(|_| is_named && reading.is_name_only);
     reading.is_fragment = message.payload.is_none()
         && answers_choice.is_none()
         && (is_bare_picture
             || reading.intents == [Intent::Greeting]
-            || (reading.is_bare && is_named)
+            || (reading.is_name_only && is_named)
             || (message.attachments.is_empty() && reading.has(Signal::Nudge)));
     if let Some(pending) = answers_choice {
         pending.clone().restore(reading);
-    } else if is_bare_picture || (asks_nothing && is_named && !reading.has_strange_words) {
-        (reading.intents, reading.is_bare) = (vec![Intent::Price], true);
+    } else if is_bare_picture || (asks_nothing && is_named && !reading.has_unknown_words) {
+        (reading.intents, reading.is_name_only) = (vec![Intent::Price], true);
     } else if state.told_sold_out && reading.has(Signal::When) {
         reading.intents.retain(|&intent| intent != Intent::Delivery);
         reading.intents.push(Intent::Other);

@@ -1,13 +1,14 @@
-//! Answers questions about products and the shop: all of a message that is not about an order.
+//! Answers questions about products and the shop: whatever in a message is not about an order.
 //!
 //! Invariant: a price is given only for a product that the customer named or was last told about.
-//! When in doubt the shop asks, and what it cannot answer it leaves to the owner, saying so.
+//! When in doubt the shop asks. If it has no answer, it says so and alerts the owner.
 
 mod answers;
 mod browse;
+mod comments;
 mod context;
+mod failed_reply;
 mod model_facts;
-mod occasions;
 mod offers;
 mod photos;
 mod products;
@@ -16,7 +17,7 @@ mod topics;
 
 use kramik_core::event::{AttachmentKind, CustomerMessage};
 
-pub(crate) use self::occasions::comment_asks;
+pub(crate) use self::comments::comment_asks;
 pub use self::offers::{Offer, product_of_card};
 use crate::language::{Intent, Mention, Reading, Signal};
 use crate::reply::{ReplyBuilder, Unanswered};
@@ -24,7 +25,7 @@ use crate::wording::Facts;
 use crate::{AnsweredBy, DialogueState, Shop, Situation, Turn};
 
 impl Shop {
-    /// Answers all that checkout has not settled.
+    /// Answers the intents that checkout has not settled.
     pub(crate) fn answer_reading(
         &self,
         mut state: DialogueState,
@@ -52,7 +53,7 @@ impl Shop {
         self.answer_about_products(reply, state, reading, message);
         for intent in reading.open_intents() {
             match intent {
-                // These belong to checkout. Whatever it has not settled gets the holding line.
+                // These intents are checkout's. One that it has not settled gets the holding line.
                 Intent::Order
                 | Intent::OrderStatus
                 | Intent::Cancel
@@ -78,7 +79,8 @@ impl Shop {
         }
     }
 
-    /// Adds the holding line if one is due, and notes what this reply changed.
+    /// Finishes the turn. If something is unanswered, it adds the holding line, which tells the
+    /// customer that the owner will reply.
     fn conclude(
         &self,
         mut reply: ReplyBuilder<'_>,
@@ -87,22 +89,22 @@ impl Shop {
     ) -> Turn {
         let partly = !reply.is_empty();
         if partly && reply.unanswered.is_none() {
-            state.held_at = None;
+            state.holding_line_at = None;
         }
-        if reply.unanswered.is_some() && (partly || state.held_at.is_none()) {
+        if reply.unanswered.is_some() && (partly || state.holding_line_at.is_none()) {
             reply.say("holding", Facts { partly, ..Facts::default() });
             reply.alert_owner("asked something that the shop could not answer");
-            state.held_at = Some(state.last_message_at);
+            state.holding_line_at = Some(state.last_message_at);
         }
         if !reply.is_empty() {
             let has_moved = |before: &String| state.product.as_ref().is_some_and(|id| id != before);
-            state.displaced = reply.product_before.take().filter(has_moved);
+            state.previous_product = reply.product_before.take().filter(has_moved);
             state.told_sold_out = reply.told_sold_out;
         }
         if reading.has(Signal::Later) || reading.has(Signal::Declines) {
-            state.is_left_alone = true;
+            state.has_declined = true;
         } else if reading.intents.contains(&Intent::Order) {
-            state.is_left_alone = false;
+            state.has_declined = false;
         }
         let is_for_model = reply.unanswered == Some(Unanswered::Unknown) && !reply.needs_owner;
         let named = if let Mention::One(at) = reading.mention { Some(at) } else { None };

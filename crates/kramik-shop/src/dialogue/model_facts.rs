@@ -12,8 +12,8 @@ const MAX_DESCRIPTION_CHARS: usize = 600;
 const MAX_VARIANTS: usize = 12;
 const MAX_PRODUCTS: usize = 3;
 
-/// The most relevant come first. A line that does not fit is left out whole, since a cut one
-/// could hold a cut amount.
+/// The facts, most relevant first. A line that does not fit is left out whole, since shortening
+/// it could change an amount.
 pub(super) fn gather(
     reply: &ReplyBuilder<'_>,
     state: &DialogueState,

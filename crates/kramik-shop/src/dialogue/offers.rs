@@ -1,4 +1,4 @@
-//! Products as they stand now, for a screen that can redraw a card, and the product of a web page.
+//! For the website: a product's current price and stock, and which product a page shows.
 
 use kramik_commerce::StockLedger;
 use kramik_commerce::catalog::{Product, Stock};
@@ -11,8 +11,8 @@ use crate::payload::ORDER_PAYLOAD;
 use crate::reply::ReplyBuilder;
 use crate::{DialogueState, Shop};
 
-/// A larger count is the owner's business, and of no use to a buyer.
-const MOST_WORTH_COUNTING: u32 = 5;
+/// A larger stock count is not shown to buyers.
+const MAX_SHOWN_COUNT: u32 = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Offer {
@@ -33,7 +33,7 @@ pub fn product_of_card(card: &Card) -> Option<&str> {
     })
 }
 
-fn handle(name: &str) -> String {
+fn url_handle(name: &str) -> String {
     let name = name.replace(['\'', '’'], "").to_lowercase();
     let is_gap = |letter: char| letter.is_whitespace() || letter.is_ascii_punctuation();
     name.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
@@ -60,7 +60,7 @@ impl Shop {
             name: product.name.clone(),
             price: price(&reply, if available.is_empty() { &all } else { &available }),
             options: describe(&reply, &available, &[]),
-            left: left.filter(|&left| left <= MOST_WORTH_COUNTING),
+            left: left.filter(|&left| left <= MAX_SHOWN_COUNT),
         })
     }
 
@@ -72,10 +72,10 @@ impl Shop {
         if let Some(at) = self.position(name).or_else(tied) {
             return Some(&products[at]);
         }
-        let wanted = Some(handle(name)).filter(|handle| !handle.is_empty())?;
+        let wanted = Some(url_handle(name)).filter(|handle| !handle.is_empty())?;
         let mut fitting = products.iter().filter(|product| {
             product.variants.iter().any(|variant| variant.sku.as_deref() == Some(name))
-                || handle(&product.name) == wanted
+                || url_handle(&product.name) == wanted
         });
         fitting.next().filter(|_| fitting.next().is_none())
     }

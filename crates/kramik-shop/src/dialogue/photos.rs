@@ -8,7 +8,7 @@ use crate::language::view_words;
 use crate::reply::ReplyBuilder;
 use crate::wording::Facts;
 
-/// Each photo is a trip of its own that the words must wait for.
+/// Each photo is a separate send, which the text must wait for.
 const MAX_PHOTOS: usize = 3;
 
 pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, about: &[String]) {

@@ -4,7 +4,7 @@ use kramik_commerce::text::shorten;
 use kramik_core::event::CustomerMessage;
 use kramik_core::reply::QuickReply;
 
-use super::context::shows_something;
+use super::context::has_picture_or_share;
 use super::subject::Subject;
 use super::{answers, photos};
 use crate::language::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
@@ -23,7 +23,7 @@ impl Shop {
         message: &CustomerMessage,
     ) {
         let only_product =
-            (self.catalog.products.len() == 1 && !shows_something(message)).then_some(0);
+            (self.catalog.products.len() == 1 && !has_picture_or_share(message)).then_some(0);
         let current = state.product.as_deref().and_then(|id| self.position(id)).or(only_product);
         let is_known = current.is_some() || reading.mention != Mention::None;
         let mut question = self.question(reading, is_known);
@@ -32,17 +32,18 @@ impl Shop {
         }
         if question.intents.is_empty() {
             match reading.mention {
-                Mention::One(at) => self.turn_to(state, at),
+                Mention::One(at) => self.set_topic(state, at),
                 Mention::Unsure(_) => state.forget_topic(),
                 Mention::None => {}
             }
             return;
         }
-        let is_other_thing = reading.has_strange_words && !reading.points_back;
+        let is_other_thing = reading.has_unknown_words && !reading.refers_to_topic;
         let is_detail = |at: usize| {
             question.intents == [Intent::Availability]
                 && !reading.names_goods
-                && answers::described(&self.catalog.products[at], &question.about).is_some()
+                && answers::describing_sentence(&self.catalog.products[at], &question.about)
+                    .is_some()
         };
         let asks_figures = question.intents.iter().any(|intent| intent.is_about_product());
         let (template, choices) = match (&reading.mention, current) {
@@ -54,12 +55,12 @@ impl Shop {
             (Mention::None, _) if reading.names_goods && asks_figures => {
                 ("not_sold", self.suggestions(reply, reading))
             }
-            // The strange word may name something else, so the chat's product is only offered.
+            // The unknown word may name something else, so the chat's product is only offered.
             (Mention::None, Some(at)) if is_other_thing && asks_figures => ("not_found", vec![at]),
             (&Mention::One(at), _) | (Mention::None, Some(at)) => {
                 return self.answer_each(reply, state, at, reading, question);
             }
-            _ if shows_something(message) => ("ask_picture", self.suggestions(reply, reading)),
+            _ if has_picture_or_share(message) => ("ask_picture", self.suggestions(reply, reading)),
             _ if is_other_thing && asks_figures => ("not_found", self.suggestions(reply, reading)),
             _ => ("ask_product", self.suggestions(reply, reading)),
         };
@@ -76,7 +77,7 @@ impl Shop {
             && !matches!(reading.mention, Mention::One(_));
         let needs_product = |intent: &Intent| match intent {
             _ if shows_cards => false,
-            Intent::Discount => is_known && !reading.names_goods && !reading.has_strange_words,
+            Intent::Discount => is_known && !reading.names_goods && !reading.has_unknown_words,
             Intent::Other => reading.has(Signal::Detail),
             Intent::SizeChart => true,
             _ => intent.is_about_product(),
@@ -145,7 +146,7 @@ impl Shop {
         at: usize,
         mut question: Question,
     ) {
-        self.turn_to(state, at);
+        self.set_topic(state, at);
         reply.product.get_or_insert(at);
         let colour = question.wants.iter().find(|want| want.kind == Kind::Colour).cloned();
         if let Some(colour) = colour {
@@ -170,7 +171,7 @@ impl Shop {
     }
 }
 
-/// Long titles often differ only near the end, so buttons that would read alike are numbered.
+/// Button titles for these names. They are numbered if shortening makes two of them alike.
 fn distinct_titles(names: &[String]) -> Vec<String> {
     let short = |name: &str| shorten(name, MAX_TITLE_CHARS);
     let titles: Vec<_> = names.iter().map(|name| short(name)).collect();

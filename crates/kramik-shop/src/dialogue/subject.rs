@@ -89,7 +89,8 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// Lists variants without implying a combination that is not among them: `Black (M, L) and Red (M)`.
+/// Lists variants without implying a combination that is not among them: `Black (M, L) and Red
+/// (M)`.
 pub(super) fn describe(
     reply: &ReplyBuilder<'_>,
     variants: &[&Variant],

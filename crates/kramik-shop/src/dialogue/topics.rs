@@ -68,7 +68,8 @@ pub(super) fn info(reply: &mut ReplyBuilder<'_>, intent: Intent) {
     }
 }
 
-/// The customer's own figure is never repeated, so it cannot be taken as agreed.
+/// Answers a request for a discount. The customer's figure is never repeated, or it would seem
+/// agreed.
 pub(super) fn discount(reply: &mut ReplyBuilder<'_>, reading: &Reading) {
     let shop = reply.shop;
     let is_many = reading.quantity.is_some_and(|count| count >= shop.profile.info.bulk_from);
@@ -102,16 +103,16 @@ pub(super) fn other(
         matches!(kind, AttachmentKind::File | AttachmentKind::Location | AttachmentKind::Unknown)
     };
     if reading.has(Signal::Detail) && !reading.intents.contains(&Intent::Browse) {
-        // It was answered with the product.
+        // A question about a detail is answered with the product.
     } else if reading.has(Signal::Restock) {
         no_restock_date(reply);
     } else if reading.has(Signal::Later) || reading.has(Signal::Declines) {
-        if !state.is_left_alone {
+        if !state.has_declined {
             reply.say_plain("later");
         }
     } else if message.attachments.iter().any(|attachment| is_unread(attachment.kind)) {
         reply.unanswered = Some(Unanswered::ForOwner);
-    } else if reading.has(Signal::Nudge) && state.held_at.is_none() {
+    } else if reading.has(Signal::Nudge) && state.holding_line_at.is_none() {
         reply.say_plain("listening");
     } else if !reading.is_acknowledgement {
         reply.unanswered.get_or_insert(Unanswered::Unknown);

@@ -1,10 +1,10 @@
-//! The view or the detail that a message asks about, and the text that speaks of it.
+//! The view or the detail that a message asks about, and whether a sentence covers it.
 
 use super::lexicon::LEXICON;
 use super::spelling::singulars;
 use super::word::{Meaning, Word};
 
-/// These words travel in a quick reply's payload, which Meta limits.
+/// Limits on the words asked about, which travel in a quick reply's payload, which Meta limits.
 const MAX_ABOUT_WORDS: usize = 4;
 const MAX_ABOUT_BYTES: usize = 24;
 
@@ -27,7 +27,7 @@ pub(super) fn about(words: &[Word]) -> Vec<String> {
 
 /// Whether a sentence is on the subject of `about`: on the detail, if one was named,
 /// and otherwise on every word.
-pub(crate) fn speaks_of(sentence: &str, about: &[String]) -> bool {
+pub(crate) fn sentence_covers(sentence: &str, about: &[String]) -> bool {
     let words = LEXICON.read(sentence);
     let has = |subject: &String| words.iter().any(|word| subject_of(word) == Some(subject));
     let mut details = about.iter().filter(|subject| subject.starts_with("about_")).peekable();

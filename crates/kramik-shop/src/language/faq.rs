@@ -12,7 +12,7 @@ const MAX_RELATED: usize = 3;
 struct Key {
     spellings: Vec<String>,
     sounds: Vec<Sound>,
-    /// Only a meaning that makes its words interchangeable: eSewa and Khalti are not.
+    /// Set only if words of this meaning are synonyms. eSewa and Khalti, for one, are not.
     meaning: Option<&'static Meaning>,
 }
 
@@ -44,10 +44,10 @@ impl Key {
     }
 }
 
-/// The telling words of each phrasing, with its FAQ's position.
+/// The keywords of each phrasing, with its FAQ's position.
 pub(super) struct Faqs(Vec<(usize, Vec<Key>)>);
 
-fn is_telling(word: &Word) -> bool {
+fn is_keyword(word: &Word) -> bool {
     let idle = [Role::Filler, Role::This, Role::IsThere, Role::Joiner, Role::Acknowledge];
     !idle.iter().any(|&role| word.plays(role)) && !word.is_cue("verb") && !word.is_cue("do")
 }
@@ -58,7 +58,7 @@ impl Faqs {
         for (at, questions) in faqs.iter().enumerate() {
             for question in *questions {
                 let words = LEXICON.read(question);
-                let keys: Vec<_> = words.iter().filter(|it| is_telling(it)).map(Key::of).collect();
+                let keys: Vec<_> = words.iter().filter(|it| is_keyword(it)).map(Key::of).collect();
                 if !keys.is_empty() {
                     phrasings.push((at, keys));
                 }

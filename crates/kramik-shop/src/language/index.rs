@@ -12,7 +12,7 @@ use super::lexicon::LEXICON;
 use super::sound::Sound;
 use super::spelling::singulars;
 use super::word::{Meaning, Role, Word};
-use super::{Background, Intent, MAX_WORDS};
+use super::{ChatContext, Intent, MAX_WORDS};
 
 pub(crate) const MAX_CHOICES: usize = 6;
 
@@ -20,25 +20,26 @@ pub(crate) const MAX_CHOICES: usize = 6;
 type Mask = u64;
 const _: () = assert!(MAX_WORDS <= Mask::BITS as usize);
 
+/// The product that a message names.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Mention {
     #[default]
     None,
     /// A position in the catalogue.
     One(usize),
-    /// Candidates to offer. There is just one when it fits, but not well enough to price.
+    /// Candidates to offer. A single one is a match that is too weak to give a price for.
     Unsure(Vec<usize>),
 }
 
 /// What a search found.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct SearchResult {
     pub mention: Mention,
     /// Every product that ties for the best, however many.
     pub matches: Vec<usize>,
     /// The words only sound like a minor part of the names.
-    pub is_faint: bool,
-    /// The same words fit all the matches, as against other words naming another product.
+    pub is_weak: bool,
+    /// The same words fit all the matches, so the message names one product and not several.
     pub is_tie: bool,
 }
 
@@ -51,6 +52,7 @@ struct Name {
     head: Mask,
 }
 
+/// An index entry: a name, and which of its words the key covers.
 #[derive(Clone, Copy)]
 struct Posting {
     name: u32,
@@ -59,6 +61,8 @@ struct Posting {
     is_kind: bool,
 }
 
+/// How a message matches one name.
+/// `typed` and `exact` are words of the message, `covered` of the name.
 #[derive(Clone, Copy, Default)]
 struct Score {
     typed: Mask,
@@ -76,7 +80,7 @@ pub(super) struct Index {
     /// Keys of `by_word`, under their consonants.
     by_sound: HashMap<String, Vec<(Sound, String)>>,
     /// Long keys of `by_word`, under each way of leaving out at most one letter.
-    by_slip: HashMap<String, Vec<String>>,
+    by_deletion: HashMap<String, Vec<String>>,
 }
 
 fn english(word: &Word) -> Option<&'static str> {
@@ -86,7 +90,8 @@ fn english(word: &Word) -> Option<&'static str> {
     }
 }
 
-fn slips(word: &str) -> impl Iterator<Item = String> {
+/// Each way to drop one letter of a long word, but not the first.
+fn deletions(word: &str) -> impl Iterator<Item = String> {
     let is_long = (7..=24).contains(&word.len()) && word.bytes().all(|b| b.is_ascii_lowercase());
     let positions = if is_long { 1..word.len() + 1 } else { 0..0 };
     positions.map(move |at| [&word[..at], word.get(at + 1..).unwrap_or_default()].concat())
@@ -105,7 +110,9 @@ impl Index {
                     .or_default()
                     .push((sound, word.clone()));
             }
-            slips(word).for_each(|slip| index.by_slip.entry(slip).or_default().push(word.clone()));
+            deletions(word).for_each(|deletion| {
+                index.by_deletion.entry(deletion).or_default().push(word.clone())
+            });
         }
         index
     }
@@ -139,7 +146,7 @@ impl Index {
 
     /// Marks the words that name the products as taken. What was last offered settles a tie, for
     /// a customer who answers a choice by typing.
-    pub fn find(&self, words: &mut [Word], background: &Background<'_>) -> Found {
+    pub fn find(&self, words: &mut [Word], context: &ChatContext<'_>) -> SearchResult {
         let content = mask(words, Word::is_content) & !asked_materials(words);
         let colours = mask(words, |word| matches!(word.meaning, Some(Meaning::Colour(_))));
         let details = mask(
@@ -156,12 +163,12 @@ impl Index {
             let is_named_like_colour = score.typed & colours != 0
                 && score.covered & name.head != 0
                 && content == 0
-                && (background.product.is_none() || is_whole(name, score));
+                && (context.product.is_none() || is_whole(name, score));
             // A shop that sells a Battery is not being asked how long one lasts.
             let is_named_like_detail = score.exact & details != 0
                 && score.covered & name.head != 0
                 && content == 0
-                && background.product.is_none();
+                && context.product.is_none();
             if !is_whole_name && !is_named_like_colour && !is_named_like_detail {
                 let anchors = score.typed & content;
                 score.typed &=
@@ -174,13 +181,13 @@ impl Index {
                 score.typed.count_ones(),
                 is_whole(name, score),
                 (score.exact & score.typed).count_ones(),
-                background.offered.contains(&name.product),
+                context.offered.contains(&name.product),
             )
         };
         let Some(&(best_name, best)) =
             candidates.iter().min_by_key(|candidate| Reverse(rank(candidate)))
         else {
-            return Found::default();
+            return SearchResult::default();
         };
         let top = rank(&(best_name, best));
         let (mut products, mut taken) = (vec![best_name.product], best.typed);
@@ -205,35 +212,36 @@ impl Index {
             words[at].is_taken |= words[at - 1].is_taken && words[at - 1].text == words[at].text;
         }
         // Some Nepali word will always sound like some word of some name.
-        let is_faint =
+        let is_weak =
             best.exact == 0 && best.typed.count_ones() == 1 && best.covered & best_name.head == 0;
-        let is_faint = (is_faint && !background.offered.contains(&best_name.product))
+        let is_weak = (is_weak && !context.offered.contains(&best_name.product))
             || (best.typed & !colours == 0 && !is_whole(best_name, best));
         matches.dedup();
         let mention = match products.as_slice() {
-            &[product] if !is_faint => Mention::One(product),
+            &[product] if !is_weak => Mention::One(product),
             _ => Mention::Unsure(products),
         };
-        Found { mention, matches, is_faint, is_tie: taken == best.typed }
+        SearchResult { mention, matches, is_weak, is_tie: taken == best.typed }
     }
 
-    /// Whether the words name only a part of the product, with a strange word in place of the
+    /// Whether the words name only a part of the product, with an unknown word in place of the
     /// rest: "leather jacket" or "denim shorts" in a shop that has a Denim Jacket.
-    pub fn is_doubtful(words: &[Word], named: &[bool], product: &Product) -> bool {
+    pub fn is_partial_match(words: &[Word], named: &[bool], product: &Product) -> bool {
         let name = LEXICON.read(&product.name);
         let given = named.iter().filter(|&&named| named).count();
-        // The description can vouch for a material, but it also names goods that go well with it.
-        let is_vouched = |word: &Word| {
+        // The description can confirm a material, but it also names goods that go well with it.
+        let is_in_description = |word: &Word| {
             matches!(word.meaning, Some(Meaning::Material(material))
                 if product.description.to_lowercase().contains(material))
         };
-        let is_strange = |word: &Word| !word.is_taken && word.is_content() && !is_vouched(word);
+        let is_unknown =
+            |word: &Word| !word.is_taken && word.is_content() && !is_in_description(word);
         let is_beside = words.windows(2).enumerate().any(|(at, pair)| {
             let has_ending =
                 pair[0].stem.is_some() && !name.iter().any(|word| word.text == pair[0].text);
             pair[0].clause == pair[1].clause
                 && !has_ending
-                && ((named[at + 1] && is_strange(&pair[0])) || (named[at] && is_strange(&pair[1])))
+                && ((named[at + 1] && is_unknown(&pair[0])) || (named[at] && is_unknown(&pair[1])))
         });
         let is_other_goods = words.windows(2).enumerate().any(|(at, pair)| {
             named[at]
@@ -280,8 +288,8 @@ impl Index {
         scores
     }
 
-    /// Spelling first, then sound, then a slip of one letter: a looser way is tried only when
-    /// the stricter finds nothing in the whole catalogue.
+    /// Looks a word up by spelling, then by sound, then with one typo. A looser way is tried only
+    /// if the stricter finds nothing. The flag tells whether the spelling matched.
     fn postings(&self, word: &Word) -> (Vec<&Vec<Posting>>, bool) {
         let forms: Vec<_> = word.forms().flat_map(singulars).collect();
         let spelt = forms.iter().copied().chain(english(word));
@@ -302,8 +310,8 @@ impl Index {
         }
         if near.is_empty() {
             for form in forms {
-                let keys = slips(form).chain([form.to_owned()]);
-                let alike = keys.filter_map(|slip| self.by_slip.get(&slip)).flatten();
+                let keys = deletions(form).chain([form.to_owned()]);
+                let alike = keys.filter_map(|deletion| self.by_deletion.get(&deletion)).flatten();
                 near.extend(alike.filter(|word| strsim::osa_distance(word, form) == 1));
             }
         }
@@ -313,7 +321,7 @@ impl Index {
     }
 }
 
-/// "Cotton ho?" and "is it cotton?" ask what a thing is made of, and name no Cotton Kurta.
+/// The materials that are asked about, as in "is it cotton?", and so name no Cotton Kurta.
 fn asked_materials(words: &[Word]) -> Mask {
     let is_asked = |&at: &usize| {
         matches!(words[at].meaning, Some(Meaning::Material(_)))

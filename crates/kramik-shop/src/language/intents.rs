@@ -36,12 +36,12 @@ impl Intent {
     }
 }
 
-/// What bears on the answer without being an intent of its own.
+/// Something that affects the answer but is not an intent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Signal {
     Greets,
-    /// A grievance or a claim, which only a person should answer.
+    /// A complaint or a claim, which only a person should answer.
     Complaint,
     AsksBot,
     /// Asks for the shop's number.

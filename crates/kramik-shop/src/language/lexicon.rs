@@ -255,9 +255,9 @@ impl Lexicon {
         self.endings.iter().filter_map(|ending| word.strip_suffix(ending.as_str())).find(is_word)
     }
 
-    /// Reads `availabel` and `dlvry`. Call it after products have been matched, so that a name is
-    /// never taken for a misspelt question.
-    pub fn mend(&'static self, word: &mut Word) {
+    /// Gives a meaning to `availabel` or `dlvry`. Call this after products have been matched, so
+    /// that a name is never taken for a misspelt question.
+    pub fn correct_typo(&'static self, word: &mut Word) {
         let typed = spelling(&word.text);
         let Some(keys) = typed.bytes().next().and_then(|first| self.long_keys.get(&first)) else {
             return;
@@ -274,7 +274,7 @@ impl Lexicon {
             let is_safe = has_no_vowel || typed.len() >= 5 || is_nepali(key);
             key.bytes().all(is_kept_or_vowel) && rest.next().is_none() && is_safe
         };
-        let is_slip = |key: &&String| {
+        let is_typo = |key: &&String| {
             // Nepali verbs differ by a letter: banauna is to make, and bhanaula "I will say".
             key.len() >= 7
                 && (key.len() >= 9 || !is_nepali(key))
@@ -282,7 +282,7 @@ impl Lexicon {
                 && strsim::osa_distance(key, &typed) == 1
         };
         if typed.len() >= 3
-            && let Some(key) = keys.iter().find(is_shortened).or_else(|| keys.iter().find(is_slip))
+            && let Some(key) = keys.iter().find(is_shortened).or_else(|| keys.iter().find(is_typo))
             && let Some(entry) = self.folded.get(key)
             // "Leaving" is one letter from "leaking", and a guess must not end in a hand-over.
             && !matches!(&entry.meaning, Some(Meaning::Cue(cue)) if cue == "damage" || cue == "angry")

@@ -1,7 +1,7 @@
 //! Reads one message: what is asked, about which product, with which options, in which language.
 //!
-//! The steps take words in turn, and a word serves one step only. The product's name goes first,
-//! so that a Photo Frame asks for no photo; then options; and the rest is the question.
+//! Each step takes words that no later step can use. The product's name goes first, so that a
+//! Photo Frame asks for no photo; then options; and the rest is the question.
 
 mod details;
 mod faq;
@@ -9,14 +9,14 @@ mod index;
 mod intents;
 mod lexicon;
 mod lists;
-mod naming;
+mod mentions;
+mod narrative;
 mod numbers;
 mod options;
 mod order_role;
 mod rules;
 mod sound;
 mod spelling;
-mod story;
 mod utterance;
 mod want;
 mod word;
@@ -29,7 +29,7 @@ use kramik_commerce::text::is_devanagari;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::details::{speaks_of, view_words};
+pub(crate) use self::details::{sentence_covers, view_words};
 use self::faq::Faqs;
 use self::index::Index;
 pub(crate) use self::index::{MAX_CHOICES, Mention};
@@ -70,11 +70,12 @@ impl Language {
 
 /// What the chat so far adds to a message. Products are positions in the catalogue.
 #[derive(Default)]
-pub(crate) struct Background<'a> {
+pub(crate) struct ChatContext<'a> {
     pub product: Option<usize>,
     pub offered: &'a [usize],
 }
 
+/// What was understood of a message.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reading {
     pub intents: Vec<Intent>,
@@ -98,16 +99,17 @@ pub(crate) struct Reading {
     pub related_faqs: Vec<usize>,
     /// The intents that need no further answer.
     pub settled: Vec<Intent>,
-    /// It names a kind of goods that no product's name accounts for.
+    /// The message names a kind of goods that no product's name accounts for.
     pub names_goods: bool,
-    /// It names a product or an option, and asks nothing.
-    pub is_bare: bool,
+    /// The message names a product or an option, and asks nothing.
+    pub is_name_only: bool,
+    /// The next message will probably complete this one.
     pub is_fragment: bool,
     /// Some word was not understood, and might name a product that the shop lacks.
-    pub has_strange_words: bool,
-    /// It says "this" with no name of a thing beside it.
-    pub points_back: bool,
-    /// Nothing but "ok", emoji or the like.
+    pub has_unknown_words: bool,
+    /// The message says "this" with no name of a thing beside it.
+    pub refers_to_topic: bool,
+    /// The message is nothing but "ok", emoji or the like.
     pub is_acknowledgement: bool,
 }
 
@@ -116,11 +118,13 @@ impl Reading {
         self.signals.contains(&signal)
     }
 
+    /// The intents that still need an answer.
     pub fn open_intents(&self) -> impl Iterator<Item = Intent> {
         self.intents.iter().copied().filter(|intent| !self.settled.contains(intent))
     }
 }
 
+/// Understands messages, with indexes of one shop's products, options and FAQs.
 pub(crate) struct Reader {
     index: Index,
     categories: Index,
@@ -148,9 +152,9 @@ impl Reader {
         &self,
         catalog: &Catalog,
         message: &Utterance,
-        background: &Background<'_>,
+        context: &ChatContext<'_>,
     ) -> Reading {
-        self.read_words(catalog, message.words.clone(), message.has_question_mark(), background)
+        self.read_words(catalog, message.words.clone(), message.has_question_mark(), context)
     }
 
     /// Reads some of a message's words as if they were all of it.
@@ -159,9 +163,9 @@ impl Reader {
         catalog: &Catalog,
         message: &Utterance,
         part: Range<usize>,
-        background: &Background<'_>,
+        context: &ChatContext<'_>,
     ) -> Reading {
-        self.read_words(catalog, message.in_isolation(part), false, background)
+        self.read_words(catalog, message.in_isolation(part), false, context)
     }
 
     fn read_words(
@@ -169,7 +173,7 @@ impl Reader {
         catalog: &Catalog,
         mut words: Vec<Word>,
         has_question_mark: bool,
-        background: &Background<'_>,
+        context: &ChatContext<'_>,
     ) -> Reading {
         words.truncate(MAX_WORDS);
         let (faq, related_faqs) = self.faqs.find(&words);
@@ -177,46 +181,47 @@ impl Reader {
         let mut reading = Reading { related_faqs, ..Reading::default() };
         reading.budget = numbers::budget(&words);
         reading.quantity = numbers::quantity(&words);
-        let named = self.read_products(catalog, &mut words, background, &mut reading);
+        let named = self.read_products(catalog, &mut words, context, &mut reading);
 
-        let verdict = rules::read(&words, &named, &reading, faq.map_or(0, |(_, mask)| mask));
+        let outcome = rules::read(&words, &named, &reading, faq.map_or(0, |(_, mask)| mask));
         if let Some((at, mask)) = faq {
-            (reading.faq, reading.settled) = (Some(at), verdict.settled);
+            (reading.faq, reading.settled) = (Some(at), outcome.settled);
             reading.settled.push(Intent::Other);
             words.iter_mut().enumerate().for_each(|(at, it)| it.is_taken |= mask >> at & 1 == 1);
         }
-        (reading.intents, reading.signals) = (verdict.intents, verdict.signals);
-        reading.has_strange_words = words.iter().any(|word| !word.is_taken && word.is_content());
+        (reading.intents, reading.signals) = (outcome.intents, outcome.signals);
+        reading.has_unknown_words = words.iter().any(|word| !word.is_taken && word.is_content());
         reading.names_goods = names_goods(&words);
-        reading.points_back = points_back(&words);
+        reading.refers_to_topic = refers_to_topic(&words);
         reading.about = details::about(&words);
         reading.language = language(&words);
         let is_idle = |word: &Word| word.plays(Role::Filler) || word.plays(Role::This);
-        let is_warm = |word: &Word| word.plays(Role::Acknowledge) || word.is_cue("praise");
+        let is_approval = |word: &Word| word.plays(Role::Acknowledge) || word.is_cue("praise");
         let is_glue =
             |word: &Word| word.is_cue("verb") || word.is_cue("what") || word.plays(Role::IsThere);
         reading.is_acknowledgement =
-            words.iter().all(|it| is_idle(it) || is_warm(it) || is_glue(it))
-                && (words.len() <= 1 || words.iter().any(is_warm));
-        let is_place = |word: &Word| PLACES.iter().any(|&place| word.plays(place));
-        reading.is_bare = reading.mention != Mention::None
+            words.iter().all(|it| is_idle(it) || is_approval(it) || is_glue(it))
+                && (words.len() <= 1 || words.iter().any(is_approval));
+        let is_ordinal = |word: &Word| ORDINALS.iter().any(|&ordinal| word.plays(ordinal));
+        reading.is_name_only = reading.mention != Mention::None
             && faq.is_none()
             && words.iter().all(|word| {
                 word.is_taken
                     || is_idle(word)
-                    || is_place(word)
+                    || is_ordinal(word)
                     || word.plays(Role::Acknowledge)
                     || word.is_cue("verb")
                     || word.meaning == Some(&Meaning::Intent(Intent::Greeting))
             });
-        let is_call = words.iter().all(is_idle) && has_question_mark;
-        if is_call
+        let only_calls = words.iter().all(is_idle) && has_question_mark;
+        if only_calls
             && !words.is_empty()
             && reading.intents.is_empty()
             && !words.iter().any(|it| it.plays(Role::This))
         {
             reading.intents.push(Intent::Greeting);
-        } else if is_call || (!words.is_empty() && words.iter().all(|word| word.plays(Role::This)))
+        } else if only_calls
+            || (!words.is_empty() && words.iter().all(|word| word.plays(Role::This)))
         {
             reading.signals.push(Signal::Nudge);
         }
@@ -232,9 +237,9 @@ fn from_name<T: DeserializeOwned>(name: &str) -> Option<T> {
     serde_json::from_value(name.into()).ok()
 }
 
-const PLACES: [Role; 3] = [Role::First, Role::Second, Role::Third];
+const ORDINALS: [Role; 3] = [Role::First, Role::Second, Role::Third];
 
-/// Removes what "X haina, Y" and "not X" set aside. Options see to their own negation, and a
+/// Removes what "X haina, Y" and "not X" set aside. Options handle their own negation, and a
 /// haina that ends the message is a question.
 fn drop_negated(words: &mut [Word]) {
     let is_topic = |word: &Word| {
@@ -252,7 +257,7 @@ fn drop_negated(words: &mut [Word]) {
     }
 }
 
-fn points_back(words: &[Word]) -> bool {
+fn refers_to_topic(words: &[Word]) -> bool {
     let stands_alone = |pair: &[Word]| {
         pair[0].plays(Role::This)
             && matches!(

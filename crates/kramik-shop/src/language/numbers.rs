@@ -1,4 +1,4 @@
-//! Reads budgets and counts. They choose what to show, and are never said back as prices.
+//! Reads budgets and counts. They select what to show, and are never repeated as prices.
 
 use kramik_commerce::Money;
 
@@ -6,7 +6,7 @@ use super::word::{Meaning, Role, Word};
 
 /// Below this a number is a size, a count or an age.
 const MIN_AMOUNT: f64 = 100.0;
-/// From this it is a phone number or the like.
+/// From this up, a number is a phone number or the like.
 const MAX_AMOUNT: f64 = 10_000_000.0;
 
 /// Number words are the cues named `n_2`, `n_1.5` and so on.

@@ -24,7 +24,7 @@ pub(crate) struct Options {
     named_colours: Vec<Vec<String>>,
 }
 
-/// One term for kalo and black, or for L and Large.
+/// A word's canonical form, which is the same for kalo and black, or for L and Large.
 fn term(word: &Word) -> &str {
     match word.meaning {
         Some(Meaning::Colour(name) | Meaning::Size(name)) => name,
@@ -32,6 +32,7 @@ fn term(word: &Word) -> &str {
     }
 }
 
+/// The option names of a product whose options [`Kind`] cannot tell apart. Otherwise none.
 fn names_to_tell_apart(options: &[VariantOption]) -> Vec<String> {
     let mut named: Vec<(String, Kind)> = Vec::new();
     for option in options {

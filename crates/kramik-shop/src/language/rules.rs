@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::word::{Meaning, Role, Word};
-use super::{Intent, Mention, Reading, Signal, from_name, numbers, story};
+use super::{Intent, Mention, Reading, Signal, from_name, narrative, numbers};
 
 /// One bit for each word of the message.
 type Mask = u64;
@@ -42,7 +42,7 @@ struct Rule {
     terms: Vec<Term>,
     intent: Option<Intent>,
     signals: Vec<Signal>,
-    /// It counts only if the message asks nothing else.
+    /// The rule counts only if the message asks nothing else.
     is_weak: bool,
 }
 
@@ -74,8 +74,9 @@ impl Rule {
         Some(rule)
     }
 
-    /// A grievance or a haggle is told as a story, and is still the point of the message.
-    fn outlasts_a_story(&self) -> bool {
+    /// Whether the rule counts in a background clause too. Complaints and haggling are told that
+    /// way.
+    fn counts_in_narrative(&self) -> bool {
         use Intent::*;
         matches!(self.intent, Some(Returns | OrderStatus | Cancel | Human | Discount))
     }
@@ -97,7 +98,7 @@ impl Rule {
 }
 
 #[derive(Default)]
-pub(super) struct Verdict {
+pub(super) struct RuleOutcome {
     /// In the order in which they were asked, each once.
     pub intents: Vec<Intent>,
     pub signals: Vec<Signal>,
@@ -105,9 +106,9 @@ pub(super) struct Verdict {
     pub settled: Vec<Intent>,
 }
 
-pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask) -> Verdict {
+pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask) -> RuleOutcome {
     let tags = tags(words, named, reading);
-    let story = story::words(words, named);
+    let background = narrative::words(words, named);
     let mut fired: Vec<(u32, &Rule, bool)> = Vec::new();
     let mut told = Vec::new();
     for range in clauses(words) {
@@ -116,7 +117,7 @@ pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask)
         for rule in RULES.iter() {
             if let Some(used) = rule.apply(&tags, clause, free) {
                 free &= !used;
-                let is_told = clause & !story == 0 && !rule.outlasts_a_story();
+                let is_told = clause & !background == 0 && !rule.counts_in_narrative();
                 let list = if is_told { &mut told } else { &mut fired };
                 list.push((used.trailing_zeros(), rule, clause & faq != 0));
             }
@@ -135,28 +136,28 @@ pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask)
         fired.retain(|(_, rule, _)| !rule.is_weak || std::ptr::eq(*rule, first));
     }
     fired.sort_by_key(|&(place, ..)| place);
-    let mut verdict = Verdict::default();
+    let mut outcome = RuleOutcome::default();
     for (_, rule, is_in_faq) in fired {
-        verdict.signals.extend(&rule.signals);
-        verdict.settled.extend(rule.intent.filter(|_| is_in_faq));
-        let new = rule.intent.filter(|intent| !verdict.intents.contains(intent));
-        verdict.intents.extend(new);
+        outcome.signals.extend(&rule.signals);
+        outcome.settled.extend(rule.intent.filter(|_| is_in_faq));
+        let new = rule.intent.filter(|intent| !outcome.intents.contains(intent));
+        outcome.intents.extend(new);
     }
     if tags.contains_key(&Tag::Intent(Intent::Greeting)) {
-        verdict.signals.push(Signal::Greets);
+        outcome.signals.push(Signal::Greets);
     }
-    drop_incidental(&mut verdict);
-    verdict
+    drop_incidental(&mut outcome);
+    outcome
 }
 
-/// Someone with a grievance or a parcel on its way is not shopping, whatever they mention.
-fn drop_incidental(verdict: &mut Verdict) {
+/// Drops shopping intents from a complaint or a question about a parcel, whatever it mentions.
+fn drop_incidental(outcome: &mut RuleOutcome) {
     use Intent::*;
-    let asked = verdict.intents.clone();
+    let asked = outcome.intents.clone();
     let has = |intent| asked.contains(&intent);
-    let complains = verdict.signals.contains(&Signal::Complaint);
+    let complains = outcome.signals.contains(&Signal::Complaint);
     let is_after_sale = complains || has(OrderStatus) || has(Cancel);
-    verdict.intents.retain(|intent| match intent {
+    outcome.intents.retain(|intent| match intent {
         Price | Availability | Photo | SizeChart | Browse | Delivery | Discount => !is_after_sale,
         Order => !is_after_sale && !has(Returns),
         Payment => !complains,
@@ -189,7 +190,7 @@ fn tags(words: &[Word], named: &[bool], reading: &Reading) -> Tags {
             Some(Meaning::Material(_)) => Tag::Named("material"),
             Some(Meaning::Goods(_)) => Tag::Named("goods"),
             Some(Meaning::Colour(_) | Meaning::Size(_)) => Tag::Named("option"),
-            None if word.is_content() => Tag::Named("strange"),
+            None if word.is_content() => Tag::Named("unknown"),
             None => Tag::Named("figure"),
         });
         if word.text.contains("haru") || word.text.contains("हरू") || word.text.contains("हरु")
@@ -209,7 +210,7 @@ fn tags(words: &[Word], named: &[bool], reading: &Reading) -> Tags {
     tags
 }
 
-/// A 6 that counts and measures nothing.
+/// Whether a 6 stands for chha ("is there"), because it counts and measures nothing.
 fn is_chha(words: &[Word], at: usize) -> bool {
     let is_unit = |next: &Word| {
         next.plays(Role::Counter)
@@ -220,7 +221,7 @@ fn is_chha(words: &[Word], at: usize) -> bool {
     words[at].text == "6" && !words[at].is_taken && !words.get(at + 1).is_some_and(is_unit)
 }
 
-/// Nepali ends a clause with its verb, so "kati ho M chha" is two questions with no mark between.
+/// Splits at punctuation and after a Nepali verb: "kati ho M chha" is two questions.
 fn clauses(words: &[Word]) -> Vec<Range<usize>> {
     let is_verb = |at: usize| {
         let word = &words[at];
@@ -271,10 +272,10 @@ mod tests {
     use super::*;
     use crate::language::lexicon::LEXICON;
 
-    /// A misspelt tag would switch its rule off without a word.
+    /// A misspelt tag would silently switch its rule off.
     #[test]
     fn every_tag_in_a_rule_exists() {
-        let classes = "amount quantity dozens product one_product option detail view material goods strange figure plural many afterword";
+        let classes = "amount quantity dozens product one_product option detail view material goods unknown figure plural many afterword";
         let tags = RULES.iter().flat_map(|rule| &rule.terms).flat_map(|term| &term.any_of);
         for tag in tags {
             if let Tag::Named(name) = tag {

@@ -50,7 +50,7 @@ impl Sound {
             let is_dropped = typed == SILENT && is_long && inner.contains(&at);
             misses += usize::from(typed & written == 0 && !is_dropped);
         }
-        // With five consonants in agreement, one odd vowel is a slip and not another word.
+        // With five consonants in agreement, one odd vowel is a typo and not another word.
         misses <= usize::from(self.consonants.len() >= 5)
     }
 }

@@ -50,7 +50,7 @@ impl Utterance {
     }
 
     /// Whether the word, as it is spelt, is one to ask with and not one to name a thing with.
-    /// Spelling is not corrected, because Bina is a name and no slip for baina.
+    /// Spelling is not corrected, because Bina is a name and no typo for baina.
     pub fn is_vocabulary(&self, at: usize) -> bool {
         !self.in_isolation(at..at + 1)[0].is_content()
     }

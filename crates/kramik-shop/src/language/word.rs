@@ -69,7 +69,7 @@ pub(crate) struct Word {
     pub(super) language: Option<Language>,
     /// Counts up at punctuation and at each joiner.
     pub(super) clause: usize,
-    /// These three are the token's.
+    /// This field and the next two are copied from the token.
     pub segment: usize,
     pub in_question: bool,
     pub(super) ends_question: bool,

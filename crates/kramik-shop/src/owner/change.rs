@@ -1,4 +1,4 @@
-//! One thing that the owner asks for, checked and then recorded.
+//! Validates one change that the owner asks for, and records it in the edits.
 
 use kramik_commerce::catalog::{
     Catalog, MAX_NAME_CHARS, Product, Stock, Variant, parse_count, parse_price,
@@ -7,7 +7,7 @@ use kramik_commerce::text::{is_word_char, shorten, single_spaced};
 use kramik_commerce::{Currency, StockLedger};
 
 use super::{AddedFaq, Edits, StockEdit, VariantEdit, VariantId};
-use crate::language::{Background, Reader, Utterance};
+use crate::language::{ChatContext, Reader, Utterance};
 
 const MAX_FAQS: usize = 500;
 const MAX_PHRASINGS: usize = 20;
@@ -20,7 +20,7 @@ const MAX_POSTS: usize = 5_000;
 /// Prices and counts are as typed, and are read like a sheet's cells.
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// With no variant, for all of the product's.
+    /// With no variant, sets the price of all the product's variants.
     Price {
         product: String,
         variant: Option<String>,
@@ -30,7 +30,7 @@ pub enum Change {
     SoldOut(VariantId),
     /// Brings back what was left before the mark. If nothing was, the stock is no longer counted.
     BackInStock(VariantId),
-    /// What is left to sell now.
+    /// Sets the stock that is left to sell now.
     Count {
         of: VariantId,
         typed: String,
@@ -50,11 +50,11 @@ pub enum Change {
         product: String,
         alias: String,
     },
-    Tie {
+    LinkPost {
         post: String,
         product: String,
     },
-    Untie {
+    UnlinkPost {
         post: String,
     },
     Switch {
@@ -62,7 +62,7 @@ pub enum Change {
     },
 }
 
-/// Nothing was changed. The words are for the owner.
+/// Why a change was refused, in words for the owner. Nothing was changed.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(pub String);
@@ -96,11 +96,11 @@ fn find<'a>(sheet: &'a Catalog, id: &VariantId) -> Result<(&'a Product, &'a Vari
     Ok((product, variant.ok_or_else(gone)?))
 }
 
-/// A phrasing made only of words such as "yo" and "chha" is never matched.
+/// Whether a phrasing can ever match. One made only of words such as "yo" and "chha" cannot.
 fn can_match(phrasing: &str) -> bool {
     let empty = Catalog::default();
     Reader::new(&empty, &[&[phrasing.to_owned()]])
-        .read(&empty, &Utterance::new(phrasing), &Background::default())
+        .read(&empty, &Utterance::new(phrasing), &ChatContext::default())
         .faq
         .is_some()
 }
@@ -140,7 +140,7 @@ impl Edits {
                 });
             }
             Change::Count { of, typed } => {
-                // A sheet's negative figure means oversold. Typed here, it is a slip.
+                // A sheet's negative figure means oversold. Typed here, it is a mistake.
                 require(!typed.contains(['-', '−']), || "a count cannot be negative".into())?;
                 require(!typed.trim().is_empty(), || "the count is empty; fill it in".into())?;
                 let figure = Stock::Counted(parse_count(typed.trim()).map_err(Refusal)?);
@@ -159,10 +159,10 @@ impl Edits {
             Change::RemoveAlias { product, alias } => {
                 self.aliases.entry(product.clone()).or_default().retain(|known| known != alias);
             }
-            Change::Tie { post, product } => {
-                self.tie(post.trim(), find_product(sheet, product)?)?
+            Change::LinkPost { post, product } => {
+                self.link_post(post.trim(), find_product(sheet, product)?)?
             }
-            Change::Untie { post } => drop(self.posts.remove(post)),
+            Change::UnlinkPost { post } => drop(self.posts.remove(post)),
             Change::Switch { on } => self.bot_is_off = !on,
         }
         self.drop_empty();
@@ -217,7 +217,7 @@ impl Edits {
         Ok(())
     }
 
-    fn tie(&mut self, post: &str, product: &Product) -> Result<(), Refusal> {
+    fn link_post(&mut self, post: &str, product: &Product) -> Result<(), Refusal> {
         require_length("post's id", post, MAX_NAME_CHARS)?;
         require(!post.contains("://") && !post.contains(char::is_whitespace), || {
             "give the id of the post or ad, such as 1029384756, and not its link or title".into()

@@ -8,7 +8,7 @@ use kramik_core::order::Taken;
 
 use super::{Edits, VariantEdit, VariantId, by_id, each_variant};
 
-/// A variant as a customer meets it: with the owner's edits, and less what has been ordered.
+/// A variant as a customer sees it: with the owner's edits, and less what has been ordered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {
     pub name: String,
@@ -32,7 +32,7 @@ pub struct Difference {
     pub prices: Vec<Changed>,
     pub stock: Vec<Changed>,
     /// Products whose name, words or photos differ.
-    pub described_anew: Vec<String>,
+    pub changed_descriptions: Vec<String>,
     /// Each holds only the part of the edit that would end.
     pub ended_edits: Vec<(Item, VariantEdit)>,
 }
@@ -63,7 +63,7 @@ impl Difference {
         let (old, new) = (by_id(&before), by_id(&after));
 
         let mut difference =
-            Self { described_anew: described_anew(&before, &after), ..Self::default() };
+            Self { changed_descriptions: changed_descriptions(&before, &after), ..Self::default() };
         for found in each_variant(&after) {
             let after = Item::new(found, &new_ledger);
             match old.get(&VariantId::of(found.0, found.1)) {
@@ -91,7 +91,7 @@ impl Difference {
     }
 }
 
-fn described_anew(before: &Catalog, after: &Catalog) -> Vec<String> {
+fn changed_descriptions(before: &Catalog, after: &Catalog) -> Vec<String> {
     let old: HashMap<_, _> = before.products.iter().map(|it| (&it.id, it)).collect();
     let differs = |new: &&Product| {
         old.get(&new.id).is_some_and(|old| {

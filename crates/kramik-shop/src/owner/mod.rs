@@ -1,4 +1,4 @@
-//! What the owner changes from the console, laid over the sheet and the config.
+//! The owner's edits from the console, which override the sheet and the config.
 //!
 //! Invariant: an edit of a price or a stock figure is deleted when its cell changes in the sheet,
 //! so it cannot come back if the cell later returns to its old value.
@@ -27,7 +27,7 @@ pub struct VariantId {
     pub variant: String,
 }
 
-/// Stored as JSON. A new field needs a default.
+/// All of a shop's edits. They are stored as JSON, so a new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Edits {
@@ -53,11 +53,11 @@ pub struct VariantEdit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StockEdit {
-    /// The cell that this stands over.
+    /// The sheet's stock when the edit was made.
     sheet: Stock,
-    /// What orders are subtracted from.
+    /// The stock that orders are subtracted from.
     figure: Stock,
-    /// Apart from the figure, so that lifting the mark brings back what was left before it.
+    /// Kept apart from the figure, so that clearing this mark restores the earlier stock.
     sold_out: bool,
 }
 
@@ -70,10 +70,10 @@ pub struct AddedFaq {
 
 /// What a new sheet does to the edits and to the orders' share of the stock.
 #[derive(Debug, Default, PartialEq)]
-pub struct Carried {
+pub struct CarryOver {
     /// Each holds only the part of the edit that has ended.
     pub ended: Vec<(VariantId, VariantEdit)>,
-    /// These have a fresh count, from which no earlier order is subtracted.
+    /// Variants with a fresh count, from which no earlier order is subtracted.
     pub recounted: Vec<VariantId>,
 }
 
@@ -115,7 +115,7 @@ impl Edits {
         edits.and_then(|edits| edits.get(&variant.key())).copied().unwrap_or_default()
     }
 
-    /// What is sold, given what the sheet says.
+    /// The catalogue that is sold: the sheet with these edits applied.
     pub fn catalog(&self, mut sheet: Catalog) -> Catalog {
         for product in &mut sheet.products {
             product.aliases.extend(self.aliases.get(&product.id).into_iter().flatten().cloned());
@@ -130,7 +130,7 @@ impl Edits {
         sheet
     }
 
-    /// Added FAQs come first, and so win a tie with the config's.
+    /// The profile with these edits applied. Added FAQs come first, and so win a tie.
     pub fn profile(&self, mut configured: ShopProfile) -> ShopProfile {
         let added = self.faqs.iter().map(|faq| Faq {
             questions: faq.questions.clone(),
@@ -143,7 +143,7 @@ impl Edits {
 
     /// Ends the edits whose cells differ between two sheets. Both must have been read for the same
     /// moment, so that a sale which has started meanwhile is not taken for a changed cell.
-    pub fn carry_over(&mut self, before: &Catalog, after: &Catalog, taken: &[Taken]) -> Carried {
+    pub fn carry_over(&mut self, before: &Catalog, after: &Catalog, taken: &[Taken]) -> CarryOver {
         let (before, after) = (by_id(before), by_id(after));
         let is_outdated = |taken: &&Taken| {
             let id = VariantId::new(&taken.product, &taken.variant);
@@ -159,7 +159,7 @@ impl Edits {
         };
         let outdated = taken.iter().filter(is_outdated);
         let recounted = outdated.map(|it| VariantId::new(&it.product, &it.variant)).collect();
-        Carried { recounted, ended: self.end_outdated(&before, &after) }
+        CarryOver { recounted, ended: self.end_outdated(&before, &after) }
     }
 
     fn end_outdated(
@@ -176,7 +176,8 @@ impl Edits {
                 let price = edit.price.take_if(|_| prices(before) != prices(after));
                 let stock = edit.stock.take_if(|edit| match after.get(&id) {
                     Some((_, variant)) => variant.stock != edit.sheet,
-                    // A slip in another cell can skip the row. Mending it must not sell what is gone.
+                    // A typo can make the row be skipped. Keep the edit, or a sold-out item returns
+                    // with it.
                     None => {
                         absent += 1;
                         absent > MAX_EDITS_KEPT_FOR_ABSENT

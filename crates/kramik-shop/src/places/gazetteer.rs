@@ -20,9 +20,9 @@ pub(super) static GAZETTEER: LazyLock<Gazetteer> = LazyLock::new(Gazetteer::load
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub place: Place,
-    /// The name is also a person's or a common word, so it needs support from its sentence.
-    pub is_doubtful: bool,
-    /// What people mean by the name when they add no district.
+    /// The name is also a person's or a common word, so it counts only where used as a place.
+    pub is_ambiguous: bool,
+    /// This is the place that people mean when they add no district.
     pub is_usual: bool,
 }
 
@@ -76,7 +76,7 @@ impl Gazetteer {
     }
 
     fn add(&mut self, names: &str, place: Place, marks: &str, is_usual: bool) {
-        let entry = Entry { place, is_doubtful: marks.contains('?'), is_usual };
+        let entry = Entry { place, is_ambiguous: marks.contains('?'), is_usual };
         for name in names.split('/').map(|name| words(name).concat()) {
             if name.is_ascii() && name.len() <= MAX_UNFOLDED_LETTERS {
                 self.as_spelt.entry(name).or_default().push(entry);

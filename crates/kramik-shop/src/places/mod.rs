@@ -76,7 +76,7 @@ impl Place {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Found {
+pub(crate) enum Location {
     Nothing,
     One(Place),
     /// One place for each district that could be meant.
@@ -84,21 +84,21 @@ pub(crate) enum Found {
     OutsideValley,
 }
 
-/// A name in a list of words.
+/// A place's name, found in a list of words.
 #[derive(Clone, Debug)]
-pub(crate) struct Hit {
+pub(crate) struct NameMatch {
     pub words: Range<usize>,
     entries: Vec<Entry>,
     is_outside: bool,
     is_origin: bool,
 }
 
-impl Hit {
+impl NameMatch {
     fn is_neighbourhood(&self) -> bool {
         self.entries.iter().any(|entry| entry.place.level == Level::Neighbourhood)
     }
 
-    /// How strongly the name speaks for a district. Many towns have a New Road, so a
+    /// How strongly the name points to a district. Many towns have a New Road, so a
     /// neighbourhood counts for less than a town.
     fn weight(&self, district: &str) -> usize {
         let has_usual = self.entries.iter().any(|entry| entry.is_usual);
@@ -112,7 +112,7 @@ impl Hit {
         there.map(weigh).max().unwrap_or(0)
     }
 
-    /// Kathmandu is both a district and a city, and is taken as the district.
+    /// The usual place of this name that `accepts` allows. Kathmandu is the district, not the city.
     fn place(&self, accepts: impl Fn(&Place) -> bool) -> Option<Place> {
         let entries = self.entries.iter().filter(|entry| accepts(&entry.place));
         entries.min_by_key(|entry| !entry.is_usual).map(|entry| entry.place)
@@ -126,7 +126,7 @@ fn stems(word: &str) -> impl Iterator<Item = (&str, &'static str)> {
 }
 
 /// The known names among lower-case words. An empty word is never part of a name.
-pub(crate) fn hits(words: &[impl AsRef<str>]) -> Vec<Hit> {
+pub(crate) fn hits(words: &[impl AsRef<str>]) -> Vec<NameMatch> {
     let words: Vec<_> = words.iter().map(AsRef::as_ref).collect();
     let mut hits = Vec::new();
     let mut supported = Vec::new();
@@ -157,23 +157,23 @@ pub(crate) fn hits(words: &[impl AsRef<str>]) -> Vec<Hit> {
             || before.ends_with(&["out", "of"]);
         let is_origin = ends_in(FROM) || before.last() == Some(&"from");
         supported.push(AT.contains(&next) || UNITS.contains(&next) || AT.contains(&ending));
-        hits.push(Hit { words: at..end, entries: entries.to_vec(), is_outside, is_origin });
+        hits.push(NameMatch { words: at..end, entries: entries.to_vec(), is_outside, is_origin });
         at = end;
     }
-    without_doubtful(hits, &supported)
+    without_ambiguous(hits, &supported)
 }
 
 /// Keeps a name such as Rupa only where it is used as a place, or beside another of its district.
-fn without_doubtful(mut hits: Vec<Hit>, supported: &[bool]) -> Vec<Hit> {
+fn without_ambiguous(mut hits: Vec<NameMatch>, supported: &[bool]) -> Vec<NameMatch> {
     let entries = hits.iter().flat_map(|hit| &hit.entries);
     let sure: Vec<_> =
-        entries.filter(|entry| !entry.is_doubtful).map(|entry| entry.place.district).collect();
+        entries.filter(|entry| !entry.is_ambiguous).map(|entry| entry.place.district).collect();
     let starts: Vec<_> = hits.iter().map(|hit| hit.words.clone()).collect();
     for (hit, &is_supported) in hits.iter_mut().zip(supported) {
         let has_neighbour =
             starts.iter().any(|other| other.start == hit.words.end || other.end == hit.words.start);
         hit.entries.retain(|entry| {
-            !entry.is_doubtful
+            !entry.is_ambiguous
                 || is_supported
                 || (has_neighbour && sure.contains(&entry.place.district))
         });
@@ -183,14 +183,14 @@ fn without_doubtful(mut hits: Vec<Hit>, supported: &[bool]) -> Vec<Hit> {
 }
 
 /// The narrowest place that an address or a question names.
-pub(crate) fn locate(text: &str) -> Found {
+pub(crate) fn locate(text: &str) -> Location {
     let words = words(text);
     let mut hits = hits(&words);
     if let ([word], []) = (words.as_slice(), hits.as_slice()) {
         // With nothing beside it, even Bara is an answer to "where?".
         hits = self::hits(&[word, "ma"]);
     }
-    let leaves_valley = |hit: &Hit| hit.is_outside && hit.entries[0].place.in_valley;
+    let leaves_valley = |hit: &NameMatch| hit.is_outside && hit.entries[0].place.in_valley;
     let is_outside = hits.iter().any(leaves_valley);
     hits.retain(|hit| !hit.is_outside);
     if hits.iter().any(|hit| !hit.is_origin) {
@@ -213,15 +213,15 @@ pub(crate) fn locate(text: &str) -> Found {
     districts.retain(|district| Some(score(district)) == best);
     let found: Vec<_> = districts.into_iter().filter_map(narrowest).collect();
     match found.as_slice() {
-        [] if is_outside => Found::OutsideValley,
-        [] => places().next().map_or(Found::Nothing, Found::One),
-        [only] => Found::One(*only),
-        [first, ..] if found.iter().all(|place| place.in_valley) => Found::One(*first),
-        _ => Found::Several(found),
+        [] if is_outside => Location::OutsideValley,
+        [] => places().next().map_or(Location::Nothing, Location::One),
+        [only] => Location::One(*only),
+        [first, ..] if found.iter().all(|place| place.in_valley) => Location::One(*first),
+        _ => Location::Several(found),
     }
 }
 
-/// Whether an address is enough for a charge, but not for a rider.
+/// Whether an address names only a town: enough to set the charge, but not to find the door.
 pub(crate) fn is_only_a_town(text: &str) -> bool {
     let words = words(text);
     let hits = hits(&words);
@@ -235,8 +235,8 @@ mod tests {
 
     fn place(text: &str) -> String {
         match locate(text) {
-            Found::One(place) => format!("{}, {}", place.name, place.district),
-            Found::Several(places) => {
+            Location::One(place) => format!("{}, {}", place.name, place.district),
+            Location::Several(places) => {
                 places.iter().map(|place| place.district).collect::<Vec<_>>().join(" or ")
             }
             other => format!("{other:?}"),

@@ -4,7 +4,7 @@ use kramik_commerce::Money;
 use serde::Deserialize;
 
 use super::key::folded;
-use super::{Found, Level, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems};
+use super::{Level, Location, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems};
 use crate::tokens::words;
 
 /// One `[[shop.delivery]]` table.
@@ -34,7 +34,7 @@ fn on() -> bool {
 /// Where a parcel would go.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Destination {
-    pub found: Found,
+    pub found: Location,
     /// The place's name: the owner's own, or else the known one.
     pub name: Option<String>,
     /// A position in the profile's zones. `None` when the charge is not known.
@@ -44,7 +44,7 @@ pub(crate) struct Destination {
 impl Destination {
     pub fn district(&self) -> Option<&'static str> {
         match self.found {
-            Found::One(place) if place.level != Level::Valley => Some(place.district),
+            Location::One(place) if place.level != Level::Valley => Some(place.district),
             _ => None,
         }
     }
@@ -78,17 +78,17 @@ impl Zones {
                 index.elsewhere.get_or_insert(at);
             }
             for name in &zone.places {
-                match if is_wholly_known(name) { locate(name) } else { Found::Nothing } {
-                    Found::One(place) => index.known.push((place, at)),
-                    Found::Several(mut places) => {
+                match if is_wholly_known(name) { locate(name) } else { Location::Nothing } {
+                    Location::One(place) => index.known.push((place, at)),
+                    Location::Several(mut places) => {
                         // Godawari in a shop's settings is the valley's, not Kailali's as well.
                         if places.iter().any(|place| place.in_valley) {
                             places.retain(|place| place.in_valley);
                         }
                         index.known.extend(places.into_iter().map(|place| (place, at)));
                     }
-                    Found::OutsideValley => index.outside_valley = Some(at),
-                    Found::Nothing => {
+                    Location::OutsideValley => index.outside_valley = Some(at),
+                    Location::Nothing => {
                         index.own.push((name.clone(), folded(&words(name).concat()), at));
                     }
                 }
@@ -99,13 +99,13 @@ impl Zones {
 
     pub fn destination(&self, text: &str) -> Destination {
         let found = locate(text);
-        let place = if let Found::One(place) = found { Some(place) } else { None };
+        let place = if let Location::One(place) = found { Some(place) } else { None };
         if let Some((name, zone)) = self.own_name(&words(text), place) {
             return Destination { found, name: Some(name.to_owned()), zone: Some(zone) };
         }
         let zone = match &found {
-            Found::One(place) => self.zone_of(place),
-            Found::Several(_) | Found::Nothing | Found::OutsideValley => {
+            Location::One(place) => self.zone_of(place),
+            Location::Several(_) | Location::Nothing | Location::OutsideValley => {
                 self.elsewhere.filter(|_| self.count == 1)
             }
         };

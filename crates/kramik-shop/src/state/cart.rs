@@ -1,4 +1,4 @@
-//! What the shop remembers of an order in the making. It is stored with the rest of the state.
+//! An order that is not yet placed. It is stored as JSON with the rest of the state.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use kramik_core::order::Order;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Want;
-use crate::places::{Destination, Found, Zones};
+use crate::places::{Destination, Location, Zones};
 
 /// After this much silence, a customer who writes again has come about something else.
 const LIFETIME: Duration = Duration::from_secs(48 * 60 * 60);
@@ -17,12 +17,12 @@ pub(crate) struct Cart {
     /// The customer has begun to order.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_open: bool,
-    /// They said that they would think about it, so the shop does not press.
+    /// The customer wants to think about it, so the shop does not ask for the next detail.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_paused: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<Line>,
-    /// What was last said of a product that is not in the cart. An order starts from it.
+    /// The product and options last asked about, if not in the cart. An order starts from them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interest: Option<Line>,
     /// The ids of the products that an unclear request could mean.
@@ -42,7 +42,7 @@ pub(crate) struct Cart {
     /// The field that the last reply asked for first, and how often that has failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asked: Option<(Field, u8)>,
-    /// The order as its summary gave it.
+    /// The order as the last summary showed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shown: Option<Box<Order>>,
     /// Counts the summaries, so that an old one's button confirms nothing.
@@ -53,7 +53,7 @@ pub(crate) struct Cart {
     /// The last reply asked where to deliver.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub asked_where: bool,
-    /// Messages in a row that were about something else.
+    /// How many messages in a row were about something else.
     pub asides: u8,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sent_qr: bool,
@@ -66,7 +66,7 @@ pub(crate) struct Cart {
 pub(crate) struct Line {
     pub product: String,
     pub wants: Vec<Want>,
-    /// `None` is one.
+    /// `None` means one.
     pub quantity: Option<u32>,
 }
 
@@ -94,7 +94,7 @@ impl Cart {
         *self == Self::default()
     }
 
-    /// Called when the chat's topic has lapsed.
+    /// Forgets the product last asked about, and after a long silence the whole cart.
     pub fn age(&mut self, silence: Duration) {
         self.interest = None;
         if silence > LIFETIME {
@@ -116,7 +116,7 @@ impl Cart {
         let address = self.address.as_ref()?;
         let own = zones.destination(address);
         Some(match &self.area {
-            Some(area) if own.name.is_none() && own.found == Found::Nothing => {
+            Some(area) if own.name.is_none() && own.found == Location::Nothing => {
                 format!("{address}, {area}")
             }
             _ => address.clone(),

@@ -14,7 +14,8 @@ pub(crate) use self::cart::{Cart, Field, Line};
 use crate::language::{Intent, Language, Reading, Signal, Want};
 
 const VERSION: u32 = 1;
-/// After this long, "pp" is more likely about a new post than about the last product.
+/// After this long, "pp" (price, please) is more likely about a new post than about the last
+/// product.
 const TOPIC_LIFETIME: Duration = Duration::from_secs(6 * 60 * 60);
 const HOLDING_LINE_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
@@ -36,21 +37,21 @@ pub struct DialogueState {
     /// The ids of the products that were offered for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) offered: Vec<String>,
-    /// When the holding line was sent, if nothing has been answered since.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) held_at: Option<Timestamp>,
+    /// When the customer was told that the owner will reply, if nothing has been answered since.
+    #[serde(rename = "held_at", skip_serializing_if = "Option::is_none")]
+    pub(crate) holding_line_at: Option<Timestamp>,
     /// When a voice note was last answered with a request to type.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) asked_to_type_at: Option<Timestamp>,
-    /// What "this" meant before the last reply turned to another product.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) displaced: Option<String>,
+    /// The id of the product that "this" meant before the last reply, if that reply changed it.
+    #[serde(rename = "displaced", skip_serializing_if = "Option::is_none")]
+    pub(crate) previous_product: Option<String>,
     /// The last reply said "sold out", so "when will it come?" is not about delivery.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) told_sold_out: bool,
     /// The customer said "later" or "no", and has not asked to order since. Send no reminder.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) is_left_alone: bool,
+    #[serde(rename = "is_left_alone", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_declined: bool,
     /// A message has been read, so `language` is the customer's and not just the default.
     pub(crate) has_spoken: bool,
     #[serde(skip_serializing_if = "Cart::is_blank")]
@@ -85,7 +86,7 @@ impl Question {
         }
     }
 
-    /// Asks it again, of the product that `reading` names. Options given there are the newer.
+    /// Puts this question into `reading`, which names the product. Options in `reading` win.
     pub fn restore(self, reading: &mut Reading) {
         let is_new = |want: &Want| reading.wants.iter().all(|given| !given.is_same_option(want));
         let wants: Vec<_> = self.wants.into_iter().filter(is_new).collect();
@@ -107,11 +108,11 @@ impl Default for DialogueState {
             colour: None,
             pending: None,
             offered: Vec::new(),
-            held_at: None,
+            holding_line_at: None,
             asked_to_type_at: None,
-            displaced: None,
+            previous_product: None,
             told_sold_out: false,
-            is_left_alone: false,
+            has_declined: false,
             has_spoken: false,
             cart: Cart::default(),
         }
@@ -119,12 +120,12 @@ impl Default for DialogueState {
 }
 
 impl DialogueState {
-    /// Whether an order is in the making.
+    /// Whether the cart holds anything.
     pub fn has_cart(&self) -> bool {
         !self.cart.lines.is_empty()
     }
 
-    /// Drops the order in the making, and its reminder.
+    /// Empties the cart, which also cancels its reminder.
     pub fn forget_cart(&mut self) {
         self.cart.close();
     }
@@ -137,7 +138,8 @@ impl DialogueState {
             state.cart.age(now.since(self.last_message_at));
             state.product = state.cart.last_product();
         }
-        state.held_at = state.held_at.filter(|&at| now.since(at) < HOLDING_LINE_INTERVAL);
+        state.holding_line_at =
+            state.holding_line_at.filter(|&at| now.since(at) < HOLDING_LINE_INTERVAL);
         state.asked_to_type_at =
             state.asked_to_type_at.filter(|&at| now.since(at) < HOLDING_LINE_INTERVAL);
         state
@@ -145,7 +147,7 @@ impl DialogueState {
 
     pub(crate) fn forget_topic(&mut self) {
         (self.product, self.colour, self.pending) = (None, None, None);
-        self.displaced = None;
+        self.previous_product = None;
         self.offered.clear();
     }
 }

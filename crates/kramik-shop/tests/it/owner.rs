@@ -156,14 +156,14 @@ fn the_shop_learns_answers_nicknames_and_posts_and_unlearns_them() {
         .does(faq("gift wrap\r\n\nउपहार", "Yes, for Rs. 40."))
         .does(faq("gift wrap\nउपहार", "Yes, free."));
     owner.does(Change::AddAlias { product: "topi".into(), alias: " bhadgaunle ".into() });
-    owner.does(Change::Tie { post: "ad-1".into(), product: "topi".into() });
+    owner.does(Change::LinkPost { post: "ad-1".into(), product: "topi".into() });
     owner.customer().play("can you gift wrap it? => Yes, free.\nbhadgaunle kati ho => 650");
     let context = Some(Context::Ad { id: "ad-1".into(), title: None, post_id: None });
     let from_ad = CustomerMessage { context, ..CustomerMessage::typed("pp") };
     assert!(screen(&owner.customer().send(from_ad.clone())).contains("Topi ko price Rs. 650"));
 
     let [saved] = &owner.edits.faqs[..] else { panic!("the same questions made two answers") };
-    owner.does(Change::RemoveFaq(saved.id)).does(Change::Untie { post: "ad-1".into() });
+    owner.does(Change::RemoveFaq(saved.id)).does(Change::UnlinkPost { post: "ad-1".into() });
     owner.does(Change::RemoveAlias { product: "topi".into(), alias: "bhadgaunle".into() });
     owner
         .customer()
@@ -174,7 +174,7 @@ fn the_shop_learns_answers_nicknames_and_posts_and_unlearns_them() {
 #[test]
 fn a_slip_is_refused_with_its_reason_and_changes_nothing() {
     let tie =
-        |post: &str, product: &str| Change::Tie { post: post.into(), product: product.into() };
+        |post: &str, product: &str| Change::LinkPost { post: post.into(), product: product.into() };
     for (change, reason) in [
         (price("0"), "the price is 0"),
         (price("$20"), "NPR"),
@@ -219,5 +219,5 @@ fn the_difference_is_what_customers_would_see_change() {
     assert_eq!((price.before.price.minor(), price.after.price.minor()), (199_900, 240_000));
     assert_eq!((stock.before.left, stock.after.left), (Stock::Counted(3), Stock::Counted(7)));
     assert_eq!((ended.price, ended.stock), (Some(price.before.price), None));
-    assert_eq!(found.described_anew, ["Warm Hoodie"]);
+    assert_eq!(found.changed_descriptions, ["Warm Hoodie"]);
 }

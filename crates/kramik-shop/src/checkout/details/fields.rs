@@ -5,7 +5,7 @@ use std::ops::Range;
 use kramik_commerce::text::shorten;
 
 use crate::checkout::phone::Phone;
-use crate::places::{self, Found, Zones};
+use crate::places::{self, Location, Zones};
 use crate::state::Cart;
 
 const MAX_NAME_CHARS: usize = 60;
@@ -16,7 +16,7 @@ pub(in crate::checkout) struct Details {
     pub phones: Vec<Phone>,
     pub name: Option<String>,
     pub address: Vec<String>,
-    /// It was given as "the address", and so stands in for any earlier one.
+    /// The address was labelled or corrected, so it replaces any earlier one.
     pub is_whole_address: bool,
     pub note: Option<String>,
     /// The words that ask for goods or change them.
@@ -53,20 +53,20 @@ impl Details {
     }
 }
 
-/// Whether new words are another address, as against more of the same one.
+/// Whether `new` is another address, and not more of the `old` one.
 fn replaces(new: &str, old: &str, details: &Details, zones: &Zones) -> bool {
     let (to, from) = (zones.destination(new), zones.destination(old));
     match (&to.found, &from.found) {
         _ if new.to_lowercase().contains(&old.to_lowercase()) => true,
-        (Found::One(to), Found::One(from)) => {
+        (Location::One(to), Location::One(from)) => {
             details.is_whole_address || !(to.contains(from) || from.contains(to))
         }
-        (Found::One(to), Found::Several(from)) => {
+        (Location::One(to), Location::Several(from)) => {
             from.iter().all(|from| from.district != to.district)
         }
-        (Found::One(_), Found::OutsideValley)
-        | (Found::Several(_), Found::One(_) | Found::Several(_)) => true,
-        (Found::Nothing, Found::One(_)) if to.name.is_none() => {
+        (Location::One(_), Location::OutsideValley)
+        | (Location::Several(_), Location::One(_) | Location::Several(_)) => true,
+        (Location::Nothing, Location::One(_)) if to.name.is_none() => {
             details.is_whole_address && !places::is_only_a_town(old)
         }
         _ => details.is_whole_address && from.name.is_some(),

@@ -1,12 +1,12 @@
 //! Details that the customer has labelled, as in "Name: Sita" or "mero thegana Kalanki ho".
 
-use super::{Class, MAX_NAME_WORDS, Sorter, VERBS};
+use super::{Class, DetailParser, MAX_NAME_WORDS, VERBS};
 use crate::language::OrderRole;
 
 const LABELS: &[OrderRole] =
     &[OrderRole::NameLabel, OrderRole::PhoneLabel, OrderRole::AddressLabel, OrderRole::NoteLabel];
 
-impl Sorter<'_> {
+impl DetailParser<'_> {
     pub(super) fn take_labelled(&mut self) {
         let mut at = 0;
         while at < self.utterance.words.len() {

@@ -1,6 +1,6 @@
-//! Sorts the words of a message into a name, an address, a note and requests for goods.
+//! Parses a message into a name, an address, a note and requests for goods.
 //!
-//! Invariant: nothing is taken from a question. What is not clearly a detail stays unused, and is
+//! Invariant: nothing is taken from a question. What is not clearly a detail stays untaken, and is
 //! answered like any other message.
 
 mod fields;
@@ -12,7 +12,7 @@ use std::ops::Range;
 
 pub(super) use self::fields::Details;
 use super::phone;
-use crate::language::{Background, Mention, OrderRole, Reading, Utterance};
+use crate::language::{ChatContext, Mention, OrderRole, Reading, Utterance};
 use crate::state::Cart;
 use crate::{Intent, Shop, places};
 
@@ -61,21 +61,22 @@ enum Class {
 /// Some words of the message, and the product that they were read against.
 type ReadingKey = (Range<usize>, Option<usize>);
 
-pub(super) struct Sorter<'a> {
+pub(super) struct DetailParser<'a> {
     shop: &'a Shop,
     cart: &'a Cart,
-    background: Background<'a>,
+    context: ChatContext<'a>,
     utterance: &'a mut Utterance,
     details: Details,
-    /// The same words are looked at several times, and each reading searches the catalogue.
+    /// A cache, since the same words are read several times and each reading searches the
+    /// catalogue.
     readings: RefCell<HashMap<ReadingKey, Reading>>,
 }
 
-impl<'a> Sorter<'a> {
-    pub fn sort(
+impl<'a> DetailParser<'a> {
+    pub fn parse(
         shop: &'a Shop,
         cart: &'a Cart,
-        background: Background<'a>,
+        context: ChatContext<'a>,
         utterance: &'a mut Utterance,
     ) -> Details {
         let mut details = Details::default();
@@ -83,24 +84,24 @@ impl<'a> Sorter<'a> {
             utterance.take(range);
             details.phones.push(phone);
         }
-        let mut sorter =
-            Self { shop, cart, background, utterance, details, readings: RefCell::default() };
-        sorter.take_labelled();
-        let runs = sorter.utterance.free_runs();
+        let mut parser =
+            Self { shop, cart, context, utterance, details, readings: RefCell::default() };
+        parser.take_labelled();
+        let runs = parser.utterance.free_runs();
         // A name standing alone is settled first, so that no other words are taken for one.
-        let rest: Vec<_> = runs.into_iter().filter(|run| !sorter.take_lone_name(run)).collect();
-        rest.into_iter().for_each(|run| sorter.take_run(run));
-        sorter.details
+        let rest: Vec<_> = runs.into_iter().filter(|run| !parser.take_lone_name(run)).collect();
+        rest.into_iter().for_each(|run| parser.take_run(run));
+        parser.details
     }
 
     fn read(&self, range: Range<usize>) -> Reading {
-        self.read_about(range, self.background.product)
+        self.read_about(range, self.context.product)
     }
 
     fn read_about(&self, range: Range<usize>, product: Option<usize>) -> Reading {
-        let (shop, background) = (self.shop, Background { product, ..self.background });
+        let (shop, context) = (self.shop, ChatContext { product, ..self.context });
         let key = (range.clone(), product);
-        let read = || shop.reader.read_part(&shop.catalog, self.utterance, range, &background);
+        let read = || shop.reader.read_part(&shop.catalog, self.utterance, range, &context);
         self.readings.borrow_mut().entry(key).or_insert_with(read).clone()
     }
 
@@ -120,7 +121,7 @@ impl<'a> Sorter<'a> {
         let without_ward: Vec<_> =
             texts.iter().map(|text| text.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
         let hits = places::hits(&without_ward);
-        let product = named.or(self.background.product);
+        let product = named.or(self.context.product);
         let class = |at: usize| {
             if hits.iter().any(|hit| hit.words.contains(&at))
                 || self.shop.zones.is_own_name(without_ward[at])
@@ -145,7 +146,7 @@ impl<'a> Sorter<'a> {
         self.cart.name.is_none() && self.details.name.is_none()
     }
 
-    /// Whether words could be a person's or a tole's name, and not a remark.
+    /// Whether words could be the name of a person or a neighbourhood, and not a remark.
     fn is_proper_name(&self, range: Range<usize>) -> bool {
         let is_capital = |at: usize| {
             let typed = self.utterance.typed(at..at + 1);
@@ -154,24 +155,24 @@ impl<'a> Sorter<'a> {
         let is_titled = range.len() > 1
             && range.clone().all(is_capital)
             && range.clone().any(|at| !self.utterance.is_vocabulary(at));
-        let is_strange = |at: usize| {
+        let is_unknown = |at: usize| {
             is_titled
                 || !self.utterance.is_vocabulary(at)
                 || self.read(at..at + 1).mention != Mention::None
         };
-        let strange =
-            range.clone().filter(|&at| self.utterance.words[at].text.len() > 1 && is_strange(at));
+        let unknown =
+            range.clone().filter(|&at| self.utterance.words[at].text.len() > 1 && is_unknown(at));
         let long = range.clone().filter(|&at| self.utterance.words[at].text.len() > 1).count();
-        let strange = strange.count();
+        let unknown = unknown.count();
         let asks_something =
             |intent: &Intent| !matches!(intent, Intent::Availability | Intent::Other);
         let is_verb =
             |at: usize| VERB_ENDINGS.iter().any(|end| self.utterance.words[at].text.ends_with(end));
         range.len() <= MAX_NAME_WORDS
             && !range.clone().any(is_verb)
-            && strange > 0
-            && strange * 2 >= long
-            && (strange == long || !self.read(range).intents.iter().any(asks_something))
+            && unknown > 0
+            && unknown * 2 >= long
+            && (unknown == long || !self.read(range).intents.iter().any(asks_something))
     }
 
     fn take_lone_name(&mut self, run: &Range<usize>) -> bool {
@@ -242,7 +243,7 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    /// From the first place or landmark to the last word that can belong with it.
+    /// Takes an address, from the first place or landmark to the last word that can belong to it.
     fn take_address(&mut self, run: Range<usize>, classes: &[Class]) -> Range<usize> {
         let words = &self.utterance.words;
         let class = |at: usize| classes[at - run.start];

@@ -139,11 +139,11 @@ fn request(
             "The nickname is removed.",
         ),
         Action::Tie => (
-            Change::Tie { post, product: product()? },
+            Change::LinkPost { post, product: product()? },
             "#posts",
             "The post is tied to its product.",
         ),
-        Action::Untie => (Change::Untie { post }, "#posts", "The post is no longer tied."),
+        Action::Untie => (Change::UnlinkPost { post }, "#posts", "The post is no longer tied."),
         Action::On => (Change::Switch { on: true }, "", "The bot answers new messages again."),
         Action::Off => {
             (Change::Switch { on: false }, "", "The bot is off. Messages still reach the inbox.")

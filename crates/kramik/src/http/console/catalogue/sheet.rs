@@ -93,9 +93,8 @@ fn changes(edition: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
             line(&it.after, stock_words(&it.before.left), stock_words(&it.after.left))
         }),
         section("New", "good", &difference.new, |it| line(it, String::new(), price(it))),
-        section("Names, words or photos", "accent", &difference.described_anew, |name| Line {
-            subject: name.clone(),
-            ..Line::default()
+        section("Names, words or photos", "accent", &difference.changed_descriptions, |name| {
+            Line { subject: name.clone(), ..Line::default() }
         }),
         section("Worth a look", "warn", &proposal.warnings, row_line),
     ]

@@ -1,4 +1,4 @@
-//! Tells the story that a customer opens with from the request that it leads up to.
+//! Finds the clauses that only give background, so that they are not read as requests.
 //!
 //! "My friend recommended you. How much is the serum?" asks a price, and for no recommendation.
 
@@ -11,7 +11,7 @@ const MIN_WORDS: usize = 4;
 const REQUEST_CUES: [&str; 10] =
     ["send", "give", "keep", "show", "when", "where", "what", "how", "how_many", "if"];
 
-/// One bit for each word of a clause that only tells something. The last clause never counts.
+/// One bit for each word of a background clause. The last clause never counts.
 pub(super) fn words(words: &[Word], named: &[bool]) -> u64 {
     let (mut mask, mut start) = (0, 0);
     for clause in words.chunk_by(|a, b| a.clause == b.clause) {
@@ -35,13 +35,13 @@ fn only_tells(clause: &[Word], names_product: bool) -> bool {
         has(&|word| word.is_cue("want") || word.meaning == Some(&Meaning::Intent(Intent::Order)));
     let is_specific = names_product
         || has(&|word| word.is_taken || word.plays(Role::This) || word.is_cue("piece"));
-    let strange = clause
+    let unknown = clause
         .iter()
         .filter(|word| !word.is_taken && word.meaning.is_none() && word.is_content())
         .count();
     let has_verb = has(&|word| word.plays(Role::IsThere) || word.is_cue("verb"));
     let is_long = clause.len() >= MIN_WORDS;
     // Nepali asks "is there" and "can you" with no question mark.
-    let rambles = is_long && !names_product && strange > usize::from(has_verb);
-    !(asks || (wants && is_specific)) && (rambles || has(&|word| LEXICON.is_narrative(word)))
+    let is_small_talk = is_long && !names_product && unknown > usize::from(has_verb);
+    !(asks || (wants && is_specific)) && (is_small_talk || has(&|word| LEXICON.is_narrative(word)))
 }

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use kramik_commerce::catalog::Catalog;
 
-use super::index::{Found, Index};
+use super::index::{Index, SearchResult};
 use super::lexicon::LEXICON;
 use super::word::{Meaning, Word};
-use super::{Background, Kind, MAX_CHOICES, Mention, PLACES, Reader, Reading, Want};
+use super::{ChatContext, Kind, MAX_CHOICES, Mention, ORDINALS, Reader, Reading, Want};
 use crate::places;
 
 const MAX_PRODUCTS_NAMED: usize = 4;
@@ -18,34 +18,34 @@ impl Reader {
         &self,
         catalog: &Catalog,
         words: &mut [Word],
-        background: &Background<'_>,
+        context: &ChatContext<'_>,
         reading: &mut Reading,
     ) -> Vec<bool> {
         let untouched = words.to_vec();
-        let mut found = self.index.find(words, background);
-        if found.mention == Mention::None || found.is_faint {
+        let mut found = self.index.find(words, context);
+        if found.mention == Mention::None || found.is_weak {
             let mut again = untouched.clone();
-            let by_category = self.categories.find(&mut again, background);
-            if by_category.mention != Mention::None && !by_category.is_faint {
+            let by_category = self.categories.find(&mut again, context);
+            if by_category.mention != Mention::None && !by_category.is_weak {
                 words.clone_from_slice(&again);
                 found = by_category;
             }
         }
         let named: Vec<_> = words.iter().map(|word| word.is_taken).collect();
-        let Found { mut mention, matches, is_faint, is_tie } = found;
+        let SearchResult { mut mention, matches, is_weak, is_tie } = found;
         if mention == Mention::None {
-            mention = picked_by_place(words, background.offered).map_or(mention, Mention::One);
+            mention = picked_by_ordinal(words, context.offered).map_or(mention, Mention::One);
         }
         let products = match &mention {
             Mention::One(product) => std::slice::from_ref(product),
             Mention::Unsure(products) => products,
-            Mention::None => background.product.as_slice(),
+            Mention::None => context.product.as_slice(),
         };
         reading.wants = self.options.read(words, products);
         mark_places(words);
-        mend(words);
-        if matches!(mention, Mention::Unsure(_)) && !is_faint {
-            let mut each = self.one_by_one(catalog, untouched);
+        correct_typos(words);
+        if matches!(mention, Mention::Unsure(_)) && !is_weak {
+            let mut each = self.product_per_clause(catalog, untouched);
             if each.len() > 1 {
                 let (first, wants) = each.remove(0);
                 (reading.mention, reading.wants) = (Mention::One(first), wants);
@@ -59,10 +59,10 @@ impl Reader {
             let is_meant = |at: &usize| {
                 is_tie && matches.contains(at) && self.options.offers(*at, &reading.wants)
             };
-            mention = background.product.filter(is_meant).map_or(mention, Mention::One);
+            mention = context.product.filter(is_meant).map_or(mention, Mention::One);
         }
         if let Mention::One(product) = mention
-            && Index::is_doubtful(words, &named, &catalog.products[product])
+            && Index::is_partial_match(words, &named, &catalog.products[product])
         {
             mention = Mention::Unsure(vec![product]);
         }
@@ -70,7 +70,7 @@ impl Reader {
         named
     }
 
-    /// Of two jackets, "the blue one" is the one that comes in blue.
+    /// Narrows the matches by colour: of two jackets, "the blue one" is the one that comes in blue.
     fn narrowed(&self, matches: &[usize], wants: &[Want]) -> Option<Mention> {
         let colours: Vec<_> = wants.iter().filter(|it| it.kind == Kind::Colour).cloned().collect();
         let first = colours.first()?;
@@ -86,7 +86,11 @@ impl Reader {
     }
 
     /// The product of each clause, or none at all if any clause leaves a doubt.
-    fn one_by_one(&self, catalog: &Catalog, mut words: Vec<Word>) -> Vec<(usize, Vec<Want>)> {
+    fn product_per_clause(
+        &self,
+        catalog: &Catalog,
+        mut words: Vec<Word>,
+    ) -> Vec<(usize, Vec<Want>)> {
         let mut clauses: Vec<_> = words.chunk_by_mut(|a, b| a.clause == b.clause).collect();
         clauses.retain(|clause| clause.iter().any(Word::is_content));
         if !(2..=MAX_PRODUCTS_NAMED).contains(&clauses.len()) {
@@ -94,16 +98,18 @@ impl Reader {
         }
         let mut each: Vec<(usize, Vec<Want>)> = Vec::new();
         for clause in clauses {
-            let found = self.index.find(clause, &Background::default());
+            let found = self.index.find(clause, &ChatContext::default());
             let named: Vec<_> = clause.iter().map(|word| word.is_taken).collect();
             let wants =
                 self.options.read(clause, &found.matches[..found.matches.len().min(MAX_CHOICES)]);
-            mend(clause);
-            let narrowed = self.narrowed(&found.matches, &wants).filter(|_| !found.is_faint);
+            correct_typos(clause);
+            let narrowed = self.narrowed(&found.matches, &wants).filter(|_| !found.is_weak);
             match narrowed.filter(|_| found.matches.len() > 1).unwrap_or(found.mention) {
                 Mention::None => {}
                 Mention::One(at) if each.iter().any(|(known, _)| *known == at) => {}
-                Mention::One(at) if !Index::is_doubtful(clause, &named, &catalog.products[at]) => {
+                Mention::One(at)
+                    if !Index::is_partial_match(clause, &named, &catalog.products[at]) =>
+                {
                     each.push((at, wants));
                 }
                 _ => return Vec::new(),
@@ -113,12 +119,12 @@ impl Reader {
     }
 }
 
-fn mend(words: &mut [Word]) {
+fn correct_typos(words: &mut [Word]) {
     let unknown = words.iter_mut().filter(|word| !word.is_taken && word.meaning.is_none());
-    unknown.for_each(|word| LEXICON.mend(word));
+    unknown.for_each(|word| LEXICON.correct_typo(word));
 }
 
-/// Gives the towns and neighbourhoods that the word lists lack their meaning. Call it after
+/// Marks the towns and neighbourhoods that only the gazetteer knows. Call this after
 /// products have been matched, so that the Ilam of Ilam Tea stays a part of its name.
 fn mark_places(words: &mut [Word]) {
     static PLACE: LazyLock<Meaning> = LazyLock::new(|| Meaning::Cue("place".into()));
@@ -136,10 +142,10 @@ fn mark_places(words: &mut [Word]) {
     }
 }
 
-/// "The second one", in answer to a choice.
-fn picked_by_place(words: &[Word], offered: &[usize]) -> Option<usize> {
+/// The offered product that "the second one" picks, or a yes if only one was offered.
+fn picked_by_ordinal(words: &[Word], offered: &[usize]) -> Option<usize> {
     let says_yes = || matches!(words, [word] if ["yes", "ho", "हो", "hajur", "हजुर"].contains(&word.text.as_str()));
-    match PLACES.iter().position(|&place| words.iter().any(|word| word.plays(place))) {
+    match ORDINALS.iter().position(|&place| words.iter().any(|word| word.plays(place))) {
         Some(place) => offered.get(place).copied(),
         None => offered.first().copied().filter(|_| offered.len() == 1 && says_yes()),
     }

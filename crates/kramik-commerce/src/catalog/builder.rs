@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::offer::{self, Offer};
+use super::row::Row;
 use super::{
     Catalog, CatalogError, Import, MAX_PHOTOS_PER_PRODUCT, MAX_VARIANTS, Product, RowIssue, Stock,
     Variant, cells,
@@ -69,6 +70,16 @@ impl CatalogBuilder {
         self.by_id.insert(product.id.to_lowercase(), self.products.len());
         self.products.push(product);
         Ok(self.products.len() - 1)
+    }
+
+    /// As [`Self::add_product`]. If the product could not be read or added, this skips its `rows`.
+    pub fn add_product_or_skip<'a>(
+        &mut self,
+        product: Result<Product, String>,
+        rows: impl IntoIterator<Item = &'a Row>,
+    ) -> Option<usize> {
+        let added = product.and_then(|product| self.add_product(product));
+        added.map_err(|reason| rows.into_iter().for_each(|row| self.skip(row.number, &reason))).ok()
     }
 
     /// Returns the photo's position in the product, whether it is new or not.

@@ -99,12 +99,9 @@ fn read(
     let columns = Columns::find(&table.header, sales.currency())?;
     let rows = table.valid_rows(&[columns.price, columns.sale_price], out);
     for (id, rows) in groups(rows, &columns, out) {
-        let at = match product(id, &rows, &columns).and_then(|new| out.add_product(new)) {
-            Ok(at) => at,
-            Err(reason) => {
-                rows.iter().for_each(|row| out.skip(row.number, &reason));
-                continue;
-            }
+        let Some(at) = out.add_product_or_skip(product(id, &rows, &columns), rows.iter().copied())
+        else {
+            continue;
         };
         let differs = |column| rows.iter().any(|row| row.cell(column) != rows[0].cell(column));
         let mut options = vec![("Color", columns.colour), ("Size", columns.size)];

@@ -104,12 +104,9 @@ fn read(
     for rows in group_by_handle(table, &columns, out) {
         let first =
             rows.iter().find(|row| !cells::is_blank(row.cell(columns.title))).unwrap_or(&rows[0]);
-        let at = match product(first, &columns).and_then(|product| out.add_product(product)) {
-            Ok(at) => at,
-            Err(reason) => {
-                rows.iter().for_each(|row| out.skip(row.number, &reason));
-                continue;
-            }
+        let Some(at) = out.add_product_or_skip(product(first, &columns), rows.iter().copied())
+        else {
+            continue;
         };
         let mut by_position = rows.clone();
         by_position.sort_by_cached_key(|row| {

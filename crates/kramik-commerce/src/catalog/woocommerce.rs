@@ -107,13 +107,10 @@ fn read(
     let columns = Columns::find(&table.header, sales.currency())?;
     let rows = table.valid_rows(&[columns.price, columns.sale_price], out);
     for (row, variations) in group_by_parent(rows, &columns, out) {
-        let added = product(row, &variations, &columns).and_then(|new| out.add_product(new));
-        let at = match added {
-            Ok(at) => at,
-            Err(reason) => {
-                variations.iter().chain([&row]).for_each(|row| out.skip(row.number, &reason));
-                continue;
-            }
+        let own_rows = variations.iter().copied().chain([row]);
+        let Some(at) = out.add_product_or_skip(product(row, &variations, &columns), own_rows)
+        else {
+            continue;
         };
         out.add_photos(row.number, at, row.cell(columns.images));
         if columns.is(row, "virtual") {

@@ -18,10 +18,7 @@ impl Shop {
     /// The variants that a line could still mean, in stock or not.
     pub(super) fn variants(&self, line: &Line) -> Vec<&Variant> {
         let Some(at) = self.position(&line.product) else { return Vec::new() };
-        let options = &self.reader.options;
-        let wants: Vec<_> =
-            line.wants.iter().filter(|want| options.knows(at, want)).cloned().collect();
-        options.matching(at, &self.catalog.products[at], &wants)
+        self.reader.options.matching_recorded(at, &self.catalog.products[at], &line.wants)
     }
 
     /// The terms in a zone, or `None` if the total overflows. With no zone there is no charge.

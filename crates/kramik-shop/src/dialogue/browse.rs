@@ -63,8 +63,7 @@ fn fitting<'a>(reply: &ReplyBuilder<'a>, among: &[usize], reading: &Reading) -> 
     let (products, options) = (&reply.shop.catalog.products, &reply.shop.reader.options);
     let fit = |&at: &usize| {
         let product = &products[at];
-        let recorded = reading.wants.iter().filter(|want| options.knows(at, want));
-        let mut variants = options.matching(at, product, &recorded.cloned().collect::<Vec<_>>());
+        let mut variants = options.matching_recorded(at, product, &reading.wants);
         variants.retain(|variant| {
             reading.budget.is_none_or(|(low, high)| (low..=high).contains(&variant.price))
                 && reply.stock(product, variant).is_available()

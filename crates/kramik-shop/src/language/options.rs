@@ -213,6 +213,17 @@ impl Options {
         product.variants.iter().filter(fits).collect()
     }
 
+    /// As [`Self::matching`], ignoring wants of a kind that the catalogue does not record.
+    pub fn matching_recorded<'a>(
+        &self,
+        at: usize,
+        product: &'a Product,
+        wants: &[Want],
+    ) -> Vec<&'a Variant> {
+        let recorded: Vec<_> = wants.iter().filter(|want| self.knows(at, want)).cloned().collect();
+        self.matching(at, product, &recorded)
+    }
+
     /// The product's options that a want names. "Green" is Heather Green only if no plain Green is.
     pub fn values(&self, product: usize, want: &Want) -> Vec<&VariantOption> {
         let options = self.by_product[product].iter();

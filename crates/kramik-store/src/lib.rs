@@ -50,7 +50,10 @@ pub enum StoreError {
     /// Try again later. A write that lost its connection may have been made all the same.
     #[error("the database is unavailable: {0}")]
     Unavailable(String),
-    /// Trying again will not help.
+    /// The database will never take this write, as when it breaks a constraint. Nothing was changed.
+    #[error("the database refused the write: {0}")]
+    Refused(String),
+    /// Stored data is damaged, so trying again will not help. Nothing was changed.
     #[error("stored data cannot be read: {0}")]
     Corrupt(String),
 }
@@ -151,10 +154,10 @@ impl Store {
         }
     }
 
-    /// Runs `work` in a transaction, and again if it raced with another for a unique key.
+    /// Runs `work` in a transaction. If it returns an error, nothing that it wrote is kept.
     ///
-    /// On SQLite the transaction is shared with other jobs. So work that can find a conflict after
-    /// it has written must do that part under `all_or_nothing`.
+    /// `work` can run more than once: after it lost a race on PostgreSQL, or after another write in
+    /// its batch failed on SQLite.
     async fn write<T: Send + 'static>(
         &self,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
@@ -171,7 +174,10 @@ impl Store {
             Backend::Sqlite(sqlite) => sqlite.writer.write(when_busy, work).await,
             Backend::Postgres { pool, .. } => pool.write(when_busy, work).await,
         };
-        let failed = matches!(outcome, Err(StoreError::Unavailable(_)));
+        let failed = matches!(
+            outcome,
+            Err(StoreError::Unavailable(_) | StoreError::Refused(_) | StoreError::Corrupt(_))
+        );
         self.last_write_failed.store(failed, Ordering::Relaxed);
         outcome
     }

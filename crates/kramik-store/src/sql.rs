@@ -75,19 +75,6 @@ impl dyn Sql + '_ {
     pub fn scalar<T: FromValue>(&mut self, sql: &str, values: &[Value<'_>]) -> Result<Option<T>> {
         Ok(self.one(sql, values, |row| row.get::<Option<T>>(0))?.flatten())
     }
-
-    /// Undoes what `work` wrote if it ends in a conflict.
-    pub fn all_or_nothing<T>(&mut self, work: impl FnOnce(&mut dyn Sql) -> Result<T>) -> Result<T> {
-        self.execute("SAVEPOINT work", &[])?;
-        let outcome = work(self);
-        match outcome {
-            Err(StoreError::Unavailable(_)) => return outcome,
-            Err(_) => drop(self.execute("ROLLBACK TO work", &[])?),
-            Ok(_) => {}
-        }
-        self.execute("RELEASE work", &[])?;
-        outcome
-    }
 }
 
 impl dyn Row + '_ {

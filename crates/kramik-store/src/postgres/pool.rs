@@ -6,6 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
+use super::errors::Race;
 use super::{PostgresUrl, Session};
 use crate::sql::Sql;
 use crate::{Result, StoreError, WhenBusy};
@@ -95,31 +96,35 @@ impl Link {
 
     fn once<T>(&mut self, work: impl Fn(&mut Session) -> Result<T>) -> Result<T> {
         let mut session = self.session.take().map_or_else(|| Session::connect(&self.url), Ok)?;
-        session.raced = false;
+        session.race = None;
         let outcome = work(&mut session);
-        // Any other failure costs the connection, which also leaves a server that has become a replica.
-        if session.raced || !matches!(outcome, Err(StoreError::Unavailable(_))) {
+        // After an outage the connection is dropped, in case its server has become a read-only replica.
+        if session.race.is_some() || !matches!(outcome, Err(StoreError::Unavailable(_))) {
             self.session = Some(session);
         }
         outcome
     }
 
+    /// Runs `work` in a transaction, and again for as long as it loses races.
     fn transact<T>(&mut self, work: &impl Fn(&mut dyn Sql) -> Result<T>) -> Result<T> {
-        let mut attempts = 1;
-        loop {
+        let mut last_race = None;
+        for _ in 0..ATTEMPTS_IN_A_RACE {
             let outcome = self.repeatably(|session| {
                 session.script("BEGIN")?;
                 work(session)
             });
-            let raced = self.session.as_ref().is_some_and(|session| session.raced);
+            let race = self.session.as_mut().and_then(|session| session.race.take());
             if self.session.is_some() {
                 let end = if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" };
                 self.once(|session| session.script(end))?;
             }
-            if !raced || attempts == ATTEMPTS_IN_A_RACE {
-                return outcome;
+            match race {
+                None => return outcome,
+                // A second attempt sees the winner's row. If it hits the same key, there was no race.
+                Some(Race::DuplicateKey { key: Some(_) }) if race == last_race => return outcome,
+                Some(_) => last_race = race,
             }
-            attempts += 1;
         }
+        Err(StoreError::Unavailable("too many writes compete for the same rows".into()))
     }
 }

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::error::Error;
 
 use bytes::BytesMut;
-use postgres::error::SqlState;
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use postgres::{Client, Statement};
 
 use super::PostgresUrl;
-use super::errors::{describe, store_error};
+use super::errors::{Race, describe, store_error};
 use crate::sql::{Row, Sql, Value};
 use crate::{Result, StoreError};
 
@@ -21,14 +20,14 @@ const SETTINGS: &str =
 pub struct Session {
     pub(super) client: Client,
     statements: HashMap<String, Statement>,
-    /// The last statement lost a race with another transaction, and would fare better a second time.
-    pub(super) raced: bool,
+    /// Set if the last statement failed in a way that a second attempt may not.
+    pub(super) race: Option<Race>,
 }
 
 impl Session {
     pub fn connect(url: &PostgresUrl) -> Result<Self> {
         let client = url.config.connect(url.tls.clone()).map_err(|error| store_error(&error))?;
-        let mut session = Self { client, statements: HashMap::new(), raced: false };
+        let mut session = Self { client, statements: HashMap::new(), race: None };
         session.script(SETTINGS)?;
         Ok(session)
     }
@@ -48,9 +47,7 @@ impl Session {
     }
 
     fn fail(&mut self, error: &postgres::Error) -> StoreError {
-        self.raced = error.code().is_some_and(|code| {
-            [SqlState::UNIQUE_VIOLATION, SqlState::T_R_DEADLOCK_DETECTED].contains(code)
-        });
+        self.race = Race::of(error);
         store_error(error)
     }
 }

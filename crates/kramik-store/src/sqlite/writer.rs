@@ -1,5 +1,8 @@
-//! The one thread that writes. It puts all waiting jobs in one transaction, so that they share one
-//! flush to disk, and answers each only after that flush.
+//! The one thread that writes to SQLite. It puts all waiting writes in one transaction, so that they
+//! share one flush to disk, and answers each only after that flush.
+//!
+//! A savepoint for each write would slow them all. Instead, a write that fails half made rolls the
+//! transaction back, and the writes before it run again without it.
 
 use std::fs::File;
 use std::thread::JoinHandle;
@@ -11,57 +14,51 @@ use crate::sql::Sql;
 use crate::{Result, StoreError, WhenBusy};
 
 const QUEUE_LENGTH: usize = 8192;
-const JOBS_PER_COMMIT: usize = 1024;
+const WRITES_PER_COMMIT: usize = 1024;
 
-trait Job: Send {
-    /// Fails only on trouble with the disk, which concerns the whole batch.
-    fn run(&mut self, sql: &mut dyn Sql) -> Result<()>;
+trait Write: Send {
+    /// Runs the write and keeps its outcome for [`Write::answer`]. Returns its error, if any.
+    fn run(&mut self, sql: &mut dyn Sql) -> Option<&StoreError>;
+    /// Gives the caller the write's own outcome, or the transaction's failure.
     fn answer(self: Box<Self>, committed: Result<()>);
 }
 
-struct Pending<F, T> {
+struct QueuedWrite<F, T> {
     work: F,
     outcome: Option<Result<T>>,
     caller: oneshot::Sender<Result<T>>,
 }
 
-impl<F: Fn(&mut dyn Sql) -> Result<T> + Send, T: Send> Job for Pending<F, T> {
-    fn run(&mut self, sql: &mut dyn Sql) -> Result<()> {
-        match (self.work)(sql) {
-            Err(error @ StoreError::Unavailable(_)) => return Err(error),
-            outcome => self.outcome = Some(outcome),
-        }
-        Ok(())
+impl<F: Fn(&mut dyn Sql) -> Result<T> + Send, T: Send> Write for QueuedWrite<F, T> {
+    fn run(&mut self, sql: &mut dyn Sql) -> Option<&StoreError> {
+        self.outcome.insert((self.work)(sql)).as_ref().err()
     }
 
     fn answer(self: Box<Self>, committed: Result<()>) {
         let Self { outcome, caller, .. } = *self;
         let outcome = committed
-            .and_then(|()| outcome.expect("a transaction commits only after all its jobs ran"));
+            .and_then(|()| outcome.expect("a transaction commits only after all its writes ran"));
         // A caller that has gone away still had its write made.
         let _ = caller.send(outcome);
     }
 }
 
 pub struct Writer {
-    jobs: Option<mpsc::Sender<Box<dyn Job>>>,
+    writes: Option<mpsc::Sender<Box<dyn Write>>>,
     thread: Option<JoinHandle<()>>,
     _lock: File,
 }
 
 impl Writer {
     pub fn start(mut connection: Connection, lock: File) -> std::io::Result<Self> {
-        let (jobs, mut queue) = mpsc::channel::<Box<dyn Job>>(QUEUE_LENGTH);
+        let (writes, mut queue) = mpsc::channel::<Box<dyn Write>>(QUEUE_LENGTH);
         let thread = std::thread::Builder::new().name("kramik-writer".into()).spawn(move || {
             let mut batch = Vec::new();
-            while queue.blocking_recv_many(&mut batch, JOBS_PER_COMMIT) > 0 {
-                let committed = commit(&mut connection, &mut batch);
-                for job in batch.drain(..) {
-                    job.answer(committed.clone());
-                }
+            while queue.blocking_recv_many(&mut batch, WRITES_PER_COMMIT) > 0 {
+                commit(&mut connection, std::mem::take(&mut batch));
             }
         })?;
-        Ok(Self { jobs: Some(jobs), thread: Some(thread), _lock: lock })
+        Ok(Self { writes: Some(writes), thread: Some(thread), _lock: lock })
     }
 
     pub(crate) async fn write<T: Send + 'static>(
@@ -70,23 +67,65 @@ impl Writer {
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let stopped = || StoreError::Unavailable("the writer has stopped".into());
-        let place = when_busy.enter(self.jobs.as_ref().ok_or_else(stopped)?).await?;
+        let place = when_busy.enter(self.writes.as_ref().ok_or_else(stopped)?).await?;
         let (caller, answer) = oneshot::channel();
-        place.send(Box::new(Pending { work, outcome: None, caller }));
+        place.send(Box::new(QueuedWrite { work, outcome: None, caller }));
         answer.await.map_err(|_| stopped())?
     }
 }
 
-fn commit(connection: &mut Connection, batch: &mut [Box<dyn Job>]) -> Result<()> {
+/// Runs and answers every write. The writes before a failed one are committed at once, so none runs
+/// more than twice, however many fail.
+fn commit(connection: &mut Connection, mut batch: Vec<Box<dyn Write>>) {
+    while !batch.is_empty() {
+        match transact(connection, &mut batch) {
+            Ok(Ending::RolledBack { by }) => {
+                let later = batch.split_off(by + 1);
+                let failed = batch.remove(by);
+                commit(connection, std::mem::replace(&mut batch, later));
+                failed.answer(Ok(()));
+            }
+            ending => {
+                let committed = ending.map(drop);
+                batch.drain(..).for_each(|write| write.answer(committed.clone()));
+            }
+        }
+    }
+}
+
+enum Ending {
+    Committed,
+    /// `by` is the index of the write that failed.
+    RolledBack {
+        by: usize,
+    },
+}
+
+/// An error here concerns the whole batch, as a full disk does.
+fn transact(connection: &mut Connection, batch: &mut [Box<dyn Write>]) -> Result<Ending> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    batch.iter_mut().try_for_each(|job| job.run(&mut &*transaction))?;
-    Ok(transaction.commit()?)
+    for (index, write) in batch.iter_mut().enumerate() {
+        let changes_before = transaction.total_changes();
+        match write.run(&mut &*transaction) {
+            None => {}
+            Some(error @ StoreError::Unavailable(_)) => return Err(error.clone()),
+            // Most conflicts show before anything is written, and leave nothing to roll back.
+            Some(StoreError::Conflict) if transaction.total_changes() == changes_before => {}
+            Some(_) => {
+                // Unlike `rollback`, this allows for SQLite having rolled back by itself.
+                transaction.finish()?;
+                return Ok(Ending::RolledBack { by: index });
+            }
+        }
+    }
+    transaction.commit()?;
+    Ok(Ending::Committed)
 }
 
 /// Finishes the queued writes and closes the file before the lock is given up.
 impl Drop for Writer {
     fn drop(&mut self) {
-        self.jobs = None;
+        self.writes = None;
         if let Some(thread) = self.thread.take() {
             let _ = thread.join();
         }

@@ -55,12 +55,7 @@ impl Store {
             missed: writes.missed.clone(),
             jobs: writes.jobs.clone(),
         };
-        // Without an order, a conflict shows before anything is written.
-        self.write(move |sql| match step.orders.is_empty() {
-            true => commit(sql, &step),
-            false => sql.all_or_nothing(|sql| commit(sql, &step)),
-        })
-        .await
+        self.write(move |sql| commit(sql, &step)).await
     }
 
     /// `key` is that of the entry which submitted the reply, if there was one.

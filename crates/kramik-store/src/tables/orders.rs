@@ -106,7 +106,6 @@ pub(super) fn stored_order(row: &dyn Row) -> Result<StoredOrder> {
     Ok(StoredOrder { id: row.get(0)?, conversation: row.get(1)?, order: row.json(2)? })
 }
 
-/// A conflict can leave the write half made. The caller rolls it back.
 pub(super) fn write(
     sql: &mut dyn Sql,
     conversation: ConversationId,

@@ -1,6 +1,8 @@
 mod catalogues;
 mod console;
 mod contract;
+mod exports;
+mod failures;
 mod jobs;
 mod postgres;
 mod samples;

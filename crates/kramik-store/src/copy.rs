@@ -10,9 +10,9 @@ use crate::sqlite::open;
 use crate::{Location, OpenError, PostgresUrl, Result, StoreError};
 
 const ROWS_PER_INSERT: usize = 256;
-/// These describe the processes that run now, and mean nothing anywhere else.
+/// These tables describe the running servers, and mean nothing in a copy.
 const NOT_COPIED: [&str; 4] = ["nodes", "leases", "probes", "account_shops"];
-/// A copy takes as long as it takes, and holds no lock that a node waits for.
+/// A copy may take long, and needs no timeout, since no node waits for its locks.
 const NO_TIMEOUTS: &str = "SET idle_in_transaction_session_timeout = 0; SET statement_timeout = 0";
 
 #[derive(Debug, thiserror::Error)]
@@ -83,7 +83,8 @@ fn snapshot_postgres(from: &PostgresUrl, to: &Path, progress: Progress<'_>) -> C
     Ok(transaction.commit()?)
 }
 
-/// All or nothing. The file is refused while a server has it open, and it is not deleted.
+/// Copies a SQLite file into an empty PostgreSQL database, in one transaction. The file is refused
+/// while a server has it open. It is migrated to the latest format, and not deleted.
 pub fn move_to_postgres(from: &Path, to: &PostgresUrl, progress: Progress<'_>) -> Copied {
     require_file(from)?;
     let (file, _lock) = open::writer(from)?;
@@ -120,7 +121,7 @@ fn tables(file: &mut dyn Sql) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Both sides were made by the same migrations, so their columns stand in the same order.
+/// Both databases were made by the same migrations, so their columns are in the same order.
 fn copy(
     tables: &[String],
     from: &mut dyn Sql,

@@ -21,7 +21,7 @@ pub struct Inspection {
     pub renewed_tokens: Vec<(AccountId, RenewedToken)>,
 }
 
-/// Blocks. It refuses the same databases as [`Store::open`](crate::Store::open), but for one in use.
+/// Blocks. Refuses the same databases as [`Store::open`](crate::Store::open), except one in use.
 pub fn inspect(location: &Location) -> Result<Inspection, OpenError> {
     match location {
         Location::Sqlite(path) if !path.try_exists()? => {

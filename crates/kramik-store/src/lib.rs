@@ -2,7 +2,7 @@
 //!
 //! The store is the truth: whatever lives in memory can be dropped and read again from here.
 //! Every query is written once, in `tables`, in the SQL that both databases share. The two
-//! backends only run jobs: SQLite on one writer with group commit, PostgreSQL on a pool.
+//! backends only run those queries: SQLite on one writer with group commit, PostgreSQL on a pool.
 //!
 //! This crate is internal. Kramik offers a command, a config file and HTTP routes; nothing here
 //! is covered by its compatibility promise, though the data that it writes is.
@@ -41,10 +41,10 @@ pub const MOST_WAITING: i64 = 1000;
 /// Why a call failed, divided by what the caller does next.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
-    /// Somebody else committed first, and nothing was changed. Read it again.
+    /// Another writer changed the row first, and nothing was changed. Read the row again.
     #[error("it has changed since it was read")]
     Conflict,
-    /// Another node drives the account now, and nothing was changed. Leave it to that node.
+    /// Another node leases the account now, and nothing was changed. Leave it to that node.
     #[error("another node has taken the account over")]
     LeaseLost,
     /// Try again later. A write that lost its connection may have been made all the same.
@@ -75,7 +75,7 @@ impl std::fmt::Display for Location {
     }
 }
 
-/// A write is durable when its call returns.
+/// An open database. A write is durable when its call returns.
 pub struct Store {
     backend: Backend,
     last_write_failed: AtomicBool,
@@ -119,7 +119,7 @@ impl Store {
         Ok(Self { backend, last_write_failed: AtomicBool::new(false) })
     }
 
-    /// `None` where the store has room for one process only.
+    /// Leases and node messages. `None` on SQLite, which only one process can use.
     pub fn nodes(&self) -> Option<&Nodes> {
         match &self.backend {
             Backend::Sqlite(_) => None,
@@ -132,7 +132,7 @@ impl Store {
         self.nodes().map(|nodes| nodes.own_id().to_owned())
     }
 
-    /// Whether a write would succeed now. It costs nothing while all is well.
+    /// Whether a write would succeed now. Queries the database only after a failed write or heartbeat.
     pub async fn check_health(&self) -> Result<()> {
         let is_connected = self.nodes().is_none_or(Nodes::is_connected);
         if is_connected && !self.last_write_failed.load(Ordering::Relaxed) {
@@ -143,7 +143,7 @@ impl Store {
         self.write_or(WhenBusy::Refuse, |sql| sql.execute(probe, values![]).map(drop)).await
     }
 
-    /// `work` may see writes that commit while it runs.
+    /// Runs queries that change nothing. On PostgreSQL, they may see writes that commit between them.
     async fn read<T: Send + 'static>(
         &self,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,

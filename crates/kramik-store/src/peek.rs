@@ -22,7 +22,7 @@ pub fn peek_at_shop(
     match location {
         Location::Sqlite(path) if !path.is_file() => Ok(None),
         Location::Sqlite(path) => {
-            let connection = leave_no_trace(path)?;
+            let connection = open_without_log(path)?;
             read(open::format_version(&connection)?, &mut &connection)
         }
         Location::Postgres(url) => {
@@ -32,8 +32,9 @@ pub fn peek_at_shop(
     }
 }
 
-/// With no log beside it, no server has the file open, and an ordinary reader would create one.
-fn leave_no_trace(path: &Path) -> Result<Connection, OpenError> {
+/// Opens the file without creating a write-ahead log, as an ordinary reader would. If there is no
+/// log, no server has the file open, so it is safe to read as immutable.
+fn open_without_log(path: &Path) -> Result<Connection, OpenError> {
     let path = path.canonicalize()?;
     let mut log = path.as_os_str().to_owned();
     log.push("-wal");

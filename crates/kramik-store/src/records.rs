@@ -41,12 +41,12 @@ pub struct NewEntry {
     /// The shop that answers the account now. If the customer's conversation is another shop's, the
     /// entry goes to one of this shop's instead, unless it only follows up an earlier message.
     pub shop: Option<String>,
-    /// With none, the entry is kept but belongs to no conversation.
+    /// The customer's addresses. With none, the entry is stored but belongs to no conversation.
     pub addresses: Vec<Address>,
     pub key: EntryKey,
     pub received_at: Timestamp,
     pub entry: Entry,
-    /// The webhook as Meta wrote it, where the entry does not say it all.
+    /// The webhook as Meta wrote it, if it must be forwarded or the entry leaves part of it out.
     pub body: Option<String>,
     /// Set if the body is to be passed on to the user's own bot.
     pub forward: Option<Traffic>,
@@ -54,7 +54,8 @@ pub struct NewEntry {
     pub erases: Option<EntryKey>,
 }
 
-/// The two are forwarded apart, since a bot that is busy with a message may be waiting for a receipt.
+/// Messages and signals are forwarded in separate queues, because a bot that is still handling a
+/// message may be waiting for a receipt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Traffic {
     Messages,
@@ -191,7 +192,7 @@ pub struct Missed {
 
 #[derive(Clone, Debug)]
 pub enum OrderWrite {
-    /// A conflict if its number is taken or its stock is gone.
+    /// A conflict if the order's number is taken or its stock is gone.
     Place(Box<Order>),
     /// A conflict unless the order still stands as `from`. Cancelling gives its stock back.
     Change { from: Box<Order>, to: Box<Order> },
@@ -199,7 +200,7 @@ pub enum OrderWrite {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredOrder {
-    /// Counts up across all shops.
+    /// Ids count up across all shops.
     pub id: i64,
     pub conversation: ConversationId,
     pub order: Order,
@@ -226,7 +227,7 @@ pub struct StoredReply {
     pub address: Address,
     /// The entry that submitted the reply. The shop's replies have none.
     pub submission: Option<InboxEntry>,
-    /// Empty until the conversation has taken the submission in.
+    /// Empty until the conversation has processed the submission.
     pub parts: Vec<Part>,
 }
 

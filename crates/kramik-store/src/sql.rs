@@ -1,4 +1,4 @@
-//! The little that a query needs of a database, so that each query is written once.
+//! The small interface that both databases implement, so that each query is written once.
 //!
 //! Parameters are written `?1`, `?2`. Columns are integers, text or bytes.
 
@@ -97,7 +97,7 @@ pub fn to_json(value: &impl Serialize) -> Result<String> {
 }
 
 pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
-    // The error's own words can quote the text, which can be a customer's.
+    // serde's own message is left out, because it can quote a customer's text.
     serde_json::from_str(text).map_err(|error| {
         let kind = std::any::type_name::<T>();
         StoreError::Corrupt(format!("a {kind} breaks at column {}", error.column()))

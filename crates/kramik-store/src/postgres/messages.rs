@@ -10,7 +10,7 @@ use postgres::fallible_iterator::FallibleIterator;
 use tokio::sync::{mpsc, oneshot};
 
 use super::errors::store_error;
-use super::pool::Link;
+use super::pool::LazySession;
 use super::{PostgresUrl, Session};
 use crate::Result;
 use crate::sql::{Sql, values};
@@ -43,12 +43,13 @@ pub(super) struct Outbox(mpsc::Sender<Queued>);
 impl Outbox {
     pub fn start(url: &PostgresUrl, sender: &str) -> std::io::Result<Self> {
         let (outbox, mut queue) = mpsc::channel(QUEUE_LENGTH);
-        let (mut link, sender) = (Link::new(url), sender.to_owned());
+        let (mut connection, sender) = (LazySession::new(url), sender.to_owned());
         let notify = format!("SELECT pg_notify({CHANNEL}, ?1)");
         std::thread::Builder::new().name("kramik-notifier".into()).spawn(move || {
             let mut send = |lines: &mut String| {
                 let payload = format!("{sender}{}", std::mem::take(lines));
-                let _ = link.repeatably(|session| session.execute(&notify, values![payload]));
+                let _ =
+                    connection.with_reconnect(|session| session.execute(&notify, values![payload]));
             };
             let (mut batch, mut lines) = (Vec::new(), String::new());
             while queue.blocking_recv_many(&mut batch, QUEUE_LENGTH) > 0 {

@@ -16,7 +16,7 @@ pub use url::PostgresUrl;
 use crate::migrations::{MIGRATIONS, OpenError, for_postgres};
 use crate::sql::{Sql, values};
 
-/// "KRMK". Nodes that start together take turns under this lock.
+/// "KRMK". Under this advisory lock, nodes that start together migrate one at a time.
 const MIGRATION_LOCK: i64 = 0x4b52_4d4b;
 
 pub async fn open(url: &PostgresUrl) -> Result<Pool, OpenError> {

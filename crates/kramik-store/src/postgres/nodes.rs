@@ -1,4 +1,4 @@
-//! Which nodes are alive, and which of them drives each account.
+//! Which nodes are alive, and which of them leases each account.
 //!
 //! A lease is a row that names a node, and it holds for as long as that node keeps sending
 //! heartbeats. All times are PostgreSQL's, so the nodes' own clocks do not matter.
@@ -16,7 +16,7 @@ use super::{Pool, PostgresUrl};
 use crate::Result;
 use crate::sql::{Sql, values};
 
-/// How long a node may be silent before its accounts are free.
+/// How long a node's leases last after its latest heartbeat.
 pub const LEASE: Duration = Duration::from_secs(6);
 
 macro_rules! now {
@@ -79,10 +79,10 @@ impl Nodes {
         outcome.inspect(|_| *self.renewed_at.lock() = asked_at)
     }
 
-    /// Returns those of the accounts that this node now holds.
+    /// Leases the accounts that no live node holds, and returns those that this node got.
     pub async fn claim(&self, accounts: Vec<AccountId>) -> Result<Vec<AccountId>> {
         let id = self.own_id.clone();
-        // The dead node is named, so that of two claimants the second finds the row changed.
+        // The update names the dead node, so that the second of two claimants matches no row.
         let take_over = concat!(
             "UPDATE leases SET node = ?2 WHERE account = ?1 AND node = (
                  SELECT node FROM leases WHERE account = ?1 AND NOT EXISTS (

@@ -1,4 +1,4 @@
-//! A few connections that take jobs from one queue, and connect again when they must.
+//! A few connections that take tasks from one queue, and reconnect when they must.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,44 +11,47 @@ use super::{PostgresUrl, Session};
 use crate::sql::Sql;
 use crate::{Result, StoreError, WhenBusy};
 
-/// For each connection. A short queue refuses new work while it can still be done in time; a long
+/// The queue's length for each connection. A short queue refuses new work while it can still be done in time; a long
 /// one would be full of requests whose senders have given up and tried again.
-const JOBS_WAITING: usize = 64;
-/// Inside the 20 s in which Meta wants its answer, so that it gets a refusal and not silence.
+const TASKS_WAITING: usize = 64;
+/// Within the 20 s that Meta allows a webhook, so that Meta gets an error rather than a timeout.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const ATTEMPTS_IN_A_RACE: u32 = 16;
 
-type Job = Box<dyn FnOnce(&mut Link) + Send>;
+type Task = Box<dyn FnOnce(&mut LazySession) + Send>;
 
 pub struct Pool {
-    jobs: mpsc::Sender<Job>,
+    tasks: mpsc::Sender<Task>,
 }
 
 /// A connection, made when it is first needed.
-pub(super) struct Link {
+pub(super) struct LazySession {
     url: PostgresUrl,
     session: Option<Session>,
 }
 
 impl Pool {
     pub fn start(url: &PostgresUrl, size: usize) -> std::io::Result<Self> {
-        let (jobs, queue) = mpsc::channel::<Job>(JOBS_WAITING * size);
+        let (tasks, queue) = mpsc::channel::<Task>(TASKS_WAITING * size);
         let queue = Arc::new(Mutex::new(queue));
         for _ in 0..size {
-            let (queue, mut link) = (queue.clone(), Link::new(url));
+            let (queue, mut connection) = (queue.clone(), LazySession::new(url));
             let next = move || queue.lock().blocking_recv();
             std::thread::Builder::new().name("kramik-postgres".into()).spawn(move || {
-                std::iter::from_fn(next).for_each(|job| job(&mut link));
+                std::iter::from_fn(next).for_each(|task| task(&mut connection));
             })?;
         }
-        Ok(Self { jobs })
+        Ok(Self { tasks })
     }
 
     pub async fn read<T: Send + 'static>(
         &self,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run(WhenBusy::Wait, move |link| link.repeatably(|session| work(session))).await
+        self.run(WhenBusy::Wait, move |connection| {
+            connection.with_reconnect(|session| work(session))
+        })
+        .await
     }
 
     pub(crate) async fn write<T: Send + 'static>(
@@ -56,37 +59,37 @@ impl Pool {
         when_busy: WhenBusy,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run(when_busy, move |link| link.transact(&work)).await
+        self.run(when_busy, move |connection| connection.transact(&work)).await
     }
 
     async fn run<T: Send + 'static>(
         &self,
         when_busy: WhenBusy,
-        job: impl FnOnce(&mut Link) -> Result<T> + Send + 'static,
+        task: impl FnOnce(&mut LazySession) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (caller, answer) = oneshot::channel();
-        let job: Job = Box::new(move |link| {
+        let task: Task = Box::new(move |connection| {
             if !caller.is_closed() {
-                let _ = caller.send(job(link));
+                let _ = caller.send(task(connection));
             }
         });
-        let silence = || StoreError::Unavailable(format!("no answer within {LONGEST_WAIT:?}"));
+        let timed_out = || StoreError::Unavailable(format!("no answer within {LONGEST_WAIT:?}"));
         let outcome = async {
-            when_busy.enter(&self.jobs).await?.send(job);
-            answer.await.map_err(|_| silence())?
+            when_busy.enter(&self.tasks).await?.send(task);
+            answer.await.map_err(|_| timed_out())?
         };
-        tokio::time::timeout(LONGEST_WAIT, outcome).await.map_err(|_| silence())?
+        tokio::time::timeout(LONGEST_WAIT, outcome).await.map_err(|_| timed_out())?
     }
 }
 
-impl Link {
+impl LazySession {
     pub fn new(url: &PostgresUrl) -> Self {
         Self { url: url.clone(), session: None }
     }
 
-    /// For work that is safe to do twice. A connection that was lost while it lay idle shows that
-    /// only when it is used, so the work gets a second try on a new one.
-    pub fn repeatably<T>(&mut self, work: impl Fn(&mut Session) -> Result<T>) -> Result<T> {
+    /// Runs work that is safe to do twice. The loss of an idle connection shows only when it is
+    /// used, so in that case the work is tried again on a new connection.
+    pub fn with_reconnect<T>(&mut self, work: impl Fn(&mut Session) -> Result<T>) -> Result<T> {
         let was_connected = self.session.is_some();
         match self.once(&work) {
             Err(_) if was_connected && self.session.is_none() => self.once(&work),
@@ -109,7 +112,7 @@ impl Link {
     fn transact<T>(&mut self, work: &impl Fn(&mut dyn Sql) -> Result<T>) -> Result<T> {
         let mut last_race = None;
         for _ in 0..ATTEMPTS_IN_A_RACE {
-            let outcome = self.repeatably(|session| {
+            let outcome = self.with_reconnect(|session| {
                 session.script("BEGIN")?;
                 work(session)
             });

@@ -1,4 +1,4 @@
-//! One connection. It blocks, so it lives on a thread of its own.
+//! One PostgreSQL connection. Its calls block, so it lives on a thread of its own.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -106,7 +106,7 @@ impl ToSql for Value<'_> {
         match self {
             Self::Null => Ok(IsNull::Yes),
             Self::Integer(number) => number.to_sql_checked(kind, out),
-            // PostgreSQL's text cannot hold it. JSON escapes it, so no message is changed by this.
+            // PostgreSQL's text cannot hold NUL. JSON escapes it, so this changes no stored message.
             Self::Text(text) if text.contains('\0') => {
                 text.replace('\0', "\u{fffd}").to_sql_checked(kind, out)
             }

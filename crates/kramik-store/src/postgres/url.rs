@@ -18,7 +18,7 @@ use url::Url;
 const DEFAULT_POOL_SIZE: usize = 8;
 const LARGEST_POOL: usize = 256;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-const SILENCE_BEFORE_GIVING_UP: Duration = Duration::from_secs(5);
+const TCP_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct PostgresUrl {
@@ -69,8 +69,8 @@ impl PostgresUrl {
         config
             .connect_timeout(config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT))
             .ssl_mode(ssl_mode)
-            .tcp_user_timeout(SILENCE_BEFORE_GIVING_UP)
-            .keepalives_idle(SILENCE_BEFORE_GIVING_UP);
+            .tcp_user_timeout(TCP_TIMEOUT)
+            .keepalives_idle(TCP_TIMEOUT);
         let tls = tls(verifies, roots.as_deref()).map_err(|error| format!("TLS: {error}"))?;
         Ok(Self { config, tls: MakeRustlsConnect::new(tls), pool_size, shown: shown(base) })
     }
@@ -103,7 +103,8 @@ fn tls(verifies: bool, roots: Option<&Path>) -> Result<ClientConfig, Box<dyn std
     Ok(builder.with_no_client_auth())
 }
 
-/// Encrypts without checking who answers, which is all that `prefer` and `require` promise.
+/// Accepts any server's certificate. That gives encryption without authentication,
+/// which is all that `prefer` and `require` promise.
 #[derive(Debug)]
 struct AnyCertificate(Arc<CryptoProvider>);
 

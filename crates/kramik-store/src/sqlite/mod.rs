@@ -43,7 +43,7 @@ impl Sqlite {
         let readers = self.readers.clone();
         let task = tokio::task::spawn_blocking(move || {
             let mut connection =
-                readers.lock().pop().expect("a permit stands for a free connection");
+                readers.lock().pop().expect("there is a free connection for each permit");
             // One transaction takes the file's locks once, however many queries follow.
             let outcome = connection
                 .transaction()

@@ -39,7 +39,7 @@ pub fn writer_of_format(path: &Path, format: usize) -> Result<(Connection, File)
     connection.set_prepared_statement_cache_capacity(128);
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "FULL")?;
-    // So that a message which the customer took back does not linger in a page that is still in use.
+    // Overwrites deleted text, so that an unsent message does not linger in a page that is still in use.
     connection.pragma_update(None, "secure_delete", "FAST")?;
     for (version, migration) in (1_u32..).zip(&MIGRATIONS[..format]).skip(applied) {
         let transaction = connection.transaction()?;

@@ -13,13 +13,13 @@ const FILES_REMEMBERED: u32 = 500;
 pub struct Sheet {
     pub name: String,
     pub hash: String,
-    /// In the console, and not found on disk.
+    /// Whether the owner uploaded the sheet in the console. Otherwise it was read from disk.
     pub is_uploaded: bool,
     pub stored_at: Timestamp,
     pub bytes: Bytes,
 }
 
-/// A version of the shop's file on disk that was once taken up.
+/// A version of the shop's file on disk that has been served.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeenFile {
     pub hash: String,
@@ -57,13 +57,13 @@ impl Store {
         self.read(|sql| sql.all(select, values![], |row| Ok((row.get(0)?, row.get(1)?)))).await
     }
 
-    /// A conflict if that revision has been written already. An uploaded sheet stops being proposed.
+    /// A conflict if that revision has been written already. Saving a proposed sheet ends its proposal.
     pub async fn save_catalogue(&self, shop: &str, write: CatalogueWrite) -> Result<()> {
         let shop = shop.to_owned();
         self.write(move |sql| save(sql, &shop, &write)).await
     }
 
-    /// Holds a sheet for the owner to look over, in place of any other.
+    /// Stores a sheet for the owner to review, replacing any earlier proposal.
     pub async fn propose_sheet(&self, shop: &str, sheet: Sheet) -> Result<()> {
         let shop = shop.to_owned();
         self.write(move |sql| put_sheet(sql, &shop, "proposed", &sheet)).await

@@ -14,7 +14,7 @@ use crate::{MOST_WAITING, Result, Store, StoreError};
 struct Step {
     conversation: ConversationId,
     epoch: i64,
-    /// `None` where one process has the store to itself.
+    /// This node's id. `None` on SQLite, which has no leases.
     node: Option<String>,
     id: Option<i64>,
     cursor: i64,
@@ -29,13 +29,13 @@ struct Step {
 }
 
 impl Store {
-    /// The conversation with its open parts and its latest sent ones. A commit that lands during
-    /// the read leaves it with the older epoch, so that nothing can be built on a mixed view.
+    /// The conversation with its open parts and its latest sent ones. The epoch is read first, so
+    /// if a commit lands during the read, the next commit based on this mixed view is a conflict.
     pub async fn load(&self, id: ConversationId) -> Result<Conversation> {
         self.read(move |sql| load(sql, id)).await
     }
 
-    /// Stores one step of a conversation, if its epoch is still `epoch` and this node holds its
+    /// Stores one step of a conversation, if its epoch is still `epoch` and this node leases its
     /// account, and adds one to the epoch.
     pub async fn commit(&self, id: ConversationId, epoch: i64, writes: &Writes) -> Result<()> {
         let part =
@@ -58,7 +58,7 @@ impl Store {
         self.write(move |sql| commit(sql, &step)).await
     }
 
-    /// `key` is that of the entry which submitted the reply, if there was one.
+    /// A reply with its parts. `key` is that of the entry which submitted it, if one did.
     pub async fn reply(&self, id: &ReplyId, key: EntryKey) -> Result<Option<StoredReply>> {
         let id = id.clone();
         self.read(move |sql| reply(sql, &id, key)).await
@@ -88,14 +88,19 @@ fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
     let (conversation, open_parts) =
         found.ok_or_else(|| StoreError::Corrupt(format!("conversation {} is gone", id.0)))?;
     Ok(Conversation {
-        parts: parts_in_view(sql, id, open_parts)?,
+        parts: open_and_recent_parts(sql, id, open_parts)?,
         orders: orders::of_conversation(sql, id)?,
         ..conversation
     })
 }
 
-/// Reads backwards and stops early, so that a long history costs nothing.
-fn parts_in_view(sql: &mut dyn Sql, id: ConversationId, open_parts: usize) -> Result<Vec<Part>> {
+/// The open parts and the latest finished ones. Reads backwards and stops early, so that a long
+/// history costs nothing.
+fn open_and_recent_parts(
+    sql: &mut dyn Sql,
+    id: ConversationId,
+    open_parts: usize,
+) -> Result<Vec<Part>> {
     let (mut parts, mut open_to_find) = (Vec::<Part>::new(), open_parts);
     let (mut finished, mut any_sent) = (0, false);
     'pages: loop {
@@ -155,6 +160,7 @@ fn commit(sql: &mut dyn Sql, step: &Step) -> Result<()> {
     Ok(())
 }
 
+/// Why a step changed no row. If this same step was committed before, that is a success.
 fn explain_refusal(sql: &mut dyn Sql, step: &Step) -> Result<()> {
     let select =
         "SELECT (SELECT node FROM leases WHERE account = conversations.account), last_commit

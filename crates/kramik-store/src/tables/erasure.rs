@@ -22,7 +22,7 @@ impl Store {
 }
 
 fn erase(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
-    // First, since the new epoch is what stops a running lane from writing its memory back.
+    // The epoch changes first, so that a running conversation cannot commit what it holds in memory.
     sql.execute(
         "UPDATE conversations
          SET epoch = epoch + 1, last_commit = NULL, cursor = last_entry, open_parts = 0, memo_json = '{}',
@@ -39,7 +39,7 @@ fn erase(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
     for table in ["parts", "missed", "jobs"] {
         sql.execute(&format!("DELETE FROM {table} WHERE conversation = ?1"), values![id])?;
     }
-    // Reading by an update locks the rows, so that a change by the owner is not overwritten.
+    // The update changes nothing but locks the orders, so that a change by the owner is not overwritten.
     let lock = "UPDATE orders SET status = status WHERE conversation = ?1
                 RETURNING id, conversation, order_json";
     for stored in sql.all(lock, values![id], stored_order)? {

@@ -74,7 +74,7 @@ fn mark(sql: &mut dyn Sql, export: i64, orders: &[StoredOrder], now: Timestamp) 
     let ids = list(|place| format!("?{place}"));
     let mut id_values = padded(orders.iter().map(|it| Value::Integer(it.id)).collect(), 1);
 
-    // Reading by an update locks the rows, so that none changes before it is marked.
+    // The update changes nothing but locks the orders, so that none changes before it is marked.
     let lock = format!(
         "UPDATE orders SET status = status WHERE id IN ({ids}) RETURNING id, conversation, order_json"
     );

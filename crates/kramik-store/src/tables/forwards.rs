@@ -41,7 +41,7 @@ impl Store {
 
     pub async fn next_forward(&self, queue: &ForwardQueue) -> Result<Option<Forward>> {
         let ForwardQueue { account, conversation, traffic } = queue.clone();
-        // Two spellings, since neither database uses an index for a comparison that allows NULL.
+        // Two queries, since neither database uses an index for a comparison that allows NULL.
         let select = match conversation {
             Some(_) => {
                 "SELECT id, received_at, body FROM inbox

@@ -1,4 +1,4 @@
-//! Reading conversations back for people. Every query follows an index, and has a limit.
+//! Reads conversations for the console. Every query follows an index, and has a limit.
 
 use kramik_core::lane::{LaneState, Part};
 use kramik_core::order::Order;
@@ -10,7 +10,7 @@ use super::shops::{self, shop_of_conversation};
 use crate::sql::{Sql, values};
 use crate::{InboxEntry, Result, Store};
 
-/// Where a conversation stands in the list: when a person last wrote in it, and its id for ties.
+/// A conversation's position in the console's list: when a person last wrote in it, and its id for ties.
 pub type ListPlace = (Timestamp, ConversationId);
 
 #[derive(Debug)]
@@ -24,14 +24,14 @@ pub struct ChatSummary {
     /// Whether all its entries have been acted on.
     pub is_caught_up: bool,
     pub talked_at: Timestamp,
-    /// `None` once it is past its retention.
+    /// The latest entry that a person wrote. `None` once retention has deleted it.
     pub last_talk: Option<InboxEntry>,
-    /// The latest few of each, the newest first.
+    /// The latest few parts and orders, the newest first.
     pub parts: Vec<Part>,
     pub orders: Vec<Order>,
 }
 
-/// Each is the newest first.
+/// One page of a conversation. Both lists are newest first.
 #[derive(Debug)]
 pub struct History {
     pub entries: Vec<InboxEntry>,
@@ -42,7 +42,7 @@ pub struct History {
 const PARTS_IN_SUMMARY: usize = 4;
 
 impl Store {
-    /// The accounts' conversations that stand after `after`, the latest first. With a `shop`, the
+    /// The accounts' conversations that are listed after `after`, the latest first. With a `shop`, the
     /// conversations that the accounts had under other shops are left out.
     pub async fn latest_chats(
         &self,
@@ -58,12 +58,12 @@ impl Store {
         .await
     }
 
-    /// `None` if nobody has written in it, or it was erased.
+    /// `None` if nobody has written in the conversation, or it was erased.
     pub async fn chat(&self, id: ConversationId) -> Result<Option<ChatSummary>> {
         self.read(move |sql| summary(sql, id)).await
     }
 
-    /// The entries and the parts that come before these places, up to so many of each.
+    /// The entries and the parts before the given sequence numbers, each up to its limit.
     pub async fn history(
         &self,
         id: ConversationId,

@@ -10,7 +10,7 @@ use crate::records::*;
 use crate::sql::{Row, Sql, to_json, values};
 use crate::{MOST_WAITING, Result, Store, StoreError, WhenBusy};
 
-/// An entry as its columns. JSON is written before the job is queued, to spare the one writer.
+/// An entry as its columns. JSON is written before the write is queued, to spare SQLite's one writer.
 struct Columns {
     account: AccountId,
     shop: String,
@@ -23,7 +23,7 @@ struct Columns {
     erases: Option<EntryKey>,
     /// Only a reply can be refused: its sender is told, whereas Meta's event would be lost.
     may_be_refused: bool,
-    /// A person wrote it, so it brings its conversation to the top of the console's list.
+    /// A person wrote the entry, so it brings its conversation to the top of the console's list.
     is_talk: bool,
     /// The entry is about an earlier message, so it never moves the customer to another shop.
     is_follow_up: bool,
@@ -36,7 +36,7 @@ enum Placed {
 
 impl Store {
     /// Adds entries to their conversations' inboxes, all or none. An entry whose key was seen
-    /// before is a duplicate. Refuses at once when writes are backed up.
+    /// before is a duplicate. Fails at once if the queue of writes is full.
     pub async fn append(&self, entries: Vec<NewEntry>) -> Result<Vec<Appended>> {
         let (mut rows, mut kept) = (Vec::new(), Vec::new());
         for new in entries {

@@ -1,4 +1,4 @@
-//! The end of a conversation, for a screen that shows it from the store.
+//! The end of a conversation, for the website's chat widget.
 
 use kramik_core::lane::Part;
 use kramik_core::{AccountId, Address, ConversationId, PartSeq};
@@ -23,8 +23,8 @@ pub struct Latest {
 }
 
 impl Store {
-    /// What came after an entry and a part, or the last `most` of it. `None` if the address leads
-    /// to no conversation.
+    /// The entries and parts after the given ones, up to the last `most` parts. `None` if the address
+    /// leads to no conversation.
     pub async fn latest(
         &self,
         account: &AccountId,

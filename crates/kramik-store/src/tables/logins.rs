@@ -5,7 +5,7 @@ use kramik_core::Timestamp;
 use crate::sql::{Row, values};
 use crate::{Result, Store};
 
-/// Past this, signing in ends the oldest session of that login, or of the operator.
+/// With this many sessions open, signing in ends the oldest session of that login, or of the operator.
 const MOST_SESSIONS_EACH: u32 = 20;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +45,7 @@ impl Store {
         self.read(move |sql| sql.one(select, values![key_hash], login)).await
     }
 
-    /// Ends its sessions too.
+    /// Deletes a login, and ends its sessions.
     pub async fn revoke_login(&self, id: String) -> Result<()> {
         self.write(move |sql| {
             sql.execute("DELETE FROM logins WHERE id = ?1", values![id])?;
@@ -54,7 +54,7 @@ impl Store {
         .await
     }
 
-    /// With no `login` it is the operator's. Sessions that have expired are deleted on the way.
+    /// A session with no `login` is the operator's. Also deletes the sessions that have expired.
     pub async fn open_session(
         &self,
         hash: String,

@@ -15,7 +15,7 @@ pub struct StoredMissed {
 }
 
 impl Store {
-    /// Those with an id below `before`, the newest first.
+    /// The shop's missed questions with an id below `before`, the newest first.
     pub async fn missed(&self, shop: &str, before: i64, limit: usize) -> Result<Vec<StoredMissed>> {
         let select = "SELECT id, conversation, missed_json FROM missed
                       WHERE shop = ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3";

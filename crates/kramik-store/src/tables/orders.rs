@@ -7,7 +7,7 @@ use crate::records::{OrderQuery, OrderWrite, Sold, StoredOrder};
 use crate::sql::{Row, Sql, from_json, to_json, values};
 use crate::{Result, Store, StoreError};
 
-const ORDERS_IN_VIEW: u32 = 5;
+const RECENT_ORDERS: u32 = 5;
 
 impl Store {
     pub async fn orders(&self, query: OrderQuery) -> Result<Vec<StoredOrder>> {
@@ -34,7 +34,7 @@ impl Store {
         self.read(move |sql| sql.one(select, values![shop, number], stored_order)).await
     }
 
-    /// Those with an id below `before`, the newest first.
+    /// The shop's orders with this status and an id below `before`, the newest first.
     pub async fn orders_with_status(
         &self,
         shop: &str,
@@ -51,7 +51,7 @@ impl Store {
         .await
     }
 
-    /// Stops counting at `most`.
+    /// How many of the shop's orders have this status, up to `most`.
     pub async fn count_orders(
         &self,
         shop: &str,
@@ -67,7 +67,7 @@ impl Store {
         .await
     }
 
-    /// As [`OrderWrite::Change`], outside any turn.
+    /// As [`OrderWrite::Change`], but not as part of a conversation's step.
     pub async fn change_order(&self, from: Order, to: Order) -> Result<()> {
         self.write(move |sql| change(sql, &from, &to)).await
     }
@@ -77,7 +77,7 @@ impl Store {
         self.read(move |sql| sold(sql, &shop)).await
     }
 
-    /// Adds one to the shop's calls on that day, and returns their number.
+    /// Adds one to the shop's language model calls on that day, and returns their number.
     pub async fn count_model_call(&self, shop: &str, day: i64) -> Result<u32> {
         let shop = shop.to_owned();
         let count = "INSERT INTO model_calls (shop, day, calls) VALUES (?1, ?2, 1)
@@ -169,5 +169,5 @@ fn one_row(changed: u64) -> Result<()> {
 
 pub(super) fn of_conversation(sql: &mut dyn Sql, id: ConversationId) -> Result<Vec<Order>> {
     let select = "SELECT order_json FROM orders WHERE conversation = ?1 ORDER BY id DESC LIMIT ?2";
-    sql.all(select, values![id, ORDERS_IN_VIEW], |row| row.json(0))
+    sql.all(select, values![id, RECENT_ORDERS], |row| row.json(0))
 }

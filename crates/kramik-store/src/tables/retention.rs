@@ -11,7 +11,7 @@ const ROWS_PER_BATCH: u32 = 500;
 
 /// A table whose ids grow with time, so that its old rows are found with no index on the time.
 #[derive(Clone, Copy)]
-struct Aging {
+struct AgeOrderedTable {
     /// Gives the last id and the earliest time of the next batch.
     next_batch: &'static str,
     delete: fn(&mut dyn Sql, Batch) -> Result<u64>,
@@ -24,7 +24,7 @@ struct Batch {
     before: Timestamp,
 }
 
-const INBOX: Aging = Aging {
+const INBOX: AgeOrderedTable = AgeOrderedTable {
     next_batch: "SELECT max(id), min(received_at) FROM
                  (SELECT id, received_at FROM inbox WHERE id > ?1 ORDER BY id LIMIT ?2) AS batch",
     delete: |sql, Batch { after, through, before }| {
@@ -36,7 +36,7 @@ const INBOX: Aging = Aging {
     },
 };
 
-const PARTS: Aging = Aging {
+const PARTS: AgeOrderedTable = AgeOrderedTable {
     next_batch: "SELECT max(id), min(queued_at) FROM
                  (SELECT id, queued_at FROM parts WHERE id > ?1 ORDER BY id LIMIT ?2) AS batch",
     delete: |sql, Batch { after, through, before }| {
@@ -48,7 +48,7 @@ const PARTS: Aging = Aging {
     },
 };
 
-const MISSED: Aging = Aging {
+const MISSED: AgeOrderedTable = AgeOrderedTable {
     next_batch: "SELECT max(id), min(asked_at) FROM
                  (SELECT id, asked_at FROM missed WHERE id > ?1 ORDER BY id LIMIT ?2) AS batch",
     delete: |sql, Batch { after, through, before }| {
@@ -61,7 +61,7 @@ const MISSED: Aging = Aging {
 
 /// An old conversation can be busy today, so every batch is looked at. A conversation is kept while
 /// erasure needs it to reach a job, or the customer's conversation with an earlier shop.
-const CONVERSATIONS: Aging = Aging {
+const CONVERSATIONS: AgeOrderedTable = AgeOrderedTable {
     next_batch: "SELECT max(id), 0 FROM
                  (SELECT id FROM conversations WHERE id > ?1 ORDER BY id LIMIT ?2) AS batch",
     delete: |sql, Batch { after, through, before }| {
@@ -94,7 +94,7 @@ const UNUSED_MEDIA: [&str; 3] = [
 ];
 
 impl Store {
-    /// Returns the number of rows deleted. Several nodes may run it at once.
+    /// Deletes finished data older than `before`, and counts the rows. Several nodes may run it at once.
     pub async fn forget_before(&self, before: Timestamp) -> Result<u64> {
         let mut deleted = 0;
         for table in [INBOX, PARTS, MISSED, CONVERSATIONS] {
@@ -116,7 +116,7 @@ impl Store {
 
     async fn next_batch(
         &self,
-        table: Aging,
+        table: AgeOrderedTable,
         after: i64,
         before: Timestamp,
     ) -> Result<Option<Batch>> {

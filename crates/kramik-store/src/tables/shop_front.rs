@@ -1,4 +1,4 @@
-//! What the owner is shown beside the catalogue: how its photos fared, and the posts asked about.
+//! What the console shows beside the catalogue: failed photos, and the posts that customers ask about.
 
 use kramik_core::event::Event;
 use kramik_core::{AccountId, Timestamp};
@@ -32,7 +32,7 @@ impl Store {
         .await
     }
 
-    /// Those that no later fetch has made good, nor an upload where `needs_upload`.
+    /// The failures of photos that have not been fetched since, and uploaded too if `needs_upload`.
     pub async fn photo_failures(
         &self,
         shop: &str,

@@ -5,6 +5,7 @@ mod writer;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rusqlite::types::{ToSqlOutput, ValueRef};
@@ -18,7 +19,6 @@ use crate::{OpenError, Result, StoreError};
 const READERS: usize = 4;
 
 pub struct Sqlite {
-    // Declared before the writer, so that the writer closes last and folds the WAL into the file.
     readers: Arc<Mutex<Vec<Connection>>>,
     free_readers: Arc<Semaphore>,
     pub writer: Writer,
@@ -54,6 +54,17 @@ impl Sqlite {
             outcome
         });
         task.await.map_err(|error| StoreError::Unavailable(error.to_string()))?
+    }
+}
+
+/// Closes the readers first, because only a writer that closes last folds the WAL into the file.
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        // A read goes on running after its caller has been cancelled.
+        while self.free_readers.available_permits() < READERS {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.readers.lock().clear();
     }
 }
 

@@ -97,7 +97,9 @@ pub struct Rig {
     pub clock: Clock,
     pub http: reqwest::Client,
     graph_url: String,
-    extra: String,
+    /// The config's last lines, and its `database`. A change applies from the next start.
+    pub extra: String,
+    pub database: Option<String>,
     server: Option<Server>,
 }
 
@@ -126,6 +128,7 @@ impl Rig {
             clock: Clock::default(),
             http: http(),
             extra: extra.into(),
+            database: None,
             server: None,
         };
         rig.start_server().await;
@@ -145,6 +148,8 @@ impl Rig {
         let listener = listen(([127, 0, 0, 1], 0).into()).unwrap();
         let text =
             config_text(&listener.local_addr().unwrap().to_string(), &self.graph_url, &self.extra);
+        let database = self.database.iter().map(|url| format!("database = '{url}'\n"));
+        let text = database.chain([text]).collect();
         let config = Config::parse(&self.folder.path().join("kramik.toml"), text).unwrap();
         self.server = Some(Server::start(&config, listener, self.clock.clone()).await.unwrap());
         self.meta.set_webhook(&self.url("/webhook")).unwrap();

@@ -163,6 +163,69 @@ async fn no_route_shows_or_changes_another_shops_data() {
 }
 
 #[tokio::test]
+async fn an_account_given_to_another_shop_shows_its_owner_nothing_of_the_earlier_one() {
+    let mut rig = Rig::start("instant", TWO_SHOPS).await;
+    place_order(&rig, "7").await;
+    rig.ask("8", "I want to order the dhaka topi").await;
+    rig.ask("8", "Ram Thapa, 9800000002, patan dhoka").await;
+    rig.extra = TWO_SHOPS.replacen("shop = 'himal'", "shop = 'tarai'", 1);
+    rig.restart().await;
+    assert!(rig.ask("7", "denim jacket price").await.contains("3,100"));
+    let afresh = rig.ask("8", "I want to order the dhaka topi").await;
+    assert!(afresh.contains("your name"), "{afresh}");
+
+    let operator = Visitor::with_key(&rig, API_KEY).await;
+    let owner = Visitor::with_key(&rig, &operator.new_key("tarai").await).await;
+    let earlier = operator.page("/inbox/1").await;
+    let reply = between(&earlier, "/timings/1/", "\"").unwrap();
+    for path in ["inbox", "inbox/3", "inbox/4", "timings", "orders", "missed"] {
+        let page = owner.page(&format!("/shops/tarai/{path}")).await;
+        for word in ["Sita Rai", "Ram Thapa", "sankhamul", "/inbox/1", "/inbox/2", "/timings/1/"] {
+            assert!(!page.contains(word), "{word} in {path}");
+        }
+    }
+    let turns = [format!("timings/1/{reply}"), format!("timings/3/{reply}")];
+    for path in ["inbox/1", "inbox/1/erase", &turns[0], &turns[1]] {
+        assert_eq!(owner.get(&format!("/shops/tarai/{path}")).await.status(), 404, "{path}");
+    }
+    let fields = [("held", "true"), ("text", "hi"), ("nonce", "1")];
+    for action in ["hold", "reply", "erase"] {
+        let path = format!("/shops/tarai/inbox/1/{action}");
+        assert_eq!(owner.post(&path, &fields).await.status(), 404, "{path}");
+    }
+
+    // The operator reads the earlier chat, but a reply from it would land in the later one.
+    assert!(earlier.contains("Sita Rai") && operator.page("/inbox").await.contains("/inbox/1"));
+    for path in ["/inbox/1/hold", "/inbox/1/reply"] {
+        assert_eq!(operator.post(path, &fields).await.status(), 400, "{path}");
+    }
+    let deletion = rig.http.post(rig.url("/data-deletion")).form(&[("signed_request", DELETION)]);
+    assert_eq!(deletion.send().await.unwrap().status(), 200);
+    assert_eq!(rig.get("/api/v1/orders").await["orders"][0]["phone"], "");
+}
+
+#[tokio::test]
+async fn an_owner_downloads_an_export_again_and_another_shops_owner_cannot() {
+    let rig = Rig::start("instant", TWO_SHOPS).await;
+    place_order(&rig, "7").await;
+    let operator = Visitor::with_key(&rig, API_KEY).await;
+    let owner = Visitor::with_key(&rig, &operator.new_key("himal").await).await;
+    let other = Visitor::with_key(&rig, &operator.new_key("tarai").await).await;
+    let fields = |which| [("format", "csv"), ("columns", "name"), ("only_new", which)];
+    let first = owner.post("/shops/himal/orders/export", &fields("true")).await;
+    let first = first.text().await.unwrap();
+    assert!(first.contains("Sita Rai"));
+
+    let page = owner.page("/shops/himal/orders").await;
+    let batch = between(&page, r#"<option value="exp_"#, "\"").expect("the batch is offered");
+    let batch = format!("exp_{batch}");
+    let again = owner.post("/shops/himal/orders/export", &fields(&batch)).await;
+    assert_eq!(again.text().await.unwrap(), first);
+    assert!(!other.page("/shops/tarai/orders").await.contains(&batch));
+    assert_eq!(other.post("/shops/tarai/orders/export", &fields(&batch)).await.status(), 404);
+}
+
+#[tokio::test]
 async fn guessing_slows_only_the_guesser_and_never_an_owner() {
     let rig = Rig::with_shop().await;
     let owners_key = Visitor::with_key(&rig, API_KEY).await.new_key("himal").await;

@@ -85,6 +85,43 @@ async fn a_sale_makes_one_order_that_the_owner_hears_of_and_exports_once() {
     assert_eq!(export().await.lines().count(), 1);
 }
 
+#[tokio::test]
+async fn an_export_that_fails_marks_nothing_and_one_that_was_lost_can_be_fetched_again() {
+    let rig = shop_with_stock(5, "").await;
+    for customer in ["7", "8"] {
+        reach_summary(&rig, customer).await;
+        rig.ask(customer, "yes").await;
+    }
+    let call = async |method, path: &str| rig.api(method, path).send().await.unwrap();
+    let numbers = async |answer: reqwest::Response| {
+        assert_eq!(answer.status(), 200);
+        answer.text().await.unwrap().lines().skip(1).collect::<Vec<_>>().join(" ")
+    };
+    // An Excel cell holds 32,767 letters, so this file cannot be written.
+    let too_long = format!("/api/v1/orders/export?format=xlsx&columns={}:name", "a".repeat(33_000));
+    assert!(!call(Method::POST, &too_long).await.status().is_success());
+    assert!(orders(&rig).await.iter().all(|order| order["exported_at"].is_null()));
+
+    let export = || call(Method::POST, "/api/v1/orders/export?columns=number");
+    let (one, other) = tokio::join!(export(), export());
+    let link = [&one, &other].iter().find_map(|it| it.headers().get("content-location")).cloned();
+    assert_eq!(numbers(one).await + &numbers(other).await, "101 102");
+
+    let listed = rig.get("/api/v1/exports?shop=himal").await;
+    let [batch] = &listed["exports"].as_array().unwrap()[..] else { panic!("{listed}") };
+    assert_eq!(batch["orders"], 2);
+    assert_eq!(batch["exported_at"], orders(&rig).await[0]["exported_at"]);
+    let again = format!("/api/v1/exports/{}?columns=number", batch["id"].as_str().unwrap());
+    assert_eq!(link.unwrap(), again);
+    assert_eq!(numbers(call(Method::GET, &again).await).await, "101 102");
+
+    let cancel =
+        rig.api(Method::PATCH, "/api/v1/orders/ord_1").json(&json!({"status": "cancelled"}));
+    assert_eq!(cancel.send().await.unwrap().status(), 200);
+    assert_eq!(numbers(call(Method::GET, &again).await).await, "102");
+    assert_eq!(call(Method::GET, "/api/v1/exports/exp_99").await.status(), 404);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn of_many_who_say_yes_at_once_only_as_many_as_there_is_stock_get_an_order() {
     let rig = shop_with_stock(3, "").await;

@@ -1,20 +1,31 @@
 //! Orders as a sheet for a courier.
+//!
+//! New orders are marked as exported only once their file is built, and all in one transaction.
+//! They then form a batch, which can be downloaded again if the file never arrived.
 
-use axum::extract::State;
-use axum::http::header;
-use axum::response::IntoResponse;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, RawQuery, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use kramik_core::order::{Order, OrderStatus};
 use kramik_store::{StoreError, StoredOrder};
-use serde::Deserialize;
-use utoipa::IntoParams;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::orders::{given, known_shop};
+use super::status::rfc3339;
 use super::{ApiError, Operator, Params};
 use crate::courier::{Format, Sheet};
 use crate::http::{App, Shared};
 
+pub const ID_PREFIX: &str = "exp_";
 const PAGE: usize = 1000;
 const MOST_ROWS: usize = 20_000;
+const BATCHES_LISTED: usize = 100;
+/// How often the file is built before giving up, if its orders keep changing meanwhile.
+const ATTEMPTS: u32 = 5;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -27,6 +38,27 @@ pub struct Options {
     pub format: Format,
     /// `plain` (the default), `ncm`, `pathao`, or your own list, such as `Receiver:name,Mobile:phone,COD:to_collect`.
     pub columns: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct BatchFilter {
+    /// A shop's id. All shops, if it is left out.
+    shop: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Exports {
+    /// The latest 100, the newest first.
+    exports: Vec<Export>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Export {
+    id: String,
+    exported_at: Option<String>,
+    /// How many orders it marked.
+    orders: usize,
 }
 
 /// Export the orders that are ready to ship
@@ -47,13 +79,14 @@ pub async fn all(
     _: Operator,
     State(app): Shared,
     Params(options): Params<Options>,
-) -> Result<impl IntoResponse, ApiError> {
-    export(&app, options, false).await
+) -> Result<Response, ApiError> {
+    export_ready(&app, options).await
 }
 
 /// Export the new orders, and mark them
 ///
 /// As the GET, but only the orders with no `exported_at`, which they then get. No parcel is booked twice.
+/// `Content-Location` names the batch, which `GET /api/v1/exports` also lists.
 #[utoipa::path(
     post,
     path = "/api/v1/orders/export",
@@ -63,48 +96,160 @@ pub async fn all(
         (status = 200, description = "A CSV or xlsx file"),
         (status = 400, description = "A parameter is wrong", body = ApiError),
         (status = 401, description = "No valid API key", body = ApiError),
+        (status = 409, description = "The orders kept changing, and none was marked", body = ApiError),
     )
 )]
 pub async fn new(
     _: Operator,
     State(app): Shared,
+    RawQuery(query): RawQuery,
     Params(options): Params<Options>,
-) -> Result<impl IntoResponse, ApiError> {
-    export(&app, options, true).await
+) -> Result<Response, ApiError> {
+    let (mut file, batch) = export_new(&app, options).await?;
+    let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+    let link = batch.map(|id| format!("/api/v1/exports/{ID_PREFIX}{id}{query}"));
+    if let Some(Ok(link)) = link.map(HeaderValue::try_from) {
+        file.headers_mut().insert(header::CONTENT_LOCATION, link);
+    }
+    Ok(file)
 }
 
-pub(in crate::http) async fn export(
+/// List exports
+///
+/// Each export of new orders that marked any is one batch.
+#[utoipa::path(
+    get,
+    path = "/api/v1/exports",
+    operation_id = "listExports",
+    params(BatchFilter),
+    responses(
+        (status = 200, description = "The latest batches", body = Exports),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+    )
+)]
+pub async fn list(
+    _: Operator,
+    State(app): Shared,
+    Params(filter): Params<BatchFilter>,
+) -> Result<Json<Exports>, ApiError> {
+    let stored = app.engine.store().exports(known_shop(&app, filter.shop)?, BATCHES_LISTED).await?;
+    let exports = stored.into_iter().map(|batch| Export {
+        id: format!("{ID_PREFIX}{}", batch.id),
+        exported_at: rfc3339(Some(batch.exported_at)),
+        orders: batch.orders,
+    });
+    Ok(Json(Exports { exports: exports.collect() }))
+}
+
+/// Download an export again
+///
+/// The batch's orders as they stand now, less any that were cancelled or erased since. Nothing changes.
+#[utoipa::path(
+    get,
+    path = "/api/v1/exports/{id}",
+    operation_id = "getExport",
+    params(("id" = String, Path), Options),
+    responses(
+        (status = 200, description = "A CSV or xlsx file"),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+        (status = 404, description = "No such export", body = ApiError),
+    )
+)]
+pub async fn again(
+    _: Operator,
+    State(app): Shared,
+    Path(id): Path<String>,
+    Params(options): Params<Options>,
+) -> Result<Response, ApiError> {
+    export_again(&app, options, &id).await
+}
+
+pub(in crate::http) async fn export_ready(
     app: &App,
     options: Options,
-    only_new: bool,
-) -> Result<impl IntoResponse + use<>, ApiError> {
-    let sheet = Sheet::with_columns(given(options.columns).as_deref().unwrap_or("plain"))
-        .map_err(|problem| ApiError::invalid(format!("columns: {problem}")))?;
-    let mut orders = Vec::new();
-    for stored in ready_to_ship(app, known_shop(app, options.shop)?, only_new).await? {
-        if only_new {
-            let marked = Order { exported_at: Some(app.engine.now()), ..stored.order.clone() };
-            match app.engine.change_order(&stored, marked).await {
-                // It was cancelled, or exported by somebody else, a moment ago.
-                Err(StoreError::Conflict) => continue,
-                // Those that are marked already must still reach the caller.
-                Err(_) if !orders.is_empty() => break,
-                marked => marked?,
-            }
+) -> Result<Response, ApiError> {
+    let (shop, layout) = options.check(app)?;
+    layout.write(ready_to_ship(app, shop, false).await?).await
+}
+
+/// Also returns the batch's id, unless there were no new orders.
+pub(in crate::http) async fn export_new(
+    app: &App,
+    options: Options,
+) -> Result<(Response, Option<i64>), ApiError> {
+    let (shop, layout) = options.check(app)?;
+    for _ in 0..ATTEMPTS {
+        let orders = ready_to_ship(app, shop.clone(), true).await?;
+        let file = layout.write(orders.clone()).await?;
+        if orders.is_empty() {
+            return Ok((file, None));
         }
-        orders.push(stored.order);
+        // A running conversation that holds one of these orders finds the change when it commits.
+        match app.engine.store().mark_exported(orders, app.engine.now()).await {
+            // An order was changed, or exported by somebody else, so the file is out of date.
+            Err(StoreError::Conflict) => {}
+            marked => return Ok((file, Some(marked?))),
+        }
     }
-    let bytes = sheet
-        .write(&orders, options.format)
-        .map_err(|error| StoreError::Unavailable(error.to_string()))?;
-    let (content_type, name) = match options.format {
-        Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=\"orders.csv\""),
-        Format::Xlsx => (
-            "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-            "attachment; filename=\"orders.xlsx\"",
-        ),
-    };
-    Ok(([(header::CONTENT_TYPE, content_type), (header::CONTENT_DISPOSITION, name)], bytes))
+    Err(StoreError::Conflict.into())
+}
+
+pub(in crate::http) async fn export_again(
+    app: &App,
+    options: Options,
+    id: &str,
+) -> Result<Response, ApiError> {
+    let (shop, layout) = options.check(app)?;
+    let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no export has this id");
+    let id = id.strip_prefix(ID_PREFIX).and_then(|id| id.parse().ok()).ok_or_else(missing)?;
+    let mut orders = app.engine.store().exported_orders(id, shop).await?;
+    if orders.is_empty() {
+        return Err(missing());
+    }
+    orders.retain(|it| it.order.has_customer() && it.order.status != OrderStatus::Cancelled);
+    layout.write(orders).await
+}
+
+/// A file's columns and format.
+struct Layout {
+    sheet: Arc<Sheet>,
+    format: Format,
+}
+
+impl Options {
+    /// Returns the shop, if one is named, and the layout.
+    fn check(self, app: &App) -> Result<(Option<String>, Layout), ApiError> {
+        let sheet = Sheet::with_columns(given(self.columns).as_deref().unwrap_or("plain"))
+            .map_err(|problem| ApiError::invalid(format!("columns: {problem}")))?;
+        Ok((known_shop(app, self.shop)?, Layout { sheet: Arc::new(sheet), format: self.format }))
+    }
+}
+
+impl Layout {
+    async fn write(&self, orders: Vec<StoredOrder>) -> Result<Response, ApiError> {
+        let (sheet, format) = (self.sheet.clone(), self.format);
+        let failed = |cause: String| {
+            let message = format!("the file could not be written: {cause}");
+            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
+        };
+        let written = tokio::task::spawn_blocking(move || {
+            let orders: Vec<_> = orders.into_iter().map(|stored| stored.order).collect();
+            sheet.write(&orders, format)
+        });
+        let written = written.await.map_err(|error| failed(error.to_string()))?;
+        let bytes = written.map_err(|error| failed(error.to_string()))?;
+        let (content_type, name) = match format {
+            Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=\"orders.csv\""),
+            Format::Xlsx => (
+                "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+                "attachment; filename=\"orders.xlsx\"",
+            ),
+        };
+        let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_DISPOSITION, name)];
+        Ok((headers, bytes).into_response())
+    }
 }
 
 async fn ready_to_ship(

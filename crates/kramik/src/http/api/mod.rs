@@ -46,6 +46,8 @@ pub fn routes() -> Router<Arc<App>> {
         .routes(routes!(orders::list))
         .routes(routes!(orders::change))
         .routes(routes!(export::all, export::new))
+        .routes(routes!(export::list))
+        .routes(routes!(export::again))
         .routes(routes!(conversations::hold))
         .routes(routes!(files::show))
         .split_for_parts();

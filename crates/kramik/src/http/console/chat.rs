@@ -29,6 +29,7 @@ use crate::http::{App, Shared};
 
 const MOST_PHOTOS: usize = 10;
 const LONGEST_REPLY: usize = 10_000;
+const SUPERSEDED: &str = "the account's shop has changed since this chat began";
 /// The pause between two looks at whether the lane has caught up, and their number.
 const CATCHING_UP: (Duration, u32) = (Duration::from_millis(20), 50);
 
@@ -41,10 +42,12 @@ pub fn routes() -> Router<Arc<App>> {
     ])
 }
 
-/// The conversation in the path, once it is known to be on one of the scope's accounts.
+/// The conversation in the path, once it is known to belong to the scope's accounts and shop.
 pub struct ChatPage {
     pub page: Page,
     pub customer: Customer,
+    /// The account has passed to another shop, or to none, so new messages go to another chat.
+    is_superseded: bool,
 }
 
 impl FromRequestParts<Arc<App>> for ChatPage {
@@ -61,7 +64,12 @@ impl FromRequestParts<Arc<App>> for ChatPage {
             app.engine.store().chat(ConversationId(chat)).await?.ok_or_else(Problem::not_found)?;
         let accounts = app.engine.accounts_of(page.shop_id());
         let channel = *accounts.get(&chat.account).ok_or_else(Problem::not_found)?;
-        Ok(Self { customer: Customer::new(&page, chat, channel), page })
+        if page.shop_id().is_some_and(|shop| chat.shop.as_deref() != Some(shop)) {
+            return Err(Problem::not_found());
+        }
+        let current_shop = app.engine.shop_of(&chat.account);
+        let is_superseded = chat.shop != current_shop.map(|shop| shop.profile().id.clone());
+        Ok(Self { customer: Customer::new(&page, chat, channel), page, is_superseded })
     }
 }
 
@@ -85,6 +93,7 @@ impl ChatPage {
         let chat = &self.customer.chat;
         let was_answered = chat.parts.iter().any(|part| part.journey.accepted_at.is_some());
         match chat.address {
+            _ if self.is_superseded => Some(SUPERSEDED.into()),
             Address::Comment(_) if was_answered => Some("a comment takes one private reply".into()),
             _ => self.customer.closed_to(Author::Person, self.page.now),
         }
@@ -112,7 +121,7 @@ struct Before {
 }
 
 async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>) -> Outcome {
-    let ChatPage { page, customer } = &open;
+    let ChatPage { page, customer, is_superseded } = &open;
     let (entry, part) = (before.entry.unwrap_or(i64::MAX), before.part.unwrap_or(i64::MAX));
     let (entries, parts) = ((entry, ENTRIES_PER_PAGE), (PartSeq(part), PARTS_PER_PAGE));
     let history = app.engine.store().history(customer.chat.id, entries, parts).await?;
@@ -134,7 +143,8 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
         thread,
         is_latest: before.entry.is_none(),
         can_hold: matches!(customer.chat.address, Address::Customer(_))
-            && app.engine.shop_of(&customer.chat.account).is_some(),
+            && customer.chat.shop.is_some()
+            && !is_superseded,
         closed: open.why_closed(),
         nonce: hex::encode(session::random::<12>()),
     })
@@ -146,6 +156,9 @@ struct Hold {
 }
 
 async fn hold(open: ChatPage, State(app): Shared, posted: Posted<Hold>) -> Outcome {
+    if open.is_superseded {
+        return Err(Problem::invalid(format!("Nothing was changed: {SUPERSEDED}.")));
+    }
     let chat = &open.customer.chat;
     let stored = app.engine.set_held(&chat.account, chat.address.clone(), posted.form.held).await;
     stored.map_err(ApiError::from)?;

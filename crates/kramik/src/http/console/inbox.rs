@@ -48,7 +48,7 @@ pub struct Customer {
 
 impl Customer {
     pub fn new(page: &Page, mut chat: ChatSummary, channel: Channel) -> Self {
-        // An account can have been another shop's before.
+        // A conversation from format 1 can hold the orders of several shops.
         chat.orders.retain(|order| page.shop_id().is_none_or(|shop| shop == order.shop));
         let state =
             chat.dialogue.as_deref().and_then(|json| serde_json::from_str::<Chat>(json).ok());
@@ -129,8 +129,8 @@ struct After {
 async fn list(page: Page, State(app): Shared, Params(after): Params<After>) -> Outcome {
     let accounts = app.engine.accounts_of(page.shop_id());
     let after = after.at.map(Timestamp::from_millis).zip(after.id.map(ConversationId));
-    let ids = accounts.keys().cloned().collect();
-    let mut chats = app.engine.store().latest_chats(ids, None, after, CHATS_PER_PAGE + 1).await?;
+    let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
+    let mut chats = app.engine.store().latest_chats(ids, shop, after, CHATS_PER_PAGE + 1).await?;
     let has_more = chats.len() > CHATS_PER_PAGE;
     chats.truncate(CHATS_PER_PAGE);
     let older = (chats.last().filter(|_| has_more))

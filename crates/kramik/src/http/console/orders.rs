@@ -5,11 +5,10 @@ use std::sync::Arc;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use kramik_commerce::{Currency, Money};
 use kramik_core::order::{Order, OrderStatus};
-use kramik_store::StoredOrder;
+use kramik_store::{Export, StoredOrder};
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
@@ -21,6 +20,7 @@ use crate::http::{App, Shared};
 
 const PER_PAGE: usize = 30;
 const MOST_COUNTED: usize = 1000;
+const EXPORTS_OFFERED: usize = 10;
 const STATUSES: [OrderStatus; 6] = [
     OrderStatus::Placed,
     OrderStatus::AwaitingAdvance,
@@ -79,6 +79,7 @@ struct List<'a> {
     statuses: Vec<(OrderStatus, String)>,
     orders: Vec<StoredOrder>,
     older: Option<i64>,
+    exports: Vec<Export>,
 }
 
 async fn counts(page: &ShopPage, app: &App) -> Result<Vec<(OrderStatus, String)>, Problem> {
@@ -103,6 +104,10 @@ async fn counts(page: &ShopPage, app: &App) -> Result<Vec<(OrderStatus, String)>
     Ok(counts)
 }
 
+async fn latest_exports(page: &ShopPage, app: &App) -> Result<Vec<Export>, Problem> {
+    Ok(app.engine.store().exports(Some(page.shop.profile().id.clone()), EXPORTS_OFFERED).await?)
+}
+
 #[derive(Deserialize)]
 struct Filter {
     #[serde(default)]
@@ -116,8 +121,8 @@ async fn list(page: ShopPage, State(app): Shared, Params(filter): Params<Filter>
         app.engine.store().orders_with_status(shop, filter.status, before, PER_PAGE + 1).await?;
     let older = (orders.len() > PER_PAGE).then(|| orders[PER_PAGE - 1].id);
     orders.truncate(PER_PAGE);
-    let statuses = counts(&page, &app).await?;
-    page.render(&List { page: &page, shown: Some(filter.status), statuses, orders, older })
+    let (statuses, exports) = (counts(&page, &app).await?, latest_exports(&page, &app).await?);
+    page.render(&List { page: &page, shown: Some(filter.status), statuses, orders, older, exports })
 }
 
 #[derive(Deserialize)]
@@ -132,7 +137,8 @@ async fn find(page: &ShopPage, app: &App, path: Numbered) -> Result<StoredOrder,
 
 async fn show(page: ShopPage, State(app): Shared, Named(path): Named<Numbered>) -> Outcome {
     let (orders, statuses) = (vec![find(&page, &app, path).await?], counts(&page, &app).await?);
-    page.render(&List { page: &page, shown: None, statuses, orders, older: None })
+    let exports = latest_exports(&page, &app).await?;
+    page.render(&List { page: &page, shown: None, statuses, orders, older: None, exports })
 }
 
 #[derive(Deserialize)]
@@ -193,7 +199,9 @@ fn amount(typed: &str) -> Option<u64> {
 struct Download {
     format: Format,
     columns: String,
-    only_new: bool,
+    /// `true` for the new orders, `false` for all that are ready, or the id of an earlier export.
+    #[serde(rename = "only_new")]
+    which: String,
 }
 
 async fn download(
@@ -203,5 +211,9 @@ async fn download(
 ) -> Outcome {
     let shop = Some(page.shop.profile().id.clone());
     let options = export::Options { shop, format: form.format, columns: Some(form.columns) };
-    Ok(export::export(&app, options, form.only_new).await?.into_response())
+    Ok(match form.which.as_str() {
+        "true" => export::export_new(&app, options).await?.0,
+        "false" => export::export_ready(&app, options).await?,
+        batch => export::export_again(&app, options, batch).await?,
+    })
 }

@@ -159,8 +159,8 @@ struct Overview<'a> {
 
 async fn overview(page: Page, State(app): Shared) -> Outcome {
     let accounts = app.engine.accounts_of(page.shop_id());
-    let ids = accounts.keys().cloned().collect();
-    let mut chats = app.engine.store().latest_parts(ids, None, CHATS, MESSAGES).await?;
+    let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
+    let mut chats = app.engine.store().latest_parts(ids, shop, CHATS, MESSAGES).await?;
     let (mut messages, mut replies) = (Vec::new(), Vec::new());
     for (account, id, parts) in &mut chats {
         let Some(&channel) = accounts.get(account) else { continue };
@@ -198,10 +198,9 @@ struct Reply {
 async fn one_turn(open: ChatPage, State(app): Shared, Named(path): Named<Reply>) -> Outcome {
     let chat = &open.customer.chat;
     let reply = app.engine.reply(&ReplyId::new(path.reply)).await?;
-    let turn = (reply
-        .filter(|reply| reply.account == chat.account && reply.address == chat.address))
-    .and_then(|reply| Waterfall::new(&reply.parts, open.customer.channel))
-    .ok_or_else(Problem::not_found)?;
+    let turn = (reply.filter(|reply| reply.conversation == chat.id))
+        .and_then(|reply| Waterfall::new(&reply.parts, open.customer.channel))
+        .ok_or_else(Problem::not_found)?;
     open.page.render(&Turn { page: &open.page, chat_link: open.link(), turn })
 }
 

@@ -114,7 +114,8 @@ impl Responder for ScriptedResponder {
             return Response::Reply { parts, layout, answered_by: "script" };
         }
         let wake_at = self.state.unanswered.front().map(|&(_, due)| due);
-        Response::Wait(Waiting { wake_at, typing_until: wake_at, ..Waiting::default() })
+        let paused_until = self.state.is_taken_over.then_some(Timestamp::from_millis(i64::MAX));
+Response::Wait(Waiting { wake_at, typing_until: wake_at, paused_until })
     }
 
     fn take_effects(&mut self) -> Effects {

@@ -124,7 +124,7 @@ fn every_promise_holds_under_faults() {
 /// Checks that pass because of their exceptions, or because a fault never struck, prove nothing.
 fn assert_runs_were_searching(tally: &Tally) {
     let Pairs { all, judged } = tally.pairs;
-    assert!(judged * 3 >= all * 2, "where receipts come, {judged} of {all} pairs were judged");
+    assert!(judged * 5 >= all * 4, "where receipts come, {judged} of {all} pairs were judged");
     assert!(judged >= tally.seeds, "only {judged} pairs were judged");
     let faults = [
         tally.conflicts,

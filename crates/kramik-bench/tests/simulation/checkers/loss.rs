@@ -54,10 +54,9 @@ pub fn nothing_lost(chat: &Chat) -> Verdict {
 
 /// A message may be given up as unknown only once it has been sent again.
 fn went_unanswered_twice(chat: &Chat, message: &Intended) -> bool {
-    let end = chat.world.now();
-    let was_interrupted = |at| chat.lost_memory(at, end);
-    let calls = message.calls.iter();
-    calls.filter(|call| has_unknown_outcome(call) || was_interrupted(call.at)).count() >= 2
+    let next_calls = message.calls.iter().skip(1).map(|next| next.at).chain([chat.world.now()]);
+    let calls = message.calls.iter().zip(next_calls);
+    calls.filter(|(call, next)| has_unknown_outcome(call) || chat.lost_memory(call.at, *next)).count() >= 2
 }
 
 /// Meta refused the attachment id and its replacement, or sent a `failed` status.

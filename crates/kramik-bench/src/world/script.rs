@@ -115,7 +115,7 @@ impl Responder for ScriptedResponder {
         }
         let wake_at = self.state.unanswered.front().map(|&(_, due)| due);
         let paused_until = self.state.is_taken_over.then_some(Timestamp::from_millis(i64::MAX));
-Response::Wait(Waiting { wake_at, typing_until: wake_at, paused_until })
+        Response::Wait(Waiting { wake_at, typing_until: wake_at, paused_until })
     }
 
     fn take_effects(&mut self) -> Effects {

@@ -226,3 +226,16 @@ fn a_crash_while_a_refused_id_is_replaced_does_not_lose_the_photo() {
     settle(&mut world);
     assert_eq!(world.shown(0), ["[kurta]", "Only this colour is left."]);
 }
+
+#[test]
+fn a_send_proved_by_history_does_not_end_the_wait_for_receipts_that_do_come() {
+    let mut scene = messenger("slow+watermark-only");
+    (scene.profile.echoes, scene.profile.unanswered_rate) = (false, 1.0);
+    let mut world = world_of(&scene);
+    world.customer_writes(AT_ONCE, 0, texts(["one", "two", "three"]));
+    world.run_for(ms(1000));
+    world.meta().set_profile(Profile { unanswered_rate: 0.0, ..scene.profile });
+    settle(&mut world);
+    let second_shown_at = world.screen(0).received().nth(1).unwrap().shown_at;
+    assert!(second_shown_at < world.log().sends[2].at.millis());
+}

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::signals::CLOCK_SKEW;
 use super::{Call, Lane, Notice, PartState, UnknownCause, WaitReason, Wake};
 use crate::account::{Account, CallClass, OnUnknown, SignalLevel};
+use crate::event::Signal;
 use crate::send::{Failure, ListedMessage};
 use crate::{PartSeq, Timestamp};
 
@@ -87,7 +88,10 @@ impl Lane {
                 self.accept(now, account, index);
                 // This part's signals are overdue already, so the next part does not wait for them
                 // again.
-                self.state.ceiling = SignalLevel::Nothing;
+                // A held receipt shows that signals do come, and only lacked a part to match.
+                if !self.state.held.iter().any(|(_, held)| matches!(held, Signal::Receipt(_))) {
+                    self.state.ceiling = SignalLevel::Nothing;
+                }
             }
             None => self.give_up_on_proof(account, index, Evidence::NotInHistory),
         }

@@ -56,7 +56,10 @@ pub fn nothing_lost(chat: &Chat) -> Verdict {
 fn went_unanswered_twice(chat: &Chat, message: &Intended) -> bool {
     let next_calls = message.calls.iter().skip(1).map(|next| next.at).chain([chat.world.now()]);
     let calls = message.calls.iter().zip(next_calls);
-    calls.filter(|(call, next)| has_unknown_outcome(call) || chat.lost_memory(call.at, *next)).count() >= 2
+    calls
+        .filter(|(call, next)| has_unknown_outcome(call) || chat.lost_memory(call.at, *next))
+        .count()
+        >= 2
 }
 
 /// Meta refused the attachment id and its replacement, or sent a `failed` status.

@@ -50,7 +50,7 @@ impl Conversation {
     ) {
         if event.opens_window() {
             let stamp = times.stamp.min(times.received_at + FURTHEST_STAMP_AHEAD);
-            self.tell_lane(now, env, lane::Input::Heard(stamp));
+            self.tell_lane(now, env, lane::Input::WindowOpened(stamp));
         }
         // While another app owns the thread, news of our own messages still counts, but the
         // customer's messages are that app's to answer.
@@ -66,7 +66,7 @@ impl Conversation {
             Event::Signal(signal) => self.on_signal(now, env, signal),
             Event::Message(message) => {
                 if let Some(id) = &message.id {
-                    self.tell_lane(now, env, lane::Input::Wrote(id.clone()));
+                    self.tell_lane(now, env, lane::Input::LatestMessageId(id.clone()));
                 }
                 if !on_standby && age < WINDOW && env.responder_is_on() {
                     self.tell_responder(now, env, ResponderInput::Message(message, times));

@@ -105,10 +105,10 @@ enum MediaState {
 #[derive(Clone, Debug)]
 pub enum Input {
     Enqueue(Outgoing),
-    /// The customer opened the window, at this time on Meta's clock.
-    Heard(Timestamp),
-    /// The customer's latest message has this id.
-    Wrote(String),
+    /// The customer opened the 24-hour messaging window, at this time on Meta's clock.
+    WindowOpened(Timestamp),
+    /// The id of the customer's latest message.
+    LatestMessageId(String),
     Signal(Signal),
     MediaPrepared {
         seq: PartSeq,
@@ -260,8 +260,10 @@ impl Lane {
         match input {
             Input::Enqueue(outgoing) => self.enqueue(now, account, outgoing),
             Input::CallerLeft(reply) => self.on_caller_left(now, &reply),
-            Input::Heard(stamp) => self.state.last_heard = self.state.last_heard.max(Some(stamp)),
-            Input::Wrote(message_id) => self.state.last_message_id = Some(message_id),
+            Input::WindowOpened(stamp) => {
+                self.state.last_heard = self.state.last_heard.max(Some(stamp))
+            }
+            Input::LatestMessageId(message_id) => self.state.last_message_id = Some(message_id),
             Input::Signal(signal) => self.on_signal(now, account, signal),
             Input::MediaPrepared { seq, outcome } => self.on_media(now, account, seq, outcome),
             Input::Answered { seq, outcome } => self.on_answer(now, account, seq, outcome),

@@ -80,7 +80,7 @@ impl Rig {
             stored: BTreeMap::new(),
             wake: None,
         };
-        rig.tell(Input::Heard(START));
+        rig.tell(Input::WindowOpened(START));
         rig
     }
 

@@ -33,7 +33,9 @@ impl Driver {
 
     fn on_event(&mut self, event: Event, written: MessageTimes) {
         if event.opens_window() {
-            self.observe(Input::Heard(written.stamp.min(written.received_at + FURTHEST_AHEAD)));
+            self.observe(Input::WindowOpened(
+                written.stamp.min(written.received_at + FURTHEST_AHEAD),
+            ));
         }
         // Under `standby`, news of our own messages still counts, but nothing is answered.
         let (event, on_standby) = match event {
@@ -44,7 +46,7 @@ impl Driver {
             self.lane.note_question(written);
         }
         if let Event::Message(message) = &event {
-            message.id.iter().for_each(|id| self.observe(Input::Wrote(id.clone())));
+            message.id.iter().for_each(|id| self.observe(Input::LatestMessageId(id.clone())));
             self.engine.keep_customers_files(&self.account, &message.attachments);
         }
         match event {

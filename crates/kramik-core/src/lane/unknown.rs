@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::signals::CLOCK_SKEW;
-use super::{Call, Lane, Notice, PartState, UnknownCause, WaitReason, Wake};
+use super::{Call, Lane, Notice, Part, PartState, UnknownCause, WaitReason, Wake};
 use crate::account::{Account, CallClass, OnUnknown, SignalLevel};
 use crate::event::Signal;
 use crate::send::{Failure, ListedMessage};
@@ -15,6 +15,8 @@ use crate::{PartSeq, Timestamp};
 const LONGEST_LOOKUP_QUEUE: Duration = Duration::from_secs(4);
 /// Stops a message that crashes the server, or that Meta never answers, from going on for ever.
 const MOST_ATTEMPTS: u32 = 5;
+/// A message that left this long before a part is listed as too old to be mistaken for it.
+const LOOKALIKE_WINDOW: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Default)]
 pub(super) enum Lookup {
@@ -76,13 +78,18 @@ impl Lane {
             return self.give_up_on_proof(account, index, Evidence::None);
         };
         let part = &self.parts[index];
-        let found = listed.into_iter().find(|message| {
+        let mut matching = listed.into_iter().filter(|message| {
             part.earliest_copy() <= message.created + CLOCK_SKEW
                 && self.index_of_id(&message.id).is_none()
                 && part.message.plain_text().map(str::trim)
                     == message.text.as_deref().map(str::trim)
         });
+        let (found, more) = (matching.next(), matching.count());
         match found {
+            // Each match may be an earlier part's, and a duplicate is better than a silent loss.
+            Some(_) if more < self.unproven_lookalikes(index) => {
+                self.give_up_on_proof(account, index, Evidence::None);
+            }
             Some(message) => {
                 self.edit(index).journey.message_ids.push(message.id);
                 self.accept(now, account, index);
@@ -95,6 +102,23 @@ impl Lane {
             }
             None => self.give_up_on_proof(account, index, Evidence::NotInHistory),
         }
+    }
+
+    /// Counts the recent earlier parts that Meta may have under an id that we never learned, and
+    /// that a listing would show just like the part at `index`.
+    fn unproven_lookalikes(&self, index: usize) -> usize {
+        let part = &self.parts[index];
+        let is_lookalike = |earlier: &&Part| {
+            let was_refused =
+                matches!(&earlier.state, PartState::Failed(why) if why.code.is_some());
+            let is_recent = |left| part.earliest_copy().since(left) < LOOKALIKE_WINDOW;
+            earlier.retries.attempts > 0
+                && !was_refused
+                && earlier.journey.message_ids.is_empty()
+                && earlier.journey.dispatched_at.is_some_and(is_recent)
+                && earlier.message.plain_text() == part.message.plain_text()
+        };
+        self.parts[..index].iter().filter(is_lookalike).count()
     }
 
     fn give_up_on_proof(&mut self, account: &Account, index: usize, evidence: Evidence) {

@@ -2,7 +2,7 @@
 
 use kramik_core::account::{OnUnknown, Policy};
 use kramik_core::lane::{Input, Notice, PartState};
-use kramik_core::send::{ListedMessage, SendError};
+use kramik_core::send::{Failure, ListedMessage, SendError};
 use kramik_core::{Channel, Timestamp};
 
 use crate::rig::Rig;
@@ -86,4 +86,19 @@ fn a_receipt_that_nothing_else_explains_is_proof() {
     rig.wait(350);
     rig.receipt(vec![rig.id()], Some(rig.now));
     rig.assert_sent(&["Total Rs. 2,200", "Confirm?"]);
+}
+
+#[test]
+fn a_listed_photo_that_may_be_an_abandoned_parts_does_not_prove_the_next() {
+    let mut rig = Rig::messenger();
+    rig.reply(&["[a]"]);
+    // A waiting caller's part ends like this when Meta answers with a fault of its own.
+    rig.answer_with(SendError::Refused(Failure::new("Meta had a fault")));
+    let first = ListedMessage { id: "m_first".into(), text: None, created: rig.now };
+    rig.wait(2000);
+    rig.reply(&["[b]"]);
+    rig.answer_with(SendError::OutcomeUnknown("reset".into()));
+    rig.wait(10_000);
+    rig.tell(Input::History { seq: rig.last().seq, listed: Some(vec![first]) });
+    rig.assert_sent(&["[a]", "[b]", "[b]"]);
 }

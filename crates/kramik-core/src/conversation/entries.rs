@@ -97,7 +97,7 @@ impl Conversation {
         match signal {
             // A message from Meta's own inbox is never ours, however like an open attempt it looks.
             Signal::Echo(echo) if echo.from_inbox => {
-                self.lane.note_foreign_message(&echo.message_id);
+                self.lane.note_foreign_message(&echo);
                 self.on_foreign_echo(now, env, echo);
             }
             signal => self.tell_lane(now, env, lane::Input::Signal(signal)),

@@ -87,10 +87,10 @@ pub struct LaneState {
     /// Signals that came before the HTTP answer whose message id would match them to a part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     held: Vec<(Timestamp, Signal)>,
-    /// The ids of the latest messages that somebody else sent from the account. Their receipts
-    /// prove nothing about a part.
+    /// The id and stamp of the latest messages that somebody else sent from the account. Their
+    /// receipts prove nothing about a part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    foreign_ids: Vec<String>,
+    foreign_messages: Vec<(String, Timestamp)>,
 }
 
 #[derive(Debug)]

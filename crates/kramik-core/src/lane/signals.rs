@@ -15,7 +15,7 @@ use crate::message::Content;
 use crate::send::Failure;
 
 const MOST_HELD: usize = 64;
-const MOST_FOREIGN_IDS: usize = 8;
+const MOST_FOREIGN_MESSAGES: usize = 8;
 /// How long an untagged echo waits for the answer's id before its content has to serve as proof.
 const WAIT_FOR_ID: Duration = Duration::from_secs(2);
 /// How long after a send a further echo without text is taken to belong to it.
@@ -41,11 +41,11 @@ impl Lane {
         }
     }
 
-    /// Records that somebody else sent the message with this id.
-    pub(crate) fn note_foreign_message(&mut self, message_id: &str) {
-        let ids = &mut self.state.foreign_ids;
-        ids.push(message_id.into());
-        ids.drain(..ids.len().saturating_sub(MOST_FOREIGN_IDS));
+    /// Records that somebody else sent the echoed message.
+    pub(crate) fn note_foreign_message(&mut self, echo: &Echo) {
+        let messages = &mut self.state.foreign_messages;
+        messages.push((echo.message_id.clone(), echo.stamp));
+        messages.drain(..messages.len().saturating_sub(MOST_FOREIGN_MESSAGES));
     }
 
     /// Matches the held signals that can now be matched. Returns when to try again.
@@ -132,9 +132,9 @@ impl Lane {
             Some(index) => self.add_message_id(index, echo),
             // WhatsApp's `sent` status does not say whether a person or another tool sent the
             // message.
-            None if !account.spec.echo_is_a_copy => self.note_foreign_message(&echo.message_id),
+            None if !account.spec.echo_is_a_copy => self.note_foreign_message(echo),
             None => {
-                self.note_foreign_message(&echo.message_id);
+                self.note_foreign_message(echo);
                 self.notices.push(Notice::ForeignEcho(echo.clone()));
             }
         }
@@ -228,7 +228,7 @@ impl Lane {
         let echoed_as_another = |(_, signal): &(Timestamp, Signal)| matches!(signal, Signal::Echo(echo) if echo.message_id == id);
         matches!(part.state, PartState::Unknown { .. })
             && self.index_of_id(id).is_none()
-            && !self.state.foreign_ids.iter().any(|foreign| foreign == id)
+            && !self.state.foreign_messages.iter().any(|(foreign, _)| foreign == id)
             && receipt
                 .watermark
                 .is_none_or(|watermark| part.earliest_copy() <= watermark + CLOCK_SKEW)
@@ -248,7 +248,10 @@ impl Lane {
         let earlier = self.watermark(kind).replace(watermark);
         let is_repeat =
             kind == ReceiptKind::Delivered && Some(watermark) <= self.state.named_watermark;
-        if self.cover_echoed_parts(came, kind) || is_repeat {
+        let newly_covers =
+            |&(_, stamp): &(_, Timestamp)| earlier < Some(stamp) && stamp <= watermark;
+        let is_for_foreign_message = self.state.foreign_messages.iter().any(newly_covers);
+        if self.cover_echoed_parts(came, kind) || is_repeat || is_for_foreign_message {
             return true;
         }
         if !self.infer_from_watermark(came, kind, watermark) && self.open_attempt().is_some() {

@@ -2,6 +2,7 @@
 
 use kramik_core::Channel;
 use kramik_core::account::{Account, Ordering, Policy, SignalLevel};
+use kramik_core::event::{Echo, Signal};
 use kramik_core::lane::{Call, Input, LaneState, Notice, Release};
 use kramik_core::message::MediaHandle;
 
@@ -195,4 +196,19 @@ fn a_repeated_receipt_with_a_fresh_watermark_does_not_vouch_for_the_next_photo()
     rig.wait(800);
     rig.receipt(vec![first], Some(rig.now));
     rig.assert_sent(&["Here", "[a]"]);
+}
+
+#[test]
+fn the_watermark_for_a_persons_message_does_not_release_the_next_part() {
+    let mut rig = Rig::messenger();
+    rig.reply(&["one", "two"]);
+    rig.accept();
+    let text = Some("Let me help.".into());
+    let echo = Echo { message_id: "m_person".into(), stamp: rig.now, text, ..Echo::default() };
+    rig.tell(Input::Signal(Signal::Echo(echo)));
+    rig.receipt(Vec::new(), Some(rig.now));
+    rig.assert_sent(&["one"]);
+    rig.wait(500);
+    rig.receipt(Vec::new(), Some(rig.now));
+    rig.assert_sent(&["one", "two"]);
 }

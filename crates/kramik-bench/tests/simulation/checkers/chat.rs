@@ -110,7 +110,7 @@ impl<'a> Chat<'a> {
     }
 
     /// What a person sent from Meta's own inbox, past Kramik.
-    fn bubbles_from_metas_inbox(&self) -> impl Iterator<Item = &'a Bubble> {
+    pub fn bubbles_from_metas_inbox(&self) -> impl Iterator<Item = &'a Bubble> {
         self.world.screen(self.customer).received().filter(|bubble| bubble.author == Author::Person)
     }
 

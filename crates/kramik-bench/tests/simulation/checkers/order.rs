@@ -6,14 +6,15 @@
 //!    deadline, and must start again at the first receipt after the next message has left.
 //! 3. The account had not stopped either, which it may after five sends in a row with no receipt.
 //! 4. The earlier message had not been reported to its waiting caller as failed.
+//! 5. No watermark for a message from Meta's own inbox could pass for the earlier message's.
 
 use std::ops::AddAssign;
 use std::time::Duration;
 
 use kramik_bench::{CallerEnding, Received, Sent};
-use kramik_core::Timestamp;
 use kramik_core::lane::PartState;
-use kramik_sim::WebhookKind;
+use kramik_core::{Channel, Timestamp};
+use kramik_sim::{Bubble, WebhookKind};
 
 use super::chat::{Chat, Intended, decided_at, has_unknown_outcome};
 use super::{Broken, Verdict};
@@ -61,7 +62,8 @@ pub fn messages_appear_in_order(chat: &Chat) -> Verdict<Pairs> {
             && got_receipt_in_time(chat, earlier)
             && conversation_waits(chat, &sent[..=index])
             && account_waits(chat, earlier, later)
-            && !was_reported_failed(earlier);
+            && !was_reported_failed(earlier)
+            && !has_misleading_watermark(chat, earlier);
         pairs.judged += u64::from(is_promised);
         if is_promised && later_place < earlier_place {
             let what = format_args!("{:?} overtook {:?}", later.label, earlier.label);
@@ -120,6 +122,20 @@ fn account_waits(chat: &Chat, earlier: &Intended, later: &Intended) -> bool {
     let missed =
         log.sends.iter().filter(|call| was_not_refused(call) && overdue.contains(&call.at));
     missed.count() < SENDS_BEFORE_ACCOUNT_STOPS
+}
+
+/// A watermark names no message. One for a person's message misleads if it covers `earlier` too, if
+/// it comes before that message's echo, or if it is lost and the next is taken for it.
+fn has_misleading_watermark(chat: &Chat, earlier: &Intended) -> bool {
+    let misleads = |theirs: &Bubble| {
+        let overtook = |(_, ours): &(_, &Bubble)| {
+            ours.timestamp <= theirs.timestamp && theirs.shown_at <= ours.shown_at
+        };
+        earlier.copies.iter().any(overtook)
+            || chat.signal(WebhookKind::Delivery, &theirs.message_id).is_none()
+    };
+    chat.world.channel() == Channel::Messenger
+        && (chat.has_lookalike_receipt() || chat.bubbles_from_metas_inbox().any(misleads))
 }
 
 fn was_reported_failed(message: &Intended) -> bool {

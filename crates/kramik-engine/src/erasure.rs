@@ -1,12 +1,21 @@
 //! Erases a customer's data, at the owner's word or at Meta's.
 
+use std::sync::Arc;
+
 use kramik_core::{AccountId, Address, ConversationId, Timestamp};
 use kramik_meta::signature;
 use kramik_store::StoreError;
 use secrecy::SecretString;
 
-use crate::Engine;
-use crate::conversation::Mail;
+use crate::mailboxes::{Mail, Mailboxes};
+use crate::registry::Registry;
+use crate::runtime::Runtime;
+
+pub struct Erasure {
+    pub(crate) runtime: Arc<Runtime>,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) mailboxes: Arc<Mailboxes>,
+}
 
 /// How one of Meta's deletion requests ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +33,7 @@ impl Deletion {
     }
 }
 
-impl Engine {
+impl Erasure {
     /// Replies that have not left never will, on whichever node they wait: its next commit fails.
     pub async fn erase(
         &self,
@@ -32,11 +41,11 @@ impl Engine {
         address: &Address,
         id: ConversationId,
     ) -> Result<(), StoreError> {
-        self.store.erase(id).await?;
-        if let Some(account) = self.accounts.get(account) {
-            account.held_chats.lock().pop(address);
+        self.runtime.store.erase(id).await?;
+        if let Some(account) = self.registry.account(account) {
+            account.state.lock().note_bot_paused(address, None);
         }
-        self.conversations.tell_if_awake(id, Mail::Wake);
+        self.mailboxes.send_if_awake(id, Mail::Wake);
         tracing::info!(conversation = id.0, "erased a customer's data");
         Ok(())
     }
@@ -44,13 +53,14 @@ impl Engine {
     /// Returns the confirmation code, or `None` if no configured app signed the request.
     pub async fn erase_for_meta(&self, signed_request: &str) -> Result<Option<String>, StoreError> {
         let signer = |secret| Some((secret, signature::signed_user(secret, signed_request)?));
-        let Some((secret, user)) = self.ingress.secrets.iter().find_map(signer) else {
+        let directory = self.registry.current();
+        let Some((secret, user)) = directory.app_secrets.iter().find_map(signer) else {
             return Ok(None);
         };
         let (address, mut found_data) = (Address::Customer(user), false);
-        for (id, account) in &self.accounts {
-            if self.ingress.may_sign_for(secret, account)
-                && let Some(conversation) = self.store.find(id, &address).await?
+        for (id, account) in &directory.accounts {
+            if directory.may_sign_for(secret, account)
+                && let Some(conversation) = self.runtime.store.find(id, &address).await?
             {
                 self.erase(id, &address, conversation).await?;
                 found_data = true;
@@ -59,13 +69,13 @@ impl Engine {
         if !found_data {
             tracing::info!("Meta asked to delete the data of an id that no conversation has");
         }
-        Ok(Some(Deletion { at: self.clock.now(), found_data }.code(secret)))
+        Ok(Some(Deletion { at: self.runtime.now(), found_data }.code(secret)))
     }
 
     pub fn deletion(&self, code: &str) -> Option<Deletion> {
         let at = Timestamp::from_millis(i64::from_str_radix(code.get(..12)?, 16).ok()?);
         let deletion = Deletion { at, found_data: code.get(12..13)? == "1" };
         let signed = |secret| signature::is_secret(&deletion.code(secret).into(), code);
-        self.ingress.secrets.iter().any(signed).then_some(deletion)
+        self.registry.current().app_secrets.iter().any(signed).then_some(deletion)
     }
 }

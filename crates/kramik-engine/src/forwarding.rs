@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http::{StatusCode, header};
+use kramik_core::AccountId;
 use kramik_core::event::Event;
+use kramik_core::job::Alert;
 use kramik_core::lane::{Part, PartState};
 use kramik_core::message::Caller;
 use kramik_core::window::WINDOW;
@@ -14,13 +16,13 @@ use kramik_meta::{forwarded, relayed, signature};
 use kramik_store::{Forward, ForwardQueue, Nodes, StoreError, Traffic};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use crate::account::LiveAccount;
-use crate::alerts::Alert;
-use crate::nodes::Note;
-use crate::{Engine, FrontMode, Responder, until_available};
+use crate::cluster::{Cluster, NodeMessage};
+use crate::jobs::Jobs;
+use crate::registry::{Lease, LiveAccount, MetaAccess, Registry};
+use crate::runtime::{Runtime, until_available};
+use crate::settings::{FrontMode, ResponderSettings};
 
 /// Many bots answer a webhook only after they have thought and replied. Cutting one off would make
 /// it handle the event twice.
@@ -35,13 +37,23 @@ const WAIT_FOR_ID: Duration = Duration::from_secs(5);
 const REQUESTS_AT_ONCE: usize = 512;
 
 pub(crate) struct Forwarding {
+    runtime: Arc<Runtime>,
+    registry: Arc<Registry>,
+    cluster: Arc<Cluster>,
+    jobs: Arc<Jobs>,
     http: reqwest::Client,
+    links: Mutex<HashMap<AccountId, Arc<BotLink>>>,
     /// The queues that have a task, and whether more came since that task last looked.
     running: Mutex<HashMap<ForwardQueue, bool>>,
 }
 
 impl Forwarding {
-    pub fn new() -> reqwest::Result<Self> {
+    pub fn new(
+        runtime: Arc<Runtime>,
+        registry: Arc<Registry>,
+        cluster: Arc<Cluster>,
+        jobs: Arc<Jobs>,
+    ) -> reqwest::Result<Self> {
         // Shorter than Node's 5 s, so that a request never races the bot's closing of a connection.
         let idle = Duration::from_secs(2);
         let http = kramik_meta::http_client()
@@ -49,12 +61,20 @@ impl Forwarding {
             .timeout(BOT_TIMEOUT)
             .pool_idle_timeout(idle)
             .build()?;
-        Ok(Self { http, running: Mutex::default() })
+        Ok(Self {
+            runtime,
+            registry,
+            cluster,
+            jobs,
+            http,
+            links: Mutex::default(),
+            running: Mutex::default(),
+        })
     }
 }
 
 /// What the queues of one account share.
-pub(crate) struct BotLink {
+struct BotLink {
     message_slots: Semaphore,
     signal_slots: Semaphore,
     alerted: AtomicBool,
@@ -70,18 +90,30 @@ impl Default for BotLink {
     }
 }
 
+/// An account's bot, for as long as one lease on the account lasts.
+struct Bot {
+    account: Arc<LiveAccount>,
+    meta: Arc<MetaAccess>,
+    lease: Arc<Lease>,
+    url: Url,
+    link: Arc<BotLink>,
+}
+
+/// Why the bot did not take an event.
 enum NotTaken {
     /// The bot is away or set up wrongly. Any event would fare the same.
     BotIsDown(String),
     /// The bot is there, and failed on this event.
     EventFailed(String),
-    /// It was not offered, since another node may be offering it too.
+    /// The event was not offered, since this node's lease may have passed to another node.
     NotOurs,
 }
 
 /// The queue that an event joins, if the account's bot should see it.
 pub(crate) fn traffic(account: &LiveAccount, event: &Event, age: Duration) -> Option<Traffic> {
-    let Responder::Bot { gets_signals, .. } = account.responder else { return None };
+    let ResponderSettings::Bot { gets_signals, .. } = account.options.responder else {
+        return None;
+    };
     match event {
         Event::Standby(event) => traffic(account, event, age),
         Event::Signal(_) => gets_signals.then_some(Traffic::Signals),
@@ -92,31 +124,33 @@ pub(crate) fn traffic(account: &LiveAccount, event: &Event, age: Duration) -> Op
     }
 }
 
-impl Engine {
-    /// Makes sure that a task is emptying the queue.
-    pub(crate) fn forward(self: &Arc<Self>, queue: ForwardQueue) {
-        let Some(account) = self.accounts.get(&queue.account).cloned() else { return };
-        let Responder::Bot { url, .. } = account.responder.clone() else { return };
-        let Some(tenure) = account.tenure() else { return self.tell(&Note::Forward(queue)) };
-        if self.forwarding.running.lock().insert(queue.clone(), true).is_none() {
-            let drain = self.clone().drain(account, tenure.ending.clone(), url, queue);
-            self.tasks.spawn(tenure.tasks.track_future(drain));
+impl Forwarding {
+    /// Makes sure that a task is emptying the queue, on whichever node drives its account.
+    pub fn drain(self: &Arc<Self>, queue: ForwardQueue) {
+        let Some(account) = self.registry.account(&queue.account) else { return };
+        let (ResponderSettings::Bot { url, .. }, Some(meta)) =
+            (&account.options.responder, account.meta())
+        else {
+            return;
+        };
+        let Some(lease) = account.lease() else {
+            return self.cluster.broadcast(&NodeMessage::Forward(queue));
+        };
+        if self.running.lock().insert(queue.clone(), true).is_none() {
+            let link = self.links.lock().entry(account.id.clone()).or_default().clone();
+            let (meta, url, tasks) = (meta.clone(), url.clone(), lease.tasks.clone());
+            let bot = Bot { account, meta, lease, url, link };
+            self.runtime.tasks.spawn(tasks.track_future(self.clone().run(bot, queue)));
         }
     }
 
-    async fn drain(
-        self: Arc<Self>,
-        account: Arc<LiveAccount>,
-        ending: CancellationToken,
-        url: Url,
-        queue: ForwardQueue,
-    ) {
-        while !ending.is_cancelled() {
-            self.forwarding.running.lock().insert(queue.clone(), false);
-            match self.forward_next(&account, &ending, &url, &queue).await {
+    async fn run(self: Arc<Self>, bot: Bot, queue: ForwardQueue) {
+        while !bot.lease.ending.is_cancelled() {
+            self.running.lock().insert(queue.clone(), false);
+            match self.forward_next(&bot, &queue).await {
                 Ok(true) => {}
                 Ok(false) => {
-                    let mut running = self.forwarding.running.lock();
+                    let mut running = self.running.lock();
                     if running.get(&queue) == Some(&false) {
                         running.remove(&queue);
                         return;
@@ -128,22 +162,21 @@ impl Engine {
                 }
             }
         }
-        self.forwarding.running.lock().remove(&queue);
+        self.running.lock().remove(&queue);
+        // If the account has a new lease here already, its sweep left the queue to this task.
+        if self.registry.driven_account(&queue.account).is_some() {
+            self.drain(queue);
+        }
     }
 
     /// Returns false if the queue is empty.
-    async fn forward_next(
-        &self,
-        account: &LiveAccount,
-        ending: &CancellationToken,
-        url: &Url,
-        queue: &ForwardQueue,
-    ) -> Result<bool, StoreError> {
-        let Some(next) = self.store.next_forward(queue).await? else { return Ok(false) };
+    async fn forward_next(&self, bot: &Bot, queue: &ForwardQueue) -> Result<bool, StoreError> {
+        let (account, ending) = (&bot.account, &bot.lease.ending);
+        let Some(next) = self.runtime.store.next_forward(queue).await? else { return Ok(false) };
         let body = self.translate(account, queue, &next).await?;
-        let (started, mut wait, mut failing_since) = (self.clock.now(), FIRST_RETRY_WAIT, None);
-        while let Err(not_taken) = self.post_each(account, url, queue.traffic, &body).await {
-            let now = self.clock.now();
+        let (started, mut wait, mut failing_since) = (self.runtime.now(), FIRST_RETRY_WAIT, None);
+        while let Err(not_taken) = self.post_each(bot, queue.traffic, &body).await {
+            let now = self.runtime.now();
             let (cause, give_up) = match not_taken {
                 NotTaken::NotOurs => {
                     ending.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
@@ -155,76 +188,64 @@ impl Engine {
                 }
             };
             if give_up {
-                self.metrics.events.add(account.channel(), "not_forwarded");
-                tracing::error!(account = %account.id(), "gave up forwarding an event: {cause}");
+                self.runtime.metrics.events.add(account.channel, "not_forwarded");
+                tracing::error!(account = %account.id, "gave up forwarding an event: {cause}");
                 break;
             }
-            self.report_bot_trouble(account, &cause, wait == FIRST_RETRY_WAIT, now.since(started));
+            self.report_bot_trouble(bot, &cause, wait == FIRST_RETRY_WAIT, now.since(started));
             if ending.run_until_cancelled(tokio::time::sleep(wait)).await.is_none() {
                 return Ok(true);
             }
             wait = LONGEST_RETRY_WAIT.min(wait * 2);
         }
         // Giving up here would offer the bot the same event again.
-        until_available(ending, || self.store.finish_forward(next.id)).await?;
+        until_available(ending, || self.runtime.store.finish_forward(next.id)).await?;
         Ok(true)
     }
 
     fn report_bot_trouble(
         &self,
-        account: &LiveAccount,
+        bot: &Bot,
         cause: &str,
         is_first_failure: bool,
         down_for: Duration,
     ) {
+        let account = &bot.account;
         if is_first_failure {
-            tracing::warn!(account = %account.id(), "the bot did not take an event, which will be offered again: {cause}");
+            tracing::warn!(account = %account.id, "the bot did not take an event, which will be offered again: {cause}");
         }
-        if down_for >= DOWN_BEFORE_ALERT && !account.bot.alerted.swap(true, Ordering::Relaxed) {
+        if down_for >= DOWN_BEFORE_ALERT && !bot.link.alerted.swap(true, Ordering::Relaxed) {
             let text = format!(
                 "The bot of account {} is not taking its webhooks: {cause}. They wait in order.",
-                account.id()
+                account.id
             );
-            self.alert(Alert { kind: "bot_down", account: account.id().clone(), text });
+            self.jobs.alert(&Alert::for_operator("bot_down", &account.id, text));
         }
     }
 
-    async fn post_each(
-        &self,
-        account: &LiveAccount,
-        url: &Url,
-        traffic: Traffic,
-        body: &str,
-    ) -> Result<(), NotTaken> {
+    async fn post_each(&self, bot: &Bot, traffic: Traffic, body: &str) -> Result<(), NotTaken> {
         for body in forwarded::one_event_each(body) {
-            self.post_to_bot(account, url, traffic, &body).await?;
+            self.post_to_bot(bot, traffic, &body).await?;
         }
         Ok(())
     }
 
-    async fn post_to_bot(
-        &self,
-        account: &LiveAccount,
-        url: &Url,
-        traffic: Traffic,
-        body: &str,
-    ) -> Result<(), NotTaken> {
+    async fn post_to_bot(&self, bot: &Bot, traffic: Traffic, body: &str) -> Result<(), NotTaken> {
         let slots = if traffic == Traffic::Signals {
-            &account.bot.signal_slots
+            &bot.link.signal_slots
         } else {
-            &account.bot.message_slots
+            &bot.link.message_slots
         };
         let _slot = slots.acquire().await;
-        if account.tenure().is_none()
-            || self.store.nodes().is_some_and(Nodes::leases_may_have_run_out)
+        if bot.lease.ending.is_cancelled()
+            || self.runtime.store.nodes().is_some_and(Nodes::leases_may_have_run_out)
         {
             return Err(NotTaken::NotOurs);
         }
-        let secret = &account.credentials.app_secret;
+        let secret = &bot.meta.credentials.app_secret;
         let request = self
-            .forwarding
             .http
-            .post(url.clone())
+            .post(bot.url.clone())
             .header(header::CONTENT_TYPE, "application/json")
             .header(signature::HEADER, signature::sign(secret, body.as_bytes()))
             .header(signature::SHA1_HEADER, signature::sign_sha1(secret, body.as_bytes()));
@@ -236,7 +257,7 @@ impl Engine {
         })?;
         match response.status() {
             status if status.is_success() => {
-                account.bot.alerted.store(false, Ordering::Relaxed);
+                bot.link.alerted.store(false, Ordering::Relaxed);
                 Ok(())
             }
             status @ (StatusCode::BAD_REQUEST
@@ -248,6 +269,7 @@ impl Engine {
         }
     }
 
+    /// The event's body, with Meta's message ids replaced by those that the queued front gave out.
     async fn translate(
         &self,
         account: &LiveAccount,
@@ -255,17 +277,18 @@ impl Engine {
         next: &Forward,
     ) -> Result<String, StoreError> {
         let mut parts = Vec::new();
-        if let (FrontMode::Queued { .. }, Some(conversation)) = (account.front, queue.conversation)
+        if let (FrontMode::Queued { .. }, Some(conversation)) =
+            (account.options.front, queue.conversation)
         {
             loop {
-                parts = self.store.load(conversation).await?.parts;
+                parts = self.runtime.store.load(conversation).await?.parts;
                 let left_before =
                     |part: &Part| part.journey.dispatched_at <= Some(next.received_at);
                 let id_is_coming =
                     parts.iter().any(|part| part.state == PartState::InFlight && left_before(part));
                 if !id_is_coming
                     || queue.traffic == Traffic::Messages
-                    || self.clock.now().since(next.received_at) >= WAIT_FOR_ID
+                    || self.runtime.now().since(next.received_at) >= WAIT_FOR_ID
                 {
                     break;
                 }

@@ -9,8 +9,6 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use crate::Engine;
-
 const BUCKETS_SECONDS: [f64; 14] =
     [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.5, 5.0, 10.0, 30.0, 120.0, 3600.0];
 
@@ -67,6 +65,7 @@ pub(crate) struct Metrics {
     pub events: Counts,
     pub uploads: Counts,
     pub turns: Counts,
+    pub conversation_failures: Counts,
 }
 
 impl Metrics {
@@ -101,6 +100,10 @@ impl Metrics {
         let events = counts("events", "Webhook events that were stored, duplicate or ignored");
         let uploads = counts("uploads", "Media uploaded to Meta");
         let turns = counts("turns", "The shop's turns, by who answered");
+        let conversation_failures = counts(
+            "conversation_failures",
+            "Times that a conversation stopped on a panic or on data that cannot be used",
+        );
         let mut gauge = |name, help| {
             let gauge = Gauge::default();
             registry.register(name, help, gauge.clone());
@@ -126,18 +129,17 @@ impl Metrics {
             events,
             uploads,
             turns,
+            conversation_failures,
         }
     }
-}
 
-impl Engine {
     /// The metrics in the OpenMetrics text format.
-    pub fn metrics_page(&self) -> String {
+    pub fn page(&self, busy_conversations: usize) -> String {
         let tasks = tokio::runtime::Handle::current().metrics().num_alive_tasks();
-        self.metrics.tasks.set(tasks as i64);
-        self.metrics.busy_conversations.set(self.conversations.len() as i64);
+        self.tasks.set(tasks as i64);
+        self.busy_conversations.set(busy_conversations as i64);
         let mut page = String::new();
-        prometheus_client::encoding::text::encode(&mut page, &self.metrics.registry)
+        prometheus_client::encoding::text::encode(&mut page, &self.registry)
             .expect("writing to a string cannot fail");
         page
     }

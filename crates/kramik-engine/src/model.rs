@@ -1,11 +1,13 @@
 //! Asks a language model, at any OpenAI-compatible endpoint, what the rules could not answer.
 
+use kramik_shop::ShopProfile;
 use kramik_shop::model::{RejectedAnswer, check_answer, instructions};
 use kramik_store::StoreError;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use crate::{Engine, ModelSettings};
+use crate::runtime::Runtime;
+use crate::settings::ModelSettings;
 
 const LONGEST_QUESTION_CHARS: usize = 1000;
 const MOST_ANSWER_TOKENS: u32 = 200;
@@ -66,22 +68,20 @@ impl Model {
         }
         Ok(check_answer(choice["message"]["content"].as_str().unwrap_or_default(), facts)?)
     }
-}
 
-impl Engine {
-    /// Calls are counted in the store, so that a restart does not renew the day's allowance.
-    pub(crate) async fn ask_model(
+    /// [`Self::answer`], within the shop's daily cap. Calls are counted in the store, so that a
+    /// restart does not renew the day's allowance.
+    pub(crate) async fn answer_within_cap(
         &self,
-        model: &Model,
-        shop: &kramik_shop::Shop,
+        runtime: &Runtime,
+        shop: &ShopProfile,
         facts: &[String],
         question: &str,
     ) -> Result<String, ModelError> {
-        let today = self.clock.now().millis().div_euclid(MILLIS_PER_DAY);
-        if self.store.count_model_call(&shop.profile().id, today).await? > model.settings.daily_cap
-        {
+        let today = runtime.now().millis().div_euclid(MILLIS_PER_DAY);
+        if runtime.store.count_model_call(&shop.id, today).await? > self.settings.daily_cap {
             return Err(ModelError::CapReached);
         }
-        model.answer(&shop.profile().name, facts, question).await
+        self.answer(&shop.name, facts, question).await
     }
 }

@@ -5,23 +5,21 @@ use std::time::Duration;
 
 use kramik_core::Timestamp;
 
-use crate::Engine;
+use crate::runtime::Runtime;
 
-/// Long enough that a server in a restart loop does not spend its life on this.
+/// Long enough that a server in a restart loop does not spend its life deleting.
 const FIRST_RUN_AFTER: Duration = Duration::from_mins(1);
 const RUN_EVERY: Duration = Duration::from_hours(6);
 
-impl Engine {
-    pub(crate) async fn keep_forgetting(self: Arc<Self>, retention: Duration) {
-        tokio::time::sleep(FIRST_RUN_AFTER).await;
-        loop {
-            let before = self.clock.now().millis().saturating_sub(retention.as_millis() as i64);
-            match self.store.forget_before(Timestamp::from_millis(before)).await {
-                Ok(0) => {}
-                Ok(rows) => tracing::info!(rows, "deleted what was past its retention"),
-                Err(error) => tracing::warn!("old data is kept for now: {error}"),
-            }
-            tokio::time::sleep(RUN_EVERY).await;
+pub(crate) async fn run_retention(runtime: Arc<Runtime>, retention: Duration) {
+    tokio::time::sleep(FIRST_RUN_AFTER).await;
+    loop {
+        let before = runtime.now().millis().saturating_sub(retention.as_millis() as i64);
+        match runtime.store.forget_before(Timestamp::from_millis(before)).await {
+            Ok(0) => {}
+            Ok(rows) => tracing::info!(rows, "deleted what was past its retention"),
+            Err(error) => tracing::warn!("old data is kept for now: {error}"),
         }
+        tokio::time::sleep(RUN_EVERY).await;
     }
 }

@@ -1,40 +1,107 @@
-//! What the engine is told at start-up. The config file is read elsewhere.
+//! What the engine is told to run. The config file is read elsewhere.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
+use kramik_commerce::StockLedger;
 use kramik_core::account::Policy;
 use kramik_core::{AccountId, Address};
 use kramik_meta::{Hosts, Route};
 use kramik_shop::{People, ShopProfile};
+use kramik_store::StoreError;
 use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
-use crate::ShopRevision;
+use crate::catalogue::ShopRevision;
 
-pub struct Settings {
+/// These hold until the server stops.
+pub struct StartSettings {
     pub hosts: Hosts,
     pub api_version: String,
-    /// Signs the webhooks of accounts that have no app of their own.
-    pub app_secret: Option<SecretString>,
-    pub accounts: Vec<AccountSettings>,
-    pub shops: Vec<ShopSettings>,
-    /// The ids of the shops that chat on their own sites. Each implies an account.
-    pub websites: Vec<String>,
     pub model: Option<ModelSettings>,
     pub media: MediaSettings,
-    pub alerts: Option<AlertSettings>,
     /// `None` keeps messages for ever.
     pub retention: Option<Duration>,
+}
+
+/// These can be replaced while the server runs.
+#[derive(Default)]
+pub struct Settings {
+    pub accounts: Vec<AccountSettings>,
+    pub shops: Vec<ShopSettings>,
+    /// Signs the webhooks of accounts that have no app of their own.
+    pub app_secret: Option<SecretString>,
+    pub verify_tokens: Vec<SecretString>,
+    pub api_key: Option<SecretString>,
+    /// Where the operator's alerts go.
+    pub alerts: Option<AlertSettings>,
+}
+
+/// The settings were not taken, and the earlier ones still hold.
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error("two accounts have the id {0}")]
+    DuplicateAccount(AccountId),
+    #[error("two shops have the id {0:?}")]
+    DuplicateShop(String),
+    #[error("account {account} names the shop {shop:?}, and no shop has that id")]
+    UnknownShop { account: AccountId, shop: String },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// The id under which a shop's website chats are stored.
+pub fn website_account(shop: &str) -> AccountId {
+    AccountId::new(format!("web-{shop}"))
+}
+
+impl Settings {
+    /// Each account with the shop that answers it, the websites among them.
+    pub(crate) fn shops_by_account(&self) -> Vec<(AccountId, Option<String>)> {
+        let shop_of = |it: &AccountSettings| it.options.responder.shop().map(str::to_owned);
+        let websites = self.shops.iter().filter(|shop| shop.options.widget_origins.is_some());
+        let websites = websites.map(|shop| &shop.options.profile.id);
+        (self.accounts.iter().map(|account| (account.id.clone(), shop_of(account))))
+            .chain(websites.map(|shop| (website_account(shop), Some(shop.clone()))))
+            .collect()
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SettingsError> {
+        let (mut shops, mut accounts) = (HashSet::new(), HashSet::new());
+        for id in self.shops.iter().map(|shop| &shop.options.profile.id) {
+            if !shops.insert(id) {
+                return Err(SettingsError::DuplicateShop(id.clone()));
+            }
+        }
+        for (account, shop) in self.shops_by_account() {
+            if let Some(shop) = shop.filter(|shop| !shops.contains(shop)) {
+                return Err(SettingsError::UnknownShop { account, shop });
+            }
+            if let Some(account) = accounts.replace(account) {
+                return Err(SettingsError::DuplicateAccount(account));
+            }
+        }
+        Ok(())
+    }
 }
 
 pub struct AccountSettings {
     pub id: AccountId,
     pub route: Route,
     pub token: SecretString,
+    /// What Meta gave in exchange for `token`. The engine looks this up in the store.
+    pub renewed_token: Option<SecretString>,
     pub app_secret: SecretString,
+    pub options: AccountOptions,
+}
+
+/// How an account behaves, whatever its transport.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AccountOptions {
     pub policy: Policy,
-    pub responder: Responder,
+    pub responder: ResponderSettings,
     pub audience: Audience,
     pub front: FrontMode,
     /// How long the typing indicator stays on for a responder outside Kramik that says nothing.
@@ -42,9 +109,10 @@ pub struct AccountSettings {
 }
 
 /// Who answers an account's customers.
-#[derive(Clone)]
-pub enum Responder {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ResponderSettings {
     /// Replies come through the APIs.
+    #[default]
     Nobody,
     /// The shop with this id.
     Shop(String),
@@ -52,9 +120,16 @@ pub enum Responder {
     Bot { url: Url, gets_signals: bool },
 }
 
+impl ResponderSettings {
+    pub(crate) fn shop(&self) -> Option<&str> {
+        if let Self::Shop(id) = self { Some(id) } else { None }
+    }
+}
+
 /// Whom an account's shop answers. Everybody's messages are stored all the same.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Audience {
+    #[default]
     Everybody,
     /// With an empty list, the shop is off.
     Only(Vec<String>),
@@ -70,12 +145,21 @@ impl Audience {
 }
 
 pub struct ShopSettings {
-    /// As the config has it, before the owner's additions.
-    pub configured: ShopProfile,
-    pub edition: ShopRevision,
-    pub people: People,
+    pub options: ShopOptions,
+    /// The shop's catalogue and stock, as [`crate::Opening`] found them.
+    pub revision: ShopRevision,
+    pub ledger: StockLedger,
+}
+
+#[derive(Clone)]
+pub struct ShopOptions {
+    /// The shop as configured, before the owner's additions.
+    pub profile: Arc<ShopProfile>,
+    pub people: Arc<People>,
     /// `None` sends the owner's alerts to the operator.
     pub alerts: Option<AlertSettings>,
+    /// The sites that may show the shop's chat. `None` if it has no widget.
+    pub widget_origins: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug)]

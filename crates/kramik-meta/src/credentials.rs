@@ -12,8 +12,6 @@ use crate::signature::{appsecret_proof, is_secret};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     Messenger,
-    /// A shop's own site. No call goes to Meta.
-    Website,
     /// Instagram through its linked Page, with the Page's token.
     InstagramViaPage,
     /// Instagram on its own host, with a token that lasts 60 days.
@@ -26,7 +24,6 @@ impl Route {
     pub fn channel(self) -> Channel {
         match self {
             Self::Messenger => Channel::Messenger,
-            Self::Website => Channel::Website,
             Self::InstagramViaPage | Self::InstagramLogin => Channel::Instagram,
             Self::WhatsApp => Channel::WhatsApp,
         }

@@ -1,39 +1,15 @@
 //! What goes into the store and comes out of it.
 
 use bytes::Bytes;
-use kramik_core::event::Event;
-use kramik_core::lane::{LaneState, Part};
-use kramik_core::message::Outgoing;
+pub use kramik_core::conversation::{Snapshot, Writes};
+pub use kramik_core::inbox::{Entry, EntryKey, InboxEntry};
+pub use kramik_core::job::Job;
+use kramik_core::lane::Part;
+pub use kramik_core::order::OrderWrite;
 use kramik_core::order::{Order, Taken};
+pub use kramik_core::responder::Missed;
 use kramik_core::{AccountId, Address, ConversationId, Timestamp};
 use serde::{Deserialize, Serialize};
-
-/// A digest that is equal for two copies of one entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EntryKey(pub [u8; 16]);
-
-/// Something for a conversation to act on. Stored as JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Entry {
-    /// `stamp` is on Meta's clock.
-    Event {
-        event: Event,
-        stamp: Timestamp,
-    },
-    /// `fingerprint` tells a repeated request from a different one under the same idempotency key.
-    Reply {
-        outgoing: Outgoing,
-        fingerprint: String,
-    },
-    /// A person takes the conversation from the shop.
-    TakeOver,
-    HandBack,
-    /// The customer's comment was answered privately. `dialogue` is the state after that reply.
-    Introduction {
-        dialogue: String,
-    },
-}
 
 #[derive(Debug)]
 pub struct NewEntry {
@@ -91,111 +67,12 @@ pub enum Appended {
     Full,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct InboxEntry {
-    /// Counts from 1 in each conversation, with no gaps.
-    pub seq: i64,
-    pub received_at: Timestamp,
-    pub entry: Entry,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Conversation {
-    pub account: AccountId,
-    /// The shop that answered the account when the conversation began. It never changes.
-    pub shop: Option<String>,
-    /// Where replies go.
-    pub address: Address,
-    pub epoch: i64,
-    /// The last inbox entry that has been acted on.
-    pub cursor: i64,
-    pub last_entry: i64,
-    pub lane_state: LaneState,
-    /// The responder's own versioned JSON.
-    pub dialogue: Option<String>,
-    pub wake_at: Option<Timestamp>,
-    pub parts: Vec<Part>,
-    /// The latest few, the newest first.
-    pub orders: Vec<Order>,
-}
-
-impl Conversation {
-    /// A conversation as it stands when its first entry has just been appended.
-    pub fn opened(account: AccountId, address: Address) -> Self {
-        Self {
-            account,
-            shop: None,
-            address,
-            epoch: 0,
-            cursor: 0,
-            last_entry: 1,
-            lane_state: LaneState::default(),
-            dialogue: None,
-            wake_at: None,
-            parts: Vec::new(),
-            orders: Vec::new(),
-        }
-    }
-}
-
 /// A conversation that has unread entries, open parts or a reminder that is due.
 #[derive(Debug, PartialEq)]
 pub struct Pending {
     pub account: AccountId,
     pub conversation: ConversationId,
     pub last_entry: i64,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Writes {
-    /// A random number. With it, a commit that is tried again after a lost answer is no conflict.
-    pub id: Option<i64>,
-    pub cursor: i64,
-    pub lane_state: LaneState,
-    /// `None` leaves it as it is.
-    pub dialogue: Option<String>,
-    /// New and changed parts.
-    pub parts: Vec<Part>,
-    pub open_parts: usize,
-    /// When the responder next has something to do.
-    pub wake_at: Option<Timestamp>,
-    pub orders: Vec<OrderWrite>,
-    pub missed: Vec<Missed>,
-    /// Erasing the customer deletes these, since their payloads can quote the customer.
-    pub jobs: Vec<Job>,
-}
-
-/// Outgoing work other than a message, such as an alert.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Job {
-    /// A new job is ignored if an unfinished one has the same key.
-    pub key: String,
-    pub kind: String,
-    pub payload: String,
-    pub due: Timestamp,
-    /// How many times the job has been claimed.
-    pub attempts: u32,
-}
-
-/// A question that the shop's rules had no answer to. Stored as JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Missed {
-    pub shop: String,
-    pub asked_at: Timestamp,
-    /// The texts of the customer's messages, joined by line breaks.
-    pub question: String,
-    /// The ids of those messages. Format 1 stored none.
-    #[serde(default)]
-    pub message_ids: Vec<String>,
-    pub model_answered: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum OrderWrite {
-    /// A conflict if the order's number is taken or its stock is gone.
-    Place(Box<Order>),
-    /// A conflict unless the order still stands as `from`. Cancelling gives its stock back.
-    Change { from: Box<Order>, to: Box<Order> },
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -12,3 +12,4 @@ mod http;
 mod photos;
 pub mod server;
 mod shops;
+mod starter;

@@ -10,7 +10,7 @@ const FAILURES_LOGGED: usize = 5;
 
 /// `shop` narrows it to one shop's photos.
 pub fn upload(engine: &Arc<Engine>, shop: Option<&str>) -> impl Future<Output = ()> + use<> {
-    let mut preupload = engine.preupload(shop);
+    let mut preupload = engine.media.preupload(shop);
     async move {
         let style = ProgressStyle::with_template("Uploading photos {bar:30} {pos}/{len}")
             .expect("the template is a constant");

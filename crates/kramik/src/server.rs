@@ -6,13 +6,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::FutureExt;
-use kramik_engine::{Clock, Engine};
+use kramik_core::Timestamp;
+use kramik_engine::{Clock, Engine, Settings};
 use kramik_store::Store;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::config::Config;
+use crate::shops::{ShopSource, Watcher};
 use crate::{http, photos};
 
 /// Room for a boosted post's webhooks to connect at once.
@@ -25,6 +28,8 @@ pub struct Server {
     engine: Arc<Engine>,
     stopping: CancellationToken,
     serving: JoinHandle<()>,
+    /// One for each shop's catalogue file.
+    watchers: Vec<AbortOnDropHandle<()>>,
 }
 
 pub fn listen(address: SocketAddr) -> Result<TcpListener> {
@@ -37,31 +42,58 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
     bind().with_context(|| format!("cannot listen on {address}"))
 }
 
+async fn open_shops(
+    sources: Vec<ShopSource>,
+    settings: &mut Settings,
+    store: &Store,
+    now: Timestamp,
+) -> Result<Vec<Watcher>> {
+    if settings.accounts.is_empty() && sources.iter().all(|it| it.options.widget_origins.is_none())
+    {
+        tracing::warn!("no [[account]] is configured, so no customer can be answered yet");
+    }
+    let mut watchers = Vec::new();
+    for source in sources {
+        let (shop, watcher) = source.open(store, now).await?;
+        settings.shops.push(shop);
+        watchers.push(watcher);
+    }
+    Ok(watchers)
+}
+
+fn watch(engine: &Arc<Engine>, watchers: Vec<Watcher>) -> Vec<AbortOnDropHandle<()>> {
+    let start =
+        |watcher: Watcher| AbortOnDropHandle::new(tokio::spawn(watcher.run(engine.clone())));
+    watchers.into_iter().map(start).collect()
+}
+
 impl Server {
     pub async fn start(config: &Config, listener: TcpListener, clock: Clock) -> Result<Self> {
-        let (sources, mut watchers) = (config.shop_sources()?, Vec::new());
-        let mut settings = config.engine_settings()?;
-        if settings.accounts.is_empty() && settings.websites.is_empty() {
-            tracing::warn!("no [[account]] is configured, so no customer can be answered yet");
-        }
+        let sources = config.shop_sources()?;
+        let (start, mut settings) = (config.start_settings()?, config.settings()?);
         let database = config.database()?;
         let store = Store::open(&database)
             .await
             .with_context(|| format!("cannot open the database {database}"))?;
-        for source in sources {
-            let (shop, watcher) = source.open(&store, clock.now()).await?;
-            settings.shops.push(shop);
-            watchers.push(watcher);
-        }
-        let engine = Engine::start(settings, store, clock).await?;
+        let watchers = open_shops(sources, &mut settings, &store, clock.now()).await?;
+        let engine = Engine::start(start, settings, store, clock).await?;
 
         let (address, stopping) = (listener.local_addr()?, CancellationToken::new());
-        for watcher in watchers {
-            tokio::spawn(stopping.clone().run_until_cancelled_owned(watcher.run(engine.clone())));
-        }
-        let routes = http::routes(engine.clone(), config);
+        let routes = http::routes(engine.clone(), config.public_url(), config.proxies());
         let serving = tokio::spawn(http::connections::serve(listener, routes, stopping.clone()));
-        Ok(Self { address, engine, stopping, serving })
+        let watchers = watch(&engine, watchers);
+        Ok(Self { address, engine, stopping, serving, watchers })
+    }
+
+    /// Takes the config's accounts, shops, keys and alerts in place of the running ones. If this
+    /// fails, the running ones stay.
+    pub async fn reload(&mut self, config: &Config) -> Result<()> {
+        let (sources, mut settings) = (config.shop_sources()?, config.settings()?);
+        let engine = &self.engine;
+        let watchers = open_shops(sources, &mut settings, engine.store(), engine.now()).await?;
+        engine.apply(settings).await?;
+        self.watchers = watch(engine, watchers);
+        Ok(())
     }
 
     pub fn url(&self) -> String {
@@ -84,6 +116,7 @@ impl Server {
     pub async fn stop(mut self) {
         // First, so that callers who wait here get their answers from the node that takes over.
         self.engine.resign().await;
+        self.watchers.clear();
         self.stopping.cancel();
         if tokio::time::timeout(REQUEST_GRACE, &mut self.serving).await.is_err() {
             self.serving.abort();

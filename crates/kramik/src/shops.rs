@@ -7,26 +7,23 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use kramik_commerce::catalog::MAX_BYTES;
-use kramik_commerce::{Catalog, Import, ReadOptions, StockLedger};
+use kramik_commerce::{Catalog, Import, ReadOptions};
 use kramik_core::Timestamp;
 use kramik_core::lint::lint;
 use kramik_engine::{
-    AlertSettings, CatalogueError, Engine, FileCopy, Opened, Opening, ShopRevision, ShopSettings,
+    CatalogueError, Engine, FileCopy, Opened, Opening, ShopOptions, ShopRevision, ShopSettings,
 };
-use kramik_shop::{People, ShopProfile};
 use kramik_store::{Location, Store, StoreError, peek_at_shop};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::photos;
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct ShopSource {
-    pub profile: ShopProfile,
+    pub options: ShopOptions,
     pub catalog: PathBuf,
-    pub people: People,
-    pub alerts: Option<AlertSettings>,
 }
 
 /// Enough to tell that a file has been written. `None` while it is missing.
@@ -56,10 +53,11 @@ pub fn read_catalog(path: &Path, options: &ReadOptions) -> Result<Import> {
 
 impl ShopSource {
     pub async fn open(self, store: &Store, now: Timestamp) -> Result<(ShopSettings, Watcher)> {
-        let (id, read) = (&self.profile.id, self.file_stamp());
-        let opening = self.opening(store.nodes().is_some(), now);
+        let (id, read) = (&self.options.profile.id, self.file_stamp());
+        let (source, is_shared) = (self.clone(), store.nodes().is_some());
+        let opening = tokio::task::spawn_blocking(move || source.opening(is_shared, now)).await?;
         let contents = opening.file.as_ref().ok().map(|file| file.hash().to_owned());
-        let Opened { edition, file_problem, file_is_stale } =
+        let Opened { revision, ledger, file_problem, file_is_stale } =
             opening.open(store).await.with_context(|| format!("shop {id:?}"))?;
         if file_is_stale {
             let file = self.catalog.display();
@@ -68,30 +66,26 @@ impl ShopSource {
                 "{file} is passed over, since another node has had a later version"
             );
         }
-        warn_of_skipped_rows(&edition);
-        for (name, text) in edition.shop.copy() {
+        warn_of_skipped_rows(&revision);
+        for (name, text) in revision.shop.copy() {
             lint(&text)
                 .iter()
                 .for_each(|finding| tracing::warn!(shop = id, "the wording {name}: {finding}"));
         }
-        let settings = ShopSettings {
-            configured: self.profile.clone(),
-            edition,
-            people: self.people.clone(),
-            alerts: self.alerts.clone(),
-        };
+        let settings = ShopSettings { options: self.options.clone(), revision, ledger };
         Ok((settings, Watcher { source: self, read, contents, problem_at_start: file_problem }))
     }
 
     /// The file alone, with nothing from the store.
     pub fn import(&self, now: jiff::Timestamp) -> Result<Import> {
-        let (currency, timezone) = (self.profile.currency.clone(), self.profile.timezone.clone());
+        let (currency, timezone) =
+            (self.options.profile.currency.clone(), self.options.profile.timezone.clone());
         read_catalog(&self.catalog, &ReadOptions { currency, timezone, now })
     }
 
     /// The shop as a server would have it, with nothing written. This blocks.
-    pub fn preview(&self, database: &Location, now: Timestamp) -> Result<(Opened, StockLedger)> {
-        let id = &self.profile.id;
+    pub fn preview(&self, database: &Location, now: Timestamp) -> Result<Opened> {
+        let id = &self.options.profile.id;
         let stored = peek_at_shop(database, id).unwrap_or_else(|error| {
             eprintln!("kramik: only the file is used, without the owner's edits, since the database {database} cannot be read: {error}");
             None
@@ -100,8 +94,9 @@ impl ShopSource {
         opening.preview(stored).with_context(|| format!("shop {id:?}"))
     }
 
-    fn opening(&self, is_shared: bool, now: Timestamp) -> Opening<'_> {
-        Opening { profile: &self.profile, file: self.file(), is_shared, now }
+    /// Reads and hashes the file, which blocks.
+    fn opening(&self, is_shared: bool, now: Timestamp) -> Opening {
+        Opening { profile: self.options.profile.clone(), file: self.file(), is_shared, now }
     }
 
     fn file(&self) -> Result<FileCopy, String> {
@@ -132,26 +127,26 @@ fn warn_of_skipped_rows(ShopRevision { shop, sheet, skipped, .. }: &ShopRevision
 
 impl Watcher {
     pub async fn run(mut self, engine: Arc<Engine>) {
-        let id = self.source.profile.id.clone();
+        let id = self.source.options.profile.id.clone();
         if let Some(problem) = self.problem_at_start.take() {
-            engine.report_broken_catalog(&id, &problem);
+            engine.shops.report_broken_catalog(&id, &problem);
         }
-        let mut serving = engine.edition(&id).map(|edition| edition.sheet.clone());
+        let mut serving = engine.shops.revision(&id).map(|revision| revision.sheet.clone());
         let (mut seen, mut _uploading) = (self.read, None);
         loop {
-            tokio::time::sleep(LOOK_EVERY).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
             let stamp = self.source.file_stamp();
             // A file that is still being written can look like a whole one with fewer rows.
             let settled = std::mem::replace(&mut seen, stamp) == stamp;
             if settled && stamp != self.read && self.offer_file(&engine).await {
                 self.read = stamp;
             }
-            if let Some(edition) =
-                engine.edition(&id).filter(|it| serving.as_ref() != Some(&it.sheet))
+            if let Some(revision) =
+                engine.shops.revision(&id).filter(|it| serving.as_ref() != Some(&it.sheet))
             {
-                serving = Some(edition.sheet.clone());
+                serving = Some(revision.sheet.clone());
                 tracing::info!(shop = id, "took up the changed catalogue");
-                warn_of_skipped_rows(&edition);
+                warn_of_skipped_rows(&revision);
                 let upload = tokio::spawn(photos::upload(&engine, Some(&id)));
                 _uploading = Some(AbortOnDropHandle::new(upload));
             }
@@ -160,18 +155,18 @@ impl Watcher {
 
     /// Returns false if it must be offered again, because the database is away.
     async fn offer_file(&mut self, engine: &Engine) -> bool {
-        let (id, source) = (&self.source.profile.id, self.source.clone());
+        let (id, source) = (&self.source.options.profile.id, self.source.clone());
         let Ok(file) = tokio::task::spawn_blocking(move || source.file()).await else {
             return false;
         };
         match file {
             Ok(file) if self.contents.as_deref() == Some(file.hash()) => {}
-            Ok(file) => match engine.take_up_file(id, file.clone()).await {
+            Ok(file) => match engine.shops.take_up_file(id, file.clone()).await {
                 Ok(()) => self.contents = Some(file.hash().to_owned()),
                 Err(CatalogueError::Store(StoreError::Unavailable(_))) => return false,
-                Err(error) => engine.report_broken_catalog(id, &error.to_string()),
+                Err(error) => engine.shops.report_broken_catalog(id, &error.to_string()),
             },
-            Err(problem) => engine.report_broken_catalog(id, &problem),
+            Err(problem) => engine.shops.report_broken_catalog(id, &problem),
         }
         true
     }

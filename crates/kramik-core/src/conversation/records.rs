@@ -64,5 +64,6 @@ pub struct Writes {
     pub wake_at: Option<Timestamp>,
     pub orders: Vec<OrderWrite>,
     pub missed: Vec<Missed>,
+    /// Erasing the customer deletes these, since their payloads can quote the customer.
     pub jobs: Vec<Job>,
 }

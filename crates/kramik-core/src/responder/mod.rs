@@ -127,9 +127,10 @@ pub struct Effects {
 pub struct Missed {
     pub shop: String,
     pub asked_at: Timestamp,
+    /// The texts of the customer's messages, joined by line breaks.
     pub question: String,
     pub model_answered: bool,
-    /// The messages that make up the question, so that it can go when one of them is unsent.
+    /// The ids of those messages, so that the question can go when one is unsent. Format 1 has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub message_ids: Vec<String>,
 }

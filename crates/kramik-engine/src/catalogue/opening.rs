@@ -1,14 +1,18 @@
-//! Chooses, at start-up, between the catalogue in the store and the file on this node's disk.
+//! Chooses, when a shop opens, between the catalogue in the store and the file on this node's disk.
+
+use std::sync::Arc;
 
 use kramik_commerce::StockLedger;
 use kramik_core::Timestamp;
 use kramik_shop::ShopProfile;
 use kramik_store::{CatalogueWrite, Sold, Store, StoreError, StoredCatalogue};
 
-use super::edition::{CatalogueError, FileCopy, ShopRevision, Step, take_step};
+use super::revision::{CatalogueError, FileCopy, ShopRevision, Step, take_step};
+use crate::runtime::off_the_runtime;
 
 pub struct Opened {
-    pub edition: ShopRevision,
+    pub revision: ShopRevision,
+    pub ledger: StockLedger,
     /// Why the file was passed over, if it cannot be read.
     pub file_problem: Option<String>,
     /// The file was passed over because another node has had a later version.
@@ -24,8 +28,8 @@ pub enum OpeningError {
     Catalogue(#[from] CatalogueError),
 }
 
-pub struct Opening<'a> {
-    pub profile: &'a ShopProfile,
+pub struct Opening {
+    pub profile: Arc<ShopProfile>,
     /// Or why it could not be had.
     pub file: Result<FileCopy, String>,
     /// Whether other nodes, with files of their own, can use the store.
@@ -33,34 +37,28 @@ pub struct Opening<'a> {
     pub now: Timestamp,
 }
 
-impl Opening<'_> {
+impl Opening {
     /// Stores the file if it is news.
-    pub async fn open(&self, store: &Store) -> Result<Opened, OpeningError> {
-        let (id, failed) = (&self.profile.id, CatalogueError::Store);
+    pub async fn open(self, store: &Store) -> Result<Opened, OpeningError> {
+        let (id, failed) = (self.profile.id.clone(), CatalogueError::Store);
+        let opening = Arc::new(self);
         loop {
-            let stored = store.catalogue(id).await.map_err(failed)?;
-            let sold = store.sold(id).await.map_err(failed)?;
-            let (opened, write) = self.choose(stored.as_ref(), &sold)?;
+            let stored = store.catalogue(&id).await.map_err(failed)?;
+            let (sold, opening) = (store.sold(&id).await.map_err(failed)?, opening.clone());
+            let chosen = off_the_runtime(move || opening.choose(stored.as_ref(), &sold));
+            let (opened, write) = chosen.await.map_err(failed)??;
             let Some(write) = write else { return Ok(opened) };
-            match store.save_catalogue(id, write).await {
+            match store.save_catalogue(&id, write).await {
                 Err(StoreError::Conflict) => {}
                 saved => return Ok(saved.map(|()| opened).map_err(failed)?),
             }
         }
     }
 
-    /// What a server that started now would answer from. Nothing is stored.
-    pub fn preview(
-        &self,
-        stored: Option<(StoredCatalogue, Sold)>,
-    ) -> Result<(Opened, StockLedger), OpeningError> {
+    /// What a server that started now would answer from. Nothing is stored. This blocks.
+    pub fn preview(&self, stored: Option<(StoredCatalogue, Sold)>) -> Result<Opened, OpeningError> {
         let (stored, sold) = stored.unzip();
-        let mut sold = sold.unwrap_or_default();
-        let (opened, write) = self.choose(stored.as_ref(), &sold)?;
-        for (product, variant) in write.iter().flat_map(|write| &write.recounted) {
-            sold.taken.retain(|taken| (&taken.product, &taken.variant) != (product, variant));
-        }
-        Ok((opened, StockLedger::new(sold.last_order_number, sold.taken)))
+        Ok(self.choose(stored.as_ref(), &sold.unwrap_or_default())?.0)
     }
 
     fn choose(
@@ -69,18 +67,29 @@ impl Opening<'_> {
         sold: &Sold,
     ) -> Result<(Opened, Option<CatalogueWrite>), OpeningError> {
         let after = |step: Step, file_problem: Option<String>, file_is_stale| {
-            take_step(self.profile, None, stored, sold.taken.clone(), &step, self.now)
-                .map(|(edition, write)| (Opened { edition, file_problem, file_is_stale }, write))
+            let mut taken = sold.taken.clone();
+            let (revision, write) =
+                take_step(&self.profile, None, stored, taken.clone(), &step, self.now)?;
+            for (product, variant) in write.iter().flat_map(|write| &write.recounted) {
+                taken.retain(|taken| (&taken.product, &taken.variant) != (product, variant));
+            }
+            let ledger = StockLedger::new(sold.last_order_number, taken);
+            Ok::<_, CatalogueError>((
+                Opened { revision, ledger, file_problem, file_is_stale },
+                write,
+            ))
         };
         let (file, stored) = match (&self.file, stored) {
             (Err(problem), None) => return Err(OpeningError::NoFile(problem.clone())),
-            (Err(problem), Some(_)) => return Ok(after(Step::Look, Some(problem.clone()), false)?),
+            (Err(problem), Some(_)) => {
+                return Ok(after(Step::Reload, Some(problem.clone()), false)?);
+            }
             (Ok(file), None) => return Ok(after(Step::File(file.clone()), None, false)?),
             (Ok(file), Some(stored)) => (file, stored),
         };
         let is_last = file.is_the_last_one(stored);
         if is_last || self.is_shared && file.is_behind(stored) {
-            return Ok(match after(Step::Look, None, !is_last) {
+            return Ok(match after(Step::Reload, None, !is_last) {
                 // The settings have changed under an uploaded sheet, and the file may suit them.
                 Err(CatalogueError::BadSheet { .. }) => {
                     after(Step::Upload(file.sheet.clone()), None, false)?
@@ -90,7 +99,7 @@ impl Opening<'_> {
         }
         Ok(match after(Step::File(file.clone()), None, false) {
             Err(broken @ CatalogueError::BadSheet { .. }) => {
-                after(Step::Look, Some(broken.to_string()), false).map_err(|_| broken)?
+                after(Step::Reload, Some(broken.to_string()), false).map_err(|_| broken)?
             }
             outcome => outcome?,
         })

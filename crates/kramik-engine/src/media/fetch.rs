@@ -9,6 +9,7 @@ use kramik_store::{Blob, Origin};
 use url::Url;
 
 use super::guard::{PublicResolver, check_url};
+use crate::transport::file_name;
 
 const MOST_REDIRECTS: usize = 5;
 const WAIT_BEFORE_RETRY: Duration = Duration::from_millis(300);
@@ -36,10 +37,6 @@ pub struct Fetcher {
 
 fn too_large(limits: &Limits) -> String {
     format!("it is larger than the limit of {} MB", limits.bytes / 1_000_000)
-}
-
-pub fn file_name(url: &Url) -> String {
-    url.path_segments().and_then(Iterator::last).unwrap_or_default().replace("%20", " ")
 }
 
 impl Fetcher {

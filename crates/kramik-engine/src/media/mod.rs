@@ -16,22 +16,25 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use futures_util::{Stream, StreamExt, stream};
 use kramik_core::AccountId;
+use kramik_core::conversation::PreparedMedia;
 use kramik_core::lane::MediaJob;
-use kramik_core::message::{Content, MediaForm, MediaHandle, MediaNeed, Message};
+use kramik_core::message::{MediaForm, MediaHandle, MediaNeed};
 use kramik_core::reply::{Media, MediaSource};
 use kramik_core::send::{Failure, SendError};
 use kramik_store::{Blob, Origin, StoreError, Uploaded};
 use lru::LruCache;
 use parking_lot::Mutex;
 pub use received::CustomerFileError;
-pub use shop_photos::PhotoState;
+pub use shop_photos::{PhotoState, Preupload};
 use single_flight::SingleFlight;
 use tokio::sync::Semaphore;
 
-use crate::account::LiveAccount;
-use crate::{Engine, MediaSettings, digest};
+use crate::digest::digest;
+use crate::registry::{LiveAccount, Registry, Transport};
+use crate::runtime::{Runtime, off_the_runtime};
+use crate::settings::MediaSettings;
+use crate::transport::Transports;
 
 /// The most that is fetched or taken as an upload. A picture is then shrunk to fit its channel.
 pub const MOST_UPLOAD_BYTES: usize = 40_000_000;
@@ -40,12 +43,13 @@ const CACHED_IN_MEMORY: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 const FETCHES_AT_ONCE: usize = 32;
 const FITTINGS_AT_ONCE: usize = 2;
 const UPLOADS_AT_ONCE: usize = 32;
-/// Few, so that the catalogue never crowds out a waiting customer's photo.
-const PREUPLOADS_AT_ONCE: usize = 4;
 
 type UploadKey = (AccountId, String);
 
-pub(crate) struct Library {
+pub struct MediaLibrary {
+    runtime: Arc<Runtime>,
+    registry: Arc<Registry>,
+    transports: Arc<Transports>,
     settings: MediaSettings,
     fetcher: fetch::Fetcher,
     origins: Mutex<LruCache<String, Origin>>,
@@ -58,9 +62,17 @@ pub(crate) struct Library {
     downloads: received::Downloads,
 }
 
-impl Library {
-    pub fn new(settings: MediaSettings) -> reqwest::Result<Self> {
+impl MediaLibrary {
+    pub(crate) fn new(
+        runtime: Arc<Runtime>,
+        registry: Arc<Registry>,
+        transports: Arc<Transports>,
+        settings: MediaSettings,
+    ) -> reqwest::Result<Self> {
         Ok(Self {
+            runtime,
+            registry,
+            transports,
             fetcher: fetch::Fetcher::new(settings.allow_private_hosts)?,
             settings,
             origins: Mutex::new(LruCache::new(CACHED_IN_MEMORY)),
@@ -96,13 +108,6 @@ impl Library {
     }
 }
 
-/// The progress of uploading the shops' photos ahead of any customer.
-pub struct Preupload<S> {
-    pub total: usize,
-    /// One outcome for each photo and account.
-    pub outcomes: S,
-}
-
 fn unavailable(error: StoreError) -> SendError {
     SendError::NotSent(error.to_string())
 }
@@ -121,58 +126,55 @@ fn content_hash(blob: &Blob) -> String {
     hex::encode(digest(&[blob.file_name.as_bytes(), &blob.bytes]))
 }
 
-impl Engine {
-    /// The job's handles, if memory has them all.
-    pub(crate) fn media_at_hand(
-        &self,
-        account: &LiveAccount,
-        job: &MediaJob,
-    ) -> Option<Vec<MediaHandle>> {
+impl MediaLibrary {
+    /// The job's media, if memory has it all.
+    pub(crate) fn at_hand(&self, account: &LiveAccount, job: &MediaJob) -> Option<PreparedMedia> {
         let handle = |need: &MediaNeed| {
-            if account.is_website() {
+            if let Transport::Website = account.transport {
                 return Some(MediaHandle::Id(self.fresh_origin(account, &need.media)?.hash));
             }
-            if let Some(link) = own_link(need).filter(|_| self.media.wants_link(need, &job.refused))
-            {
+            if let Some(link) = own_link(need).filter(|_| self.wants_link(need, &job.refused)) {
                 return Some(link);
             }
             let hash = self.fresh_origin(account, &need.media)?.hash;
-            if self.media.wants_link(need, &job.refused) {
-                return self.media.link_to(&hash);
+            if self.wants_link(need, &job.refused) {
+                return self.link_to(&hash);
             }
             self.usable_upload(account, &hash, &job.refused)
                 .map(|upload| MediaHandle::Id(upload.id))
         };
-        job.needs.iter().map(handle).collect()
+        let handles = job.needs.iter().map(handle).collect::<Option<_>>()?;
+        Some(PreparedMedia { handles, uploaded_at: self.last_upload(account, &job.needs) })
     }
 
-    pub(crate) async fn prepare_media(
+    pub(crate) async fn prepare(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,
         job: &MediaJob,
-    ) -> Result<Vec<MediaHandle>, SendError> {
+    ) -> Result<PreparedMedia, SendError> {
         let prepare = async |need: &MediaNeed| match own_link(need) {
-            Some(link) if self.media.wants_link(need, &job.refused) => Ok(link),
+            Some(link) if self.wants_link(need, &job.refused) => Ok(link),
             // Through the front, a send must never fare worse than it would have at Meta.
-            Some(link) => self.prepare(account, need, &job.refused).await.or(Ok(link)),
-            None => self.prepare(account, need, &job.refused).await,
+            Some(link) => self.prepare_one(account, need, &job.refused).await.or(Ok(link)),
+            None => self.prepare_one(account, need, &job.refused).await,
         };
-        try_join_all(job.needs.iter().map(prepare).collect::<Vec<_>>()).await
+        let handles = try_join_all(job.needs.iter().map(prepare).collect::<Vec<_>>()).await?;
+        Ok(PreparedMedia { handles, uploaded_at: self.last_upload(account, &job.needs) })
     }
 
-    async fn prepare(
+    async fn prepare_one(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,
         need: &MediaNeed,
         refused: &[MediaHandle],
     ) -> Result<MediaHandle, SendError> {
-        // Nothing is uploaded: the browser fetches the fitted copy by its hash.
-        if account.is_website() {
+        // A website needs no upload: the browser fetches the fitted copy by its hash.
+        let Transport::Meta(meta) = &account.transport else {
             return Ok(MediaHandle::Id(self.origin(account, &need.media).await?.hash));
-        }
-        let wants_link = self.media.wants_link(need, refused);
+        };
+        let wants_link = self.wants_link(need, refused);
         if let (true, None, MediaSource::Url(url)) =
-            (wants_link, &self.media.settings.public_url, &need.media.source)
+            (wants_link, &self.settings.public_url, &need.media.source)
         {
             return Ok(MediaHandle::Link(url.clone()));
         }
@@ -183,85 +185,30 @@ impl Engine {
                     "a card shows only a link, so this picture needs public_url in the config",
                 ))
             };
-            return self.media.link_to(&hash).ok_or_else(nowhere);
+            return self.link_to(&hash).ok_or_else(nowhere);
         }
-        match self.upload(account, need.media.kind, hash.clone(), refused).await {
+        match self.upload(account, meta, need.media.kind, hash.clone(), refused).await {
             Ok(upload) => Ok(MediaHandle::Id(upload.id)),
             // The media itself is sound, so a slow photo is better than none.
             Err(error @ (SendError::Refused(_) | SendError::OutcomeUnknown(_)))
                 if need.form == MediaForm::Either && refused.is_empty() =>
             {
-                tracing::warn!(account = %account.id(), "an upload failed: {error}");
+                tracing::warn!(account = %account.id, "an upload failed: {error}");
                 let own = if let MediaSource::Url(url) = &need.media.source {
                     Some(MediaHandle::Link(url.clone()))
                 } else {
                     None
                 };
-                self.media.link_to(&hash).or(own).ok_or(error)
+                self.link_to(&hash).or(own).ok_or(error)
             }
             Err(error) => Err(error),
         }
     }
 
-    /// `only` narrows it to one shop's photos.
-    pub fn preupload(
-        self: &Arc<Self>,
-        only: Option<&str>,
-    ) -> Preupload<impl Stream<Item = Result<(), SendError>> + Send + use<>> {
-        let mut photos = Vec::new();
-        for account in self.accounts.values().filter(|account| account.tenure().is_some()) {
-            if let Some(shop) =
-                account.shop.as_ref().filter(|shop| only.is_none_or(|id| id == shop.id))
-            {
-                photos.extend(
-                    shop.current()
-                        .photos()
-                        .into_iter()
-                        .map(|source| (self.clone(), account.clone(), source)),
-                );
-            }
-        }
-        let upload = |(engine, account, source)| Self::upload_ahead(engine, account, source);
-        let total = photos.len();
-        let uploads: Vec<_> = photos.into_iter().map(upload).collect();
-        Preupload { total, outcomes: stream::iter(uploads).buffer_unordered(PREUPLOADS_AT_ONCE) }
-    }
-
-    /// Puts a file's name in the send, on a channel that would otherwise show it untitled.
-    pub(crate) async fn name_the_file(&self, message: &Message, body: &mut serde_json::Value) {
-        if matches!(message.content, Content::Verbatim(_)) {
-            return;
-        }
-        let Some(place) = kramik_meta::wire::missing_file_name(body) else { return };
-        let name = match message.media_needs().pop().map(|need| need.media.source) {
-            Some(MediaSource::Url(url)) => {
-                url::Url::parse(&url).ok().map(|url| fetch::file_name(&url))
-            }
-            Some(MediaSource::File(path)) => {
-                path.file_name().map(|name| name.display().to_string())
-            }
-            Some(MediaSource::Stored(hash)) => {
-                self.store.blob(&hash).await.ok().flatten().map(|blob| blob.file_name)
-            }
-            None => None,
-        };
-        if let Some(name) = name.filter(|name| !name.is_empty()) {
-            *place = name.into();
-        }
-    }
-
     /// Keeps bytes for later replies, and returns the id by which they name them.
     pub async fn store_upload(&self, blob: Blob) -> Result<String, StoreError> {
-        let hash = content_hash(&blob);
-        self.store.put_blob(self.clock.now(), &hash, blob).await?;
+        let (hash, blob) = off_the_runtime(move || (content_hash(&blob), blob)).await?;
+        self.runtime.store.put_blob(self.runtime.now(), &hash, blob).await?;
         Ok(hash)
-    }
-
-    pub(crate) async fn has_upload(&self, hash: &str) -> Result<bool, StoreError> {
-        self.store.has_blob(hash).await
-    }
-
-    pub async fn stored_media(&self, hash: &str) -> Result<Option<Blob>, StoreError> {
-        self.store.blob(hash).await
     }
 }

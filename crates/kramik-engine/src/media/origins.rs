@@ -9,9 +9,9 @@ use kramik_core::send::{Failure, SendError};
 use kramik_store::{Origin, StoreError};
 
 use super::fetch::{self, Fetched, Limits};
-use super::{MOST_UPLOAD_BYTES, content_hash, fit, unavailable};
-use crate::account::LiveAccount;
-use crate::{Engine, digest};
+use super::{MOST_UPLOAD_BYTES, MediaLibrary, content_hash, fit, unavailable};
+use crate::digest::digest;
+use crate::registry::LiveAccount;
 
 const IMAGE_FETCH_TIME: Duration = Duration::from_secs(10);
 const OTHER_FETCH_TIME: Duration = Duration::from_secs(60);
@@ -42,14 +42,13 @@ fn unusable(media: &Media, cause: &str) -> SendError {
     )))
 }
 
-impl Engine {
+impl MediaLibrary {
     pub(super) fn fresh_origin(&self, account: &LiveAccount, media: &Media) -> Option<Origin> {
-        let key = origin_key(account.channel(), media);
-        self.media
-            .origins
+        let key = origin_key(account.channel, media);
+        self.origins
             .lock()
             .get(&key)
-            .filter(|origin| self.clock.now() < origin.fresh_until)
+            .filter(|origin| self.runtime.now() < origin.fresh_until)
             .cloned()
     }
 
@@ -60,23 +59,23 @@ impl Engine {
         media: &Media,
     ) -> Result<Option<String>, StoreError> {
         let key = origin_key(channel, media);
-        let remembered = self.media.origins.lock().peek(&key).cloned();
-        let origin = match remembered.filter(|origin| self.clock.now() < origin.fresh_until) {
-            None => self.store.origin(&key).await?,
+        let remembered = self.origins.lock().peek(&key).cloned();
+        let origin = match remembered.filter(|origin| self.runtime.now() < origin.fresh_until) {
+            None => self.runtime.store.origin(&key).await?,
             fresh => fresh,
         };
         Ok(origin.map(|origin| origin.hash))
     }
 
     /// When the last of these was uploaded, as far as memory knows. `None` if one has no upload.
-    pub(crate) fn last_upload(
+    pub(super) fn last_upload(
         &self,
         account: &LiveAccount,
         needs: &[kramik_core::message::MediaNeed],
     ) -> Option<kramik_core::Timestamp> {
         needs.iter().try_fold(None, |last, need| {
-            let key = origin_key(account.channel(), &need.media);
-            let hash = self.media.origins.lock().peek(&key)?.hash.clone();
+            let key = origin_key(account.channel, &need.media);
+            let hash = self.origins.lock().peek(&key)?.hash.clone();
             Some(last.max(Some(self.usable_upload(account, &hash, &[])?.at)))
         })?
     }
@@ -89,20 +88,20 @@ impl Engine {
         if let Some(origin) = self.fresh_origin(account, media) {
             return Ok(origin);
         }
-        let (engine, channel, media) = (self.clone(), account.channel(), media.clone());
+        let (library, channel, media) = (self.clone(), account.channel, media.clone());
         let key = origin_key(channel, &media);
         let job = {
             let key = key.clone();
             async move {
-                let origin = match engine.store.origin(&key).await.map_err(unavailable)? {
-                    Some(stored) if engine.clock.now() < stored.fresh_until => stored,
-                    stale => engine.refresh_origin(&key, channel, &media, stale).await?,
+                let origin = match library.runtime.store.origin(&key).await.map_err(unavailable)? {
+                    Some(stored) if library.runtime.now() < stored.fresh_until => stored,
+                    stale => library.refresh_origin(&key, channel, &media, stale).await?,
                 };
-                engine.media.origins.lock().put(key, origin.clone());
+                library.origins.lock().put(key, origin.clone());
                 Ok(origin)
             }
         };
-        self.media.fetching.run(key, job).await
+        self.fetching.run(key, job).await
     }
 
     async fn refresh_origin(
@@ -112,12 +111,12 @@ impl Engine {
         media: &Media,
         stale: Option<Origin>,
     ) -> Result<Origin, SendError> {
-        let _slot = self.media.fetch_slots.acquire().await;
+        let _slot = self.fetch_slots.acquire().await;
         let Fetched { content, fresh_for, etag, last_modified } =
             self.read_source(channel, media, stale.as_ref()).await?;
         let hash = match (content, stale) {
             (Some(blob), _) => {
-                let _slot = self.media.fit_slots.acquire().await;
+                let _slot = self.fit_slots.acquire().await;
                 let kind = media.kind;
                 let fitting = tokio::task::spawn_blocking(move || {
                     fit::fit(blob, kind, &channel.spec().media)
@@ -125,7 +124,11 @@ impl Engine {
                 });
                 let fitted = fitting.await.unwrap_or_else(|_| Err("it could not be read".into()));
                 let (hash, fitted) = fitted.map_err(|cause| unusable(media, &cause))?;
-                self.store.put_blob(self.clock.now(), &hash, fitted).await.map_err(unavailable)?;
+                self.runtime
+                    .store
+                    .put_blob(self.runtime.now(), &hash, fitted)
+                    .await
+                    .map_err(unavailable)?;
                 hash
             }
             (None, Some(unchanged)) => unchanged.hash,
@@ -133,11 +136,11 @@ impl Engine {
         };
         let origin = Origin {
             hash,
-            fresh_until: self.clock.now() + fresh_for.min(LONGEST_FRESHNESS),
+            fresh_until: self.runtime.now() + fresh_for.min(LONGEST_FRESHNESS),
             etag,
             last_modified,
         };
-        self.store.put_origin(key, origin.clone()).await.map_err(unavailable)?;
+        self.runtime.store.put_origin(key, origin.clone()).await.map_err(unavailable)?;
         Ok(origin)
     }
 
@@ -152,10 +155,10 @@ impl Engine {
             kind => Limits { bytes: channel.spec().media.max_bytes(kind), time: OTHER_FETCH_TIME },
         };
         let fetched = match &media.source {
-            MediaSource::Url(url) => self.media.fetcher.url(url, stale, &limits).await,
+            MediaSource::Url(url) => self.fetcher.url(url, stale, &limits).await,
             MediaSource::File(path) => fetch::file(path, stale, &limits).await,
             MediaSource::Stored(hash) => {
-                let content = self.store.blob(hash).await.map_err(unavailable)?;
+                let content = self.runtime.store.blob(hash).await.map_err(unavailable)?;
                 Ok(Fetched { content, fresh_for: Duration::MAX, etag: None, last_modified: None })
             }
         };

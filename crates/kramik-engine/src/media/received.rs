@@ -6,14 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kramik_core::AccountId;
-use kramik_core::event::{Attachment, AttachmentKind};
+use kramik_core::event::{AttachmentKind, Event};
+use kramik_core::inbox::Entry;
 use kramik_core::send::SendError;
 use kramik_store::{Blob, Origin, StoreError};
 use tokio::sync::Semaphore;
 
-use super::MOST_UPLOAD_BYTES;
-use crate::account::LiveAccount;
-use crate::{Engine, Responder};
+use super::{MOST_UPLOAD_BYTES, MediaLibrary};
+use crate::registry::LiveAccount;
+use crate::settings::ResponderSettings;
 
 /// Twice the channel's limit for a picture. A larger file is fetched only when it is asked for.
 const MOST_BYTES_UNASKED: usize = 10_000_000;
@@ -66,15 +67,23 @@ impl From<SendError> for CustomerFileError {
     }
 }
 
-impl Engine {
-    /// A bot of the user's own gets the ids, and fetches what it wants.
+impl MediaLibrary {
+    /// Starts to fetch the entry's files. An outside bot gets their ids, and fetches what it wants.
     pub(crate) fn keep_customers_files(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,
-        attachments: &[Attachment],
+        entry: &Entry,
     ) {
-        if !account.channel().spec().media.customers_files_expire
-            || matches!(account.responder, Responder::Bot { .. })
+        let attachments = match entry {
+            Entry::Event { event: Event::Message(message), .. } => &message.attachments,
+            Entry::Event { event: Event::Standby(event), .. } => match &**event {
+                Event::Message(message) => &message.attachments,
+                _ => return,
+            },
+            _ => return,
+        };
+        if !account.channel.spec().media.customers_files_expire
+            || matches!(account.options.responder, ResponderSettings::Bot { .. })
         {
             return;
         }
@@ -82,12 +91,12 @@ impl Engine {
             .iter()
             .filter(|file| matches!(file.kind, AttachmentKind::Image | AttachmentKind::File));
         for media_id in worth_keeping.filter_map(|file| file.link.clone()) {
-            let Ok(place) = self.media.downloads.waiting.clone().try_acquire_owned() else {
-                return tracing::warn!(account = %account.id(), "too many files wait, so one is not kept");
+            let Ok(place) = self.downloads.waiting.clone().try_acquire_owned() else {
+                return tracing::warn!(account = %account.id, "too many files wait, so one is not kept");
             };
-            let (engine, account) = (self.clone(), account.clone());
-            self.in_background(async move {
-                engine.keep(&account, &media_id).await;
+            let (library, account) = (self.clone(), account.clone());
+            self.runtime.in_background(async move {
+                library.keep(&account, &media_id).await;
                 drop(place);
             });
         }
@@ -100,7 +109,7 @@ impl Engine {
             else {
                 return;
             };
-            tracing::warn!(account = %account.id(), "a customer's file is not kept: {error}");
+            tracing::warn!(account = %account.id, "a customer's file is not kept: {error}");
             if !matches!(error, CustomerFileError::Unavailable(_)) {
                 return;
             }
@@ -113,11 +122,10 @@ impl Engine {
         account: &AccountId,
         media_id: &str,
     ) -> Result<Blob, CustomerFileError> {
-        let account = self.accounts.get(account);
-        let account =
-            account.filter(|account| account.channel().spec().media.customers_files_expire);
+        let account = self.registry.account(account);
+        let account = account.filter(|account| account.channel.spec().media.customers_files_expire);
         let account = account.ok_or(CustomerFileError::UnknownAccount)?;
-        self.kept_or_fetched(account, media_id, MOST_UPLOAD_BYTES).await
+        self.kept_or_fetched(&account, media_id, MOST_UPLOAD_BYTES).await
     }
 
     async fn kept_or_fetched(
@@ -126,21 +134,22 @@ impl Engine {
         media_id: &str,
         most_bytes: usize,
     ) -> Result<Blob, CustomerFileError> {
-        let source = format!("received {} {media_id}", account.id());
-        if let Some(origin) = self.store.origin(&source).await?
-            && let Some(blob) = self.store.blob(&origin.hash).await?
+        let source = format!("received {} {media_id}", account.id);
+        if let Some(origin) = self.runtime.store.origin(&source).await?
+            && let Some(blob) = self.runtime.store.blob(&origin.hash).await?
         {
             return Ok(blob);
         }
-        let _slot = self.media.downloads.running.acquire().await;
-        let file = self.graph.download(&account.credentials, media_id, most_bytes).await?;
+        let meta = account.meta().ok_or(CustomerFileError::UnknownAccount)?;
+        let _slot = self.downloads.running.acquire().await;
+        let file = self.transports.graph.download(&meta.credentials, media_id, most_bytes).await?;
         let blob =
             Blob { content_type: file.content_type, file_name: String::new(), bytes: file.bytes };
         let hash = self.store_upload(blob.clone()).await?;
         // Retention counts from this time.
-        let fresh_until = self.clock.now();
+        let fresh_until = self.runtime.now();
         let origin = Origin { hash, fresh_until, etag: None, last_modified: None };
-        self.store.put_origin(&source, origin).await?;
+        self.runtime.store.put_origin(&source, origin).await?;
         Ok(blob)
     }
 }

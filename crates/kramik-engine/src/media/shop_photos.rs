@@ -3,16 +3,26 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use kramik_core::message::{MediaForm, MediaNeed};
 use kramik_core::reply::{Media, MediaKind, MediaSource};
 use kramik_core::send::SendError;
+use kramik_shop::SharedShop;
 use kramik_store::{PhotoFailure, StoreError};
 
-use super::PREUPLOADS_AT_ONCE;
+use super::MediaLibrary;
 use super::origins::origin_key;
-use crate::Engine;
-use crate::account::LiveAccount;
+use crate::registry::LiveAccount;
+
+/// Few, so that the catalogue never crowds out a waiting customer's photo.
+const PREUPLOADS_AT_ONCE: usize = 4;
+
+/// The progress of uploading the shops' photos ahead of any customer.
+pub struct Preupload<S> {
+    pub total: usize,
+    /// One outcome for each photo and account.
+    pub outcomes: S,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PhotoState {
@@ -29,30 +39,46 @@ fn image(source: &MediaSource) -> Media {
     Media { kind: MediaKind::Image, source: source.clone() }
 }
 
-impl Engine {
-    pub(super) async fn upload_ahead(
+impl MediaLibrary {
+    /// Uploads the photos of the accounts that this node drives. `only` narrows it to one shop's.
+    pub fn preupload(
+        self: &Arc<Self>,
+        only: Option<&str>,
+    ) -> Preupload<impl Stream<Item = Result<(), SendError>> + Send + use<>> {
+        let mut uploads = Vec::new();
+        for account in self.registry.current().accounts.values().filter(|it| it.lease().is_some()) {
+            if let Some(shop) = account.shop.as_ref().filter(|it| only.is_none_or(|id| id == it.id))
+            {
+                let upload = |source| self.clone().upload_ahead(account.clone(), source);
+                uploads.extend(shop.current().photos().into_iter().map(upload));
+            }
+        }
+        let total = uploads.len();
+        Preupload { total, outcomes: stream::iter(uploads).buffer_unordered(PREUPLOADS_AT_ONCE) }
+    }
+
+    async fn upload_ahead(
         self: Arc<Self>,
         account: Arc<LiveAccount>,
         source: MediaSource,
     ) -> Result<(), SendError> {
-        let form =
-            if self.media.settings.send_by_url { MediaForm::Either } else { MediaForm::IdOnly };
+        let form = if self.settings.send_by_url { MediaForm::Either } else { MediaForm::IdOnly };
         let need = MediaNeed { media: image(&source), form };
         let paused = account.state.lock().paused_by().cloned();
         let outcome = match paused {
             Some(cause) => Err(SendError::AccountBroken(cause)),
-            None => self.prepare(&account, &need, &[]).await.map(drop),
+            None => self.prepare_one(&account, &need, &[]).await.map(drop),
         };
         if let (Err(error), Some(shop)) = (&outcome, &account.shop) {
-            // What comes before these words names the source, by a path that is not the owner's business.
+            // The start of the error names the photo by its path on the server, which the owner must not see.
             let whole = error.to_string();
             let failure = PhotoFailure {
-                account: account.id().clone(),
-                source: origin_key(account.channel(), &need.media),
-                failed_at: self.clock.now(),
+                account: account.id.clone(),
+                source: origin_key(account.channel, &need.media),
+                failed_at: self.runtime.now(),
                 reason: whole.split_once(" cannot be sent: ").map_or(&*whole, |it| it.1).to_owned(),
             };
-            if let Err(error) = self.store.put_photo_failure(&shop.id, failure).await {
+            if let Err(error) = self.runtime.store.put_photo_failure(&shop.id, failure).await {
                 tracing::debug!("a photo's failure was not recorded: {error}");
             }
         }
@@ -62,12 +88,12 @@ impl Engine {
     /// Tries again in the background, whichever node drives the accounts.
     pub fn retry_photos(self: &Arc<Self>, shop: &str, photos: Vec<MediaSource>) {
         let mut uploads = Vec::new();
-        for account in self.accounts_selling(shop) {
+        for account in self.registry.current().accounts_selling(shop) {
             let upload =
                 |photo: &MediaSource| self.clone().upload_ahead(account.clone(), photo.clone());
             uploads.extend(photos.iter().map(upload));
         }
-        self.in_background(
+        self.runtime.in_background(
             stream::iter(uploads).buffer_unordered(PREUPLOADS_AT_ONCE).for_each(async |_| ()),
         );
     }
@@ -77,16 +103,15 @@ impl Engine {
         &self,
         shop: &str,
     ) -> Result<HashMap<MediaSource, String>, StoreError> {
-        let failures = self.store.photo_failures(shop, !self.media.settings.send_by_url).await?;
-        let (Some(live), false) = (self.shops.get(shop), failures.is_empty()) else {
+        let failures = self.runtime.store.photo_failures(shop, !self.settings.send_by_url).await?;
+        let (Some(live), false) = (self.registry.shop(shop), failures.is_empty()) else {
             return Ok(HashMap::new());
         };
         let reasons: HashMap<_, _> =
             failures.into_iter().map(|it| ((it.account, it.source), it.reason)).collect();
-        let accounts: Vec<_> = self.accounts_selling(shop).collect();
+        let accounts = self.registry.current().accounts_selling(shop);
         let with_reason = |photo: MediaSource| {
-            let key =
-                |it: &LiveAccount| (it.id().clone(), origin_key(it.channel(), &image(&photo)));
+            let key = |it: &LiveAccount| (it.id.clone(), origin_key(it.channel, &image(&photo)));
             let reason = accounts.iter().find_map(|account| reasons.get(&key(account)))?.clone();
             Some((photo, reason))
         };
@@ -99,22 +124,21 @@ impl Engine {
         shop: &str,
         photos: &[MediaSource],
     ) -> Result<Vec<PhotoState>, StoreError> {
-        let accounts: Vec<_> = self.accounts_selling(shop).collect();
-        if self.media.settings.send_by_url {
+        let accounts = self.registry.current().accounts_selling(shop);
+        if self.settings.send_by_url {
             return Ok(vec![PhotoState::SentByLink; photos.len()]);
         } else if accounts.is_empty() {
             return Ok(vec![PhotoState::Waiting; photos.len()]);
         }
         let mut sources = Vec::new();
         for media in photos.iter().map(image) {
-            sources.extend(
-                accounts.iter().map(|it| (it.id().clone(), origin_key(it.channel(), &media))),
-            );
+            sources
+                .extend(accounts.iter().map(|it| (it.id.clone(), origin_key(it.channel, &media))));
         }
         let state = |hashes: &[Option<String>]| match &hashes[0] {
             Some(hash) if !hashes.contains(&None) => PhotoState::Ready { hash: hash.clone() },
             _ => PhotoState::Waiting,
         };
-        Ok(self.store.uploaded(sources).await?.chunks(accounts.len()).map(state).collect())
+        Ok(self.runtime.store.uploaded(sources).await?.chunks(accounts.len()).map(state).collect())
     }
 }

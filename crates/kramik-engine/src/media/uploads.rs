@@ -10,24 +10,23 @@ use kramik_core::send::{Failure, SendError};
 use kramik_meta::Upload;
 use kramik_store::Uploaded;
 
+use super::MediaLibrary;
 use super::unavailable;
-use crate::Engine;
-use crate::account::LiveAccount;
+use crate::registry::{LiveAccount, MetaAccess};
 
-impl Engine {
+impl MediaLibrary {
     pub(super) fn usable_upload(
         &self,
         account: &LiveAccount,
         hash: &str,
         refused: &[MediaHandle],
     ) -> Option<Uploaded> {
-        let known =
-            self.media.uploads.lock().get(&(account.id().clone(), hash.to_owned())).cloned();
+        let known = self.uploads.lock().get(&(account.id.clone(), hash.to_owned())).cloned();
         known.filter(|upload| self.is_usable(account, upload, refused))
     }
 
     fn is_usable(&self, account: &LiveAccount, upload: &Uploaded, refused: &[MediaHandle]) -> bool {
-        self.clock.now().since(upload.at) < account.channel().spec().media.renew_ids_after
+        self.runtime.now().since(upload.at) < account.channel.spec().media.renew_ids_after
             && !refused
                 .iter()
                 .any(|handle| matches!(handle, MediaHandle::Id(id) if *id == upload.id))
@@ -35,14 +34,15 @@ impl Engine {
 
     /// Makes the next send upload afresh, whether or not the message that failed is sent again.
     pub(crate) fn forget_uploads(self: &Arc<Self>, account: &LiveAccount, refused: &[MediaHandle]) {
-        for ((owner, hash), upload) in self.media.uploads.lock().iter_mut() {
-            if owner == account.id() && refused.contains(&MediaHandle::Id(upload.id.clone())) {
+        for ((owner, hash), upload) in self.uploads.lock().iter_mut() {
+            if owner == &account.id && refused.contains(&MediaHandle::Id(upload.id.clone())) {
                 upload.at = Timestamp::default();
-                let (engine, owner, hash, aged) =
+                let (library, owner, hash, aged) =
                     (self.clone(), owner.clone(), hash.clone(), upload.clone());
-                self.in_background(async move {
+                self.runtime.in_background(async move {
                     // At worst this undoes a renewal that got in first, which costs one upload.
-                    if let Err(error) = engine.store.put_upload(&owner, &hash, aged).await {
+                    if let Err(error) = library.runtime.store.put_upload(&owner, &hash, aged).await
+                    {
                         tracing::warn!("a refused media id is still stored: {error}");
                     }
                 });
@@ -54,6 +54,7 @@ impl Engine {
     pub(super) async fn upload(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,
+        meta: &Arc<MetaAccess>,
         kind: MediaKind,
         hash: String,
         refused: &[MediaHandle],
@@ -61,32 +62,39 @@ impl Engine {
         if let Some(upload) = self.usable_upload(account, &hash, refused) {
             return Ok(upload);
         }
-        let key = (account.id().clone(), hash.clone());
-        let (engine, account, refused) = (self.clone(), account.clone(), refused.to_vec());
+        let key = (account.id.clone(), hash.clone());
+        let (library, account, refused) = (self.clone(), account.clone(), refused.to_vec());
+        let meta = meta.clone();
         let job = async move {
-            let upload =
-                match engine.store.upload(account.id(), &hash).await.map_err(unavailable)? {
-                    Some(stored) if engine.is_usable(&account, &stored, &refused) => stored,
-                    _ => engine.upload_now(&account, kind, &hash).await?,
-                };
-            engine.media.uploads.lock().put((account.id().clone(), hash), upload.clone());
+            let upload = match library
+                .runtime
+                .store
+                .upload(&account.id, &hash)
+                .await
+                .map_err(unavailable)?
+            {
+                Some(stored) if library.is_usable(&account, &stored, &refused) => stored,
+                _ => library.upload_now(&account, &meta, kind, &hash).await?,
+            };
+            library.uploads.lock().put((account.id.clone(), hash), upload.clone());
             Ok(upload)
         };
-        self.media.uploading.run(key, job).await
+        self.uploading.run(key, job).await
     }
 
     async fn upload_now(
         &self,
         account: &LiveAccount,
+        meta: &MetaAccess,
         kind: MediaKind,
         hash: &str,
     ) -> Result<Uploaded, SendError> {
-        let _slot = self.media.upload_slots.acquire().await;
-        let blob = self.store.blob(hash).await.map_err(unavailable)?;
+        let _slot = self.upload_slots.acquire().await;
+        let blob = self.runtime.store.blob(hash).await.map_err(unavailable)?;
         let blob =
             blob.ok_or_else(|| SendError::Refused(Failure::new("the media is no longer stored")))?;
-        let turn = account.state.lock().reserve(self.clock.now(), CallClass::Any);
-        self.clock.sleep_until(turn).await;
+        let turn = account.state.lock().reserve(self.runtime.now(), CallClass::Any);
+        self.runtime.clock.sleep_until(turn).await;
         let upload = Upload {
             kind,
             file_name: blob.file_name,
@@ -94,11 +102,15 @@ impl Engine {
             bytes: blob.bytes,
         };
         let uploaded = Uploaded {
-            id: self.graph.upload(&account.credentials, upload).await?,
-            at: self.clock.now(),
+            id: self.transports.graph.upload(&meta.credentials, upload).await?,
+            at: self.runtime.now(),
         };
-        self.metrics.uploads.add(account.channel(), kind.name());
-        self.store.put_upload(account.id(), hash, uploaded.clone()).await.map_err(unavailable)?;
+        self.runtime.metrics.uploads.add(account.channel, kind.name());
+        self.runtime
+            .store
+            .put_upload(&account.id, hash, uploaded.clone())
+            .await
+            .map_err(unavailable)?;
         Ok(uploaded)
     }
 }

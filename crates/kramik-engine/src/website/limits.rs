@@ -1,46 +1,37 @@
 //! How fast one visitor, and one network address, may ask. Each node counts for itself.
 
 use std::net::IpAddr;
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use kramik_core::rate_limit::{Rate, RateLimiter};
 use kramik_core::{Address, Timestamp};
-use lru::LruCache;
 use parking_lot::Mutex;
 
-/// Past this, the count that has been idle longest is forgotten.
-const REMEMBERED: NonZeroUsize = NonZeroUsize::new(32_768).unwrap();
+const MOST_CALLERS: usize = 32_768;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Spend {
-    Request,
+pub(super) enum RequestKind {
+    Any,
     Message,
     Receipt,
     NewVisitor,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Spender {
+#[derive(PartialEq, Eq, Hash)]
+enum Caller {
     Visitor(Address),
     Client(IpAddr),
-}
-
-/// `burst` at once, and then one in each `interval`.
-#[derive(Clone, Copy)]
-struct Rate {
-    burst: u32,
-    interval: Duration,
 }
 
 const fn rate(burst: u32, interval_ms: u64) -> Rate {
     Rate { burst, interval: Duration::from_millis(interval_ms) }
 }
 
-impl Spend {
+impl RequestKind {
     /// For a visitor, and for an address. A mobile network puts many people behind one address.
     fn rates(self) -> (Option<Rate>, Rate) {
         match self {
-            Self::Request => (None, rate(1000, 20)),
+            Self::Any => (None, rate(1000, 20)),
             Self::Message => (Some(rate(20, 3000)), rate(200, 500)),
             Self::Receipt => (Some(rate(100, 1000)), rate(600, 200)),
             Self::NewVisitor => (None, rate(30, 60_000)),
@@ -48,61 +39,40 @@ impl Spend {
     }
 }
 
-/// Holds the time at which each spender's burst will be whole again.
-pub(super) struct Limits(Mutex<LruCache<(Spend, Spender), Timestamp>>);
+pub(super) struct Limits(Mutex<RateLimiter<(RequestKind, Caller)>>);
 
 impl Default for Limits {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::new(REMEMBERED)))
+        Self(Mutex::new(RateLimiter::new(MOST_CALLERS)))
     }
 }
 
 impl Limits {
-    /// A refusal costs nothing, and says how long to wait.
+    /// A refusal says how long to wait.
     pub fn spend(
         &self,
         now: Timestamp,
-        spend: Spend,
+        kind: RequestKind,
         visitor: &Address,
         client: IpAddr,
     ) -> Result<(), Duration> {
-        let (own, shared) = spend.rates();
-        let own = own.map(|rate| (Spender::Visitor(visitor.clone()), rate));
-        let mut whole_at = self.0.lock();
-        let mut charges = Vec::new();
-        for (spender, Rate { burst, interval }) in
-            own.into_iter().chain([(Spender::Client(client), shared)])
-        {
-            let key = (spend, spender);
-            let next = whole_at.get(&key).map_or(now, |&at| at.max(now)) + interval;
-            match next.since(now).saturating_sub(interval * burst) {
-                Duration::ZERO => charges.push((key, next)),
-                wait => return Err(wait),
-            }
-        }
-        for (key, next) in charges {
-            whole_at.put(key, next);
-        }
-        Ok(())
+        let (own, shared) = kind.rates();
+        let own = own.map(|rate| ((kind, Caller::Visitor(visitor.clone())), rate));
+        self.0.lock().spend(now, own.into_iter().chain([((kind, Caller::Client(client)), shared)]))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const NOW: Timestamp = Timestamp::from_seconds(1_800_000_000);
-
-    #[test]
-    fn a_visitor_gets_a_burst_and_then_a_steady_rate_without_harming_a_neighbour() {
-        let (limits, client) = (Limits::default(), IpAddr::from([192, 0, 2, 1]));
-        let say = |who: &str, at| {
-            limits.spend(at, Spend::Message, &Address::Customer(who.into()), client)
-        };
-        assert_eq!((0..500).filter(|_| say("a", NOW).is_ok()).count(), 20);
-        assert_eq!(say("a", NOW), Err(Duration::from_secs(3)));
-        assert_eq!(say("b", NOW), Ok(()));
-        let later = NOW + Duration::from_secs(3);
-        assert!(say("a", later).is_ok() && say("a", later).is_err());
-    }
+#[test]
+fn a_visitor_has_a_limit_of_their_own_behind_a_shared_address() {
+    let (limits, client) = (Limits::default(), IpAddr::from([192, 0, 2, 1]));
+    let say = |who: &str| {
+        limits.spend(
+            Timestamp::default(),
+            RequestKind::Message,
+            &Address::Customer(who.into()),
+            client,
+        )
+    };
+    assert_eq!((0..500).filter(|_| say("a").is_ok()).count(), 20);
+    assert_eq!((say("a"), say("b")), (Err(Duration::from_secs(3)), Ok(())));
 }

@@ -4,30 +4,30 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use kramik_core::event::Event;
+use kramik_core::inbox::{Entry, InboxEntry};
 use kramik_core::lane::{Part, PartState};
 use kramik_core::message::{Author, Content};
 use kramik_core::reply::{Button, Media, MediaKind, MediaSource, QuickReply};
 use kramik_core::{PartSeq, Timestamp};
-use kramik_shop::{Chat, Offer, product_of_card};
-use kramik_store::{Entry, InboxEntry, Latest, StoreError};
+use kramik_shop::{Chat, Offer, SharedShop, product_of_card};
+use kramik_store::{Latest, StoreError};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{LONGEST_PRODUCT, VisitError, Visitor, at_most};
-use crate::Engine;
+use super::{LONGEST_PRODUCT, VisitError, Visitor, Website, at_most};
 
 const MOST_BUBBLES: usize = 100;
 const MOST_PRODUCTS: usize = 100;
 /// Under the 30 s after which some proxies give up on a request.
 const LONGEST_HOLD: Duration = Duration::from_secs(25);
-/// The note that tells of news on another node can be lost.
-const LOOK_IN_STORE_EVERY: Duration = Duration::from_secs(3);
+/// Another node's message that a chat has news can be lost.
+const STORE_POLL_INTERVAL: Duration = Duration::from_secs(3);
 
 /// What the browser has already, and what else it wants to know.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Look {
-    after: Place,
+pub struct PollRequest {
+    after: Cursor,
     typing: bool,
     /// Hold the request open until there is news.
     wait: bool,
@@ -39,9 +39,9 @@ pub struct Look {
 
 /// The last inbox entry and the last part that a browser has.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Place(i64, PartSeq);
+struct Cursor(i64, PartSeq);
 
-impl Default for Place {
+impl Default for Cursor {
     fn default() -> Self {
         Self(0, PartSeq(-1))
     }
@@ -50,7 +50,7 @@ impl Default for Place {
 #[derive(Default, Serialize)]
 pub struct View {
     shop: String,
-    after: Place,
+    after: Cursor,
     bubbles: Vec<Bubble>,
     typing: bool,
     /// By product id. `None` for a product that is no longer sold.
@@ -117,37 +117,38 @@ fn interleave(visitors: Vec<Bubble>, shops: Vec<Bubble>) -> Vec<Bubble> {
     all.split_off(all.len().saturating_sub(MOST_BUBBLES))
 }
 
-impl Engine {
+impl Website {
     /// What is new in the visitor's chat. With `wait`, returns when there is something.
-    pub async fn look(&self, visitor: &Visitor, look: Look) -> Result<View, VisitError> {
-        at_most("page", look.page.as_deref().unwrap_or_default(), LONGEST_PRODUCT)?;
-        if look.products.len() > MOST_PRODUCTS {
+    pub async fn poll(&self, visitor: &Visitor, request: PollRequest) -> Result<View, VisitError> {
+        at_most("page", request.page.as_deref().unwrap_or_default(), LONGEST_PRODUCT)?;
+        if request.products.len() > MOST_PRODUCTS {
             return Err(VisitError::Invalid(format!("products: more than {MOST_PRODUCTS}")));
         }
         // Before the first read, so that news which comes during it is not missed.
-        let watchers = &self.websites.watchers;
+        let watchers = &self.transports.watchers;
         let mut watch =
-            look.wait.then(|| watchers.watch(&visitor.address, visitor.client)).flatten();
+            request.wait.then(|| watchers.watch(&visitor.address, visitor.client)).flatten();
         let until = Instant::now() + LONGEST_HOLD;
-        let patience =
-            if self.store.nodes().is_some() { LOOK_IN_STORE_EVERY } else { LONGEST_HOLD };
+        let reread_after =
+            if self.runtime.is_clustered() { STORE_POLL_INTERVAL } else { LONGEST_HOLD };
         loop {
-            let Place(entry, part) = look.after;
-            let (account, address) = (visitor.account.id(), &visitor.address);
-            let latest = self.store.latest(account, address, (entry, part), MOST_BUBBLES).await?;
+            let Cursor(entry, part) = request.after;
+            let (account, address) = (&visitor.account.id, &visitor.address);
+            let latest =
+                self.runtime.store.latest(account, address, (entry, part), MOST_BUBBLES).await?;
             // Only a chat that exists may hold a place, since new chats are limited.
-            let may_hold = latest.is_some() && !self.leaving().is_cancelled();
-            let (mut view, chat) = self.read_view(visitor, &look, latest).await?;
-            let has_news = !view.bubbles.is_empty() || view.typing != look.typing;
+            let may_hold = latest.is_some() && !self.cluster.resigning.is_cancelled();
+            let (mut view, chat) = self.read_view(visitor, &request, latest).await?;
+            let has_news = !view.bubbles.is_empty() || view.typing != request.typing;
             match watch.as_mut().filter(|_| may_hold) {
                 Some(watch) if !has_news && Instant::now() < until => tokio::select! {
                     () = watch.news() => {}
-                    () = tokio::time::sleep_until(until.min(Instant::now() + patience)) => {}
-                    () = self.leaving().cancelled() => {}
+                    () = tokio::time::sleep_until(until.min(Instant::now() + reread_after)) => {}
+                    () = self.cluster.resigning.cancelled() => {}
                 },
                 held => {
                     view.pause = held.is_none() && !has_news;
-                    add_offers(&mut view, visitor, &look, &chat);
+                    add_offers(&mut view, visitor, &request, &chat);
                     return Ok(view);
                 }
             }
@@ -157,7 +158,7 @@ impl Engine {
     async fn read_view(
         &self,
         visitor: &Visitor,
-        look: &Look,
+        request: &PollRequest,
         latest: Option<Latest>,
     ) -> Result<(View, Chat), StoreError> {
         let Some(Latest { cursor, dialogue, entries, parts }) = latest else {
@@ -167,9 +168,9 @@ impl Engine {
         let is_unread = |entry: &InboxEntry| cursor < entry.seq && visitors_bubble(entry).is_some();
         let typing = chat.unanswered().is_some()
             || parts.iter().any(|part| part.state == PartState::Queued)
-            || chat.held_until(self.clock.now()).is_none() && entries.iter().any(is_unread);
+            || chat.held_until(self.runtime.now()).is_none() && entries.iter().any(is_unread);
 
-        let Place(mut last_entry, mut last_part) = look.after;
+        let Cursor(mut last_entry, mut last_part) = request.after;
         let asked = entries.iter().filter(|entry| last_entry < entry.seq);
         let asked: Vec<_> = asked.filter_map(visitors_bubble).collect();
         last_entry = entries.last().map_or(last_entry, |entry| entry.seq.max(last_entry));
@@ -178,7 +179,7 @@ impl Engine {
             last_part = part.seq;
             answered.push(self.shops_bubble(visitor, part).await?);
         }
-        let (after, bubbles) = (Place(last_entry, last_part), interleave(asked, answered));
+        let (after, bubbles) = (Cursor(last_entry, last_part), interleave(asked, answered));
         Ok((View { after, bubbles, typing, ..View::default() }, chat))
     }
 
@@ -233,23 +234,23 @@ impl Engine {
     ) -> Result<Picture, StoreError> {
         Ok(Picture {
             kind,
-            hash: self.fitted_copy(visitor.account.channel(), &Media { kind, source }).await?,
+            hash: self.media.fitted_copy(visitor.account.channel, &Media { kind, source }).await?,
         })
     }
 }
 
 /// Prices and stock come from the catalogue as it is now, however old the card is.
-fn add_offers(view: &mut View, visitor: &Visitor, look: &Look, chat: &Chat) {
+fn add_offers(view: &mut View, visitor: &Visitor, request: &PollRequest, chat: &Chat) {
     let shop = visitor.shop.current();
     view.shop.clone_from(&shop.profile().name);
-    let on_page = look.page.as_deref().and_then(|name| shop.product_called(name));
+    let on_page = request.page.as_deref().and_then(|name| shop.product_called(name));
     view.product = on_page.map(|product| product.id.clone());
     let cards = view.bubbles.iter().flat_map(|bubble| &bubble.cards);
-    let ids = cards.flat_map(|card| &card.product).chain(&look.products).chain(&view.product);
-    let ledger = visitor.shop.ledger.read();
-    for id in ids {
-        view.offers
-            .entry(id.clone())
-            .or_insert_with(|| shop.current_offer(id, &chat.dialogue, &ledger));
-    }
+    let ids = cards.flat_map(|card| &card.product).chain(&request.products).chain(&view.product);
+    visitor.shop.stock().read(|ledger| {
+        for id in ids {
+            let offer = || shop.current_offer(id, &chat.dialogue, ledger);
+            view.offers.entry(id.clone()).or_insert_with(offer);
+        }
+    });
 }

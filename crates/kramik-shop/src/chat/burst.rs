@@ -13,40 +13,69 @@ const LONGEST_BURST: Duration = Duration::from_secs(8);
 const MOST_FRAGMENTS: usize = 20;
 const MOST_BYTES: usize = 8000;
 
+/// Stored as JSON. A new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Burst {
+    /// All the fragments as one message.
     pub message: CustomerMessage,
     pub ids: Vec<String>,
     pub latest: MessageTimes,
     began_at: Timestamp,
+    /// Each message as it came, so that one can be unsent. Empty while there is only one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fragments: Vec<CustomerMessage>,
+}
+
+fn append(whole: &mut CustomerMessage, fragment: &CustomerMessage) {
+    whole.text = [whole.text.as_str(), &fragment.text].join("\n").trim().to_owned();
+    whole.attachments.extend_from_slice(&fragment.attachments);
+    whole.context = fragment.context.clone().or(whole.context.take());
 }
 
 impl Burst {
-    pub fn after(
-        earlier: Option<Self>,
-        mut message: CustomerMessage,
-        written: MessageTimes,
-    ) -> Self {
+    pub fn of(mut message: CustomerMessage, times: MessageTimes) -> Self {
         message.text.truncate(message.text.floor_char_boundary(MOST_BYTES));
-        let alone = Self {
+        Self {
             ids: message.id.iter().cloned().collect(),
             message,
-            latest: written,
-            began_at: written.received_at,
-        };
-        // A tap says all there is to say, and its title would only muddle the words before it.
-        let joins = |earlier: &Self| {
-            [earlier, &alone].iter().all(|burst| burst.message.payload.is_none())
-                && earlier.ids.len() < MOST_FRAGMENTS
-                && earlier.message.text.len() + alone.message.text.len() <= MOST_BYTES
-        };
-        let Some(mut burst) = earlier.filter(joins) else { return alone };
-        let texts = [burst.message.text, alone.message.text];
-        burst.message.text = texts.join("\n").trim().to_owned();
-        burst.message.attachments.extend(alone.message.attachments);
-        burst.message.context = alone.message.context.or(burst.message.context);
-        burst.ids.extend(alone.ids);
-        Self { latest: written, ..burst }
+            latest: times,
+            began_at: times.received_at,
+            fragments: Vec::new(),
+        }
+    }
+
+    /// Whether the customer tapped a button. A tap is a whole message, so nothing joins it.
+    pub fn is_tap(&self) -> bool {
+        self.message.payload.is_some()
+    }
+
+    pub fn can_join(&self, later: &Self) -> bool {
+        !self.is_tap()
+            && !later.is_tap()
+            && self.fragments.len() < MOST_FRAGMENTS
+            && self.message.text.len() + later.message.text.len() <= MOST_BYTES
+    }
+
+    pub fn join(&mut self, later: Self) {
+        if self.fragments.is_empty() {
+            self.fragments.push(self.message.clone());
+        }
+        append(&mut self.message, &later.message);
+        self.fragments.push(later.message);
+        self.ids.extend(later.ids);
+        self.latest = later.latest;
+    }
+
+    /// Removes that message, if the burst has it. Returns whether anything is left.
+    pub fn unsend(&mut self, message_id: &str) -> bool {
+        if self.ids.extract_if(.., |id| id == message_id).count() == 0 {
+            return true;
+        }
+        self.fragments.retain(|fragment| fragment.id.as_deref() != Some(message_id));
+        let Some((first, rest)) = self.fragments.split_first() else { return false };
+        self.message = first.clone();
+        rest.iter().for_each(|fragment| append(&mut self.message, fragment));
+        true
     }
 
     pub fn ends_at(&self) -> Timestamp {

@@ -14,12 +14,15 @@ use kramik_core::{ReplyId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::burst::Burst;
-pub use self::people::{People, Speaker};
+pub use self::people::People;
+pub(crate) use self::people::Speaker;
 use crate::{AnsweredBy, DialogueState, Effect, Shop, Situation, Turn, Visibility};
 
 const VERSION: u32 = 1;
 /// After this long, a message is no longer about the ad that opened the chat.
 const REFERRAL_LASTS: Duration = Duration::from_hours(1);
+/// With this many messages behind it, an answer waits for nothing, so the backlog cannot grow.
+const MOST_BACKLOG: usize = 8;
 
 /// All that is stored of one chat with a shop, as JSON. A new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,16 +33,22 @@ pub struct Chat {
     /// What the customer has written and the shop has not yet answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     unanswered: Option<Burst>,
+    /// Later messages that cannot join the unanswered ones, and get their own answers in turn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    backlog: Vec<Burst>,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_until: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_reply: Option<ReplyId>,
+    pub(crate) last_reply: Option<ReplyId>,
     /// The ids of the messages that the last reply answered.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     answered: Vec<String>,
     /// The ad or link that the customer came back through, and when, until they write.
     #[serde(skip_serializing_if = "Option::is_none")]
     referral: Option<(Context, Timestamp)>,
+    /// An earlier state of this chat that could not be read. It is kept for whoever looks into why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unreadable: Option<String>,
 }
 
 impl Default for Chat {
@@ -48,54 +57,85 @@ impl Default for Chat {
             version: VERSION,
             dialogue: DialogueState::default(),
             unanswered: None,
+            backlog: Vec::new(),
             held_until: None,
             last_reply: None,
             answered: Vec::new(),
             referral: None,
+            unreadable: None,
         }
     }
 }
 
 /// What to do about the unanswered messages.
 #[derive(Debug)]
-pub enum Next {
+pub(crate) enum Next {
     Wait(Timestamp),
     Say(Box<Turn>),
 }
 
 impl Chat {
-    pub fn note_referral(&mut self, context: Context, written: MessageTimes) {
-        self.referral = Some((context, written.stamp));
+    /// A new chat in place of one whose stored state could not be read.
+    pub(crate) fn replacing(unreadable: String) -> Self {
+        Self { unreadable: Some(unreadable), ..Self::default() }
+    }
+
+    pub(crate) fn note_referral(&mut self, context: Context, times: MessageTimes) {
+        self.referral = Some((context, times.stamp));
     }
 
     /// Takes over the topic of a comment that was answered privately, unless an order is under way.
-    pub fn continue_from(&mut self, dialogue: DialogueState) {
+    pub(crate) fn continue_from(&mut self, dialogue: DialogueState) {
         if !self.dialogue.has_cart() {
             (self.dialogue, self.last_reply) = (dialogue, None);
         }
     }
 
-    pub fn hear(&mut self, now: Timestamp, mut message: CustomerMessage, written: MessageTimes) {
+    pub(crate) fn receive(
+        &mut self,
+        now: Timestamp,
+        mut message: CustomerMessage,
+        times: MessageTimes,
+    ) {
         let referral =
-            self.referral.take().filter(|(_, at)| written.stamp.since(*at) < REFERRAL_LASTS);
+            self.referral.take().filter(|(_, at)| times.stamp.since(*at) < REFERRAL_LASTS);
         message.context = message.context.or(referral.map(|(context, _)| context));
-        if self.held_until(now).is_none() {
-            self.unanswered = Some(Burst::after(self.unanswered.take(), message, written));
+        if self.held_until(now).is_some() {
+            return;
+        }
+        let new = Burst::of(message, times);
+        match self.backlog.last_mut().or(self.unanswered.as_mut()) {
+            None => self.unanswered = Some(new),
+            Some(last) if last.can_join(&new) => last.join(new),
+            // A tap says what the customer wants, and its title would only muddle the words before it.
+            Some(last) if new.is_tap() && !last.is_tap() => *last = new,
+            Some(_) => self.backlog.push(new),
         }
     }
 
+    /// The next message to answer, and when its last fragment came.
     pub fn unanswered(&self) -> Option<(&CustomerMessage, MessageTimes)> {
         self.unanswered.as_ref().map(|burst| (&burst.message, burst.latest))
     }
 
-    /// Returns whether there was anything to drop.
-    pub fn drop_unanswered(&mut self) -> bool {
-        self.unanswered.take().is_some()
+    pub(crate) fn is_backed_up(&self) -> bool {
+        self.backlog.len() >= MOST_BACKLOG
+    }
+
+    pub(crate) fn drop_unanswered(&mut self) {
+        self.unanswered = None;
+        self.backlog.clear();
+    }
+
+    /// Moves on to the next unanswered burst, and returns the one that was first.
+    fn pop_unanswered(&mut self) -> Option<Burst> {
+        let next = (!self.backlog.is_empty()).then(|| self.backlog.remove(0));
+        std::mem::replace(&mut self.unanswered, next)
     }
 
     /// `visibility` is how the last reply stood when the customer wrote, if that is known yet. The
     /// situation's own `last_reply` is not read.
-    pub fn next(
+    pub(crate) fn next(
         &self,
         shop: &Shop,
         visibility: Option<Visibility>,
@@ -106,27 +146,35 @@ impl Chat {
             shop.respond(&self.dialogue, &burst.message, &Situation { last_reply, ..*situation })
         };
         let turn = respond(visibility.unwrap_or(Visibility::OnItsWay));
-        if turn.is_fragment && situation.now < burst.ends_at() {
+        if turn.is_fragment && self.backlog.is_empty() && situation.now < burst.ends_at() {
             return Some(Next::Wait(burst.ends_at()));
         }
-        // The signal is worth waiting for only if it would change the answer.
-        let signal_due = burst.latest.received_at + SIGNAL_RACE;
-        if visibility.is_none() && situation.now < signal_due && respond(Visibility::Seen) != turn {
-            return Some(Next::Wait(signal_due));
+        // A receipt is worth waiting for only if it would change the answer.
+        let receipt_due = burst.latest.received_at + SIGNAL_RACE;
+        let may_wait = visibility.is_none() && situation.now < receipt_due && !self.is_backed_up();
+        if may_wait && respond(Visibility::Seen) != turn {
+            return Some(Next::Wait(receipt_due));
         }
         Some(Next::Say(Box::new(turn)))
     }
 
-    /// Takes a turn as said. `reply` names its messages, if it has any.
-    pub fn take(&mut self, now: Timestamp, turn: &Turn, reply: Option<ReplyId>, people: &People) {
+    /// Returns the ids of the messages that the turn answers.
+    pub(crate) fn record_turn(
+        &mut self,
+        now: Timestamp,
+        turn: &Turn,
+        people: &People,
+    ) -> Vec<String> {
         self.dialogue = turn.state.clone();
-        let answered = self.unanswered.take().map(|burst| burst.ids).unwrap_or_default();
-        if reply.is_some() {
-            (self.last_reply, self.answered) = (reply, answered);
-        }
+        let answered = self.pop_unanswered().map(|burst| burst.ids).unwrap_or_default();
         if turn.effects.contains(&Effect::HandOver) {
-            self.hold(now, people);
+            self.pause_bot(now, people);
         }
+        answered
+    }
+
+    pub(crate) fn note_reply(&mut self, reply: ReplyId, answered: Vec<String>) {
+        (self.last_reply, self.answered) = (Some(reply), answered);
     }
 
     /// The turn in which a language model's words stand in for the holding line.
@@ -140,15 +188,15 @@ impl Chat {
         }
     }
 
-    /// Forgets a message that the customer took back. Returns the reply that should not be sent now.
-    pub fn unsend(&mut self, message_id: &str) -> Option<ReplyId> {
-        let names = |ids: &[String]| ids.iter().any(|id| id == message_id);
-        self.unanswered.take_if(|burst| names(&burst.ids));
-        self.last_reply.clone().filter(|_| names(&self.answered))
-    }
-
-    pub fn reminder_due(&self, shop: &Shop) -> Option<Timestamp> {
-        shop.reminder_due(&self.dialogue).filter(|_| self.unanswered.is_none())
+    /// Forgets a message that the customer took back. If the last reply answered nothing else,
+    /// returns it, since it should not be sent now.
+    pub(crate) fn unsend(&mut self, message_id: &str) -> Option<ReplyId> {
+        self.backlog.retain_mut(|burst| burst.unsend(message_id));
+        if self.unanswered.as_mut().is_some_and(|burst| !burst.unsend(message_id)) {
+            self.pop_unanswered();
+        }
+        let was_answered = self.answered.extract_if(.., |id| id == message_id).count() > 0;
+        self.last_reply.clone().filter(|_| was_answered && self.answered.is_empty())
     }
 }
 

@@ -30,7 +30,7 @@ impl Default for People {
 
 /// Who wrote a message that Kramik did not send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Speaker {
+pub(crate) enum Speaker {
     Person,
     PersonHandingBack,
     AutoReply,
@@ -38,7 +38,7 @@ pub enum Speaker {
 
 impl People {
     /// `last_heard` is the customer's latest message, on Meta's clock like the echo.
-    pub fn speaker(&self, echo: &Echo, last_heard: Option<Timestamp>) -> Speaker {
+    pub(crate) fn speaker(&self, echo: &Echo, last_heard: Option<Timestamp>) -> Speaker {
         let text = echo.text.as_deref().unwrap_or_default().trim();
         let instant = last_heard
             .is_some_and(|heard| heard <= echo.stamp && echo.stamp <= heard + FASTER_THAN_A_PERSON);
@@ -61,14 +61,14 @@ impl Chat {
         self.held_until.filter(|&until| now < until)
     }
 
-    /// The cart goes too: the person may agree on another price, which the shop must not overrule.
-    pub fn hold(&mut self, now: Timestamp, people: &People) {
+    /// The cart is dropped, since the person may agree on another price, which the shop must not overrule.
+    pub(crate) fn pause_bot(&mut self, now: Timestamp, people: &People) {
         self.held_until = Some(now + Duration::from_mins(people.resume_after_minutes.into()));
-        self.unanswered = None;
+        self.drop_unanswered();
         self.dialogue.forget_cart();
     }
 
-    pub fn release(&mut self) {
+    pub(crate) fn resume_bot(&mut self) {
         self.held_until = None;
     }
 }

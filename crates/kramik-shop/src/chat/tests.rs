@@ -10,27 +10,39 @@ fn at(millis: u64) -> Timestamp {
     START + Duration::from_millis(millis)
 }
 
+fn sample_shop() -> Shop {
+    let import = Catalog::read(sample::PRODUCTS_CSV.as_bytes(), &ReadOptions::default()).unwrap();
+    Shop::new(ShopProfile::default(), import.catalog).unwrap()
+}
+
+/// The message's text is also its id.
+fn receive(chat: &mut Chat, millis: u64, text: &str, payload: Option<String>) {
+    let message =
+        CustomerMessage { id: Some(text.into()), payload, ..CustomerMessage::typed(text) };
+    chat.receive(at(millis), message, MessageTimes { stamp: at(millis), received_at: at(millis) });
+}
+
+/// Takes the next turn, if one is due.
+fn turn(chat: &mut Chat, shop: &Shop, millis: u64, visibility: Option<Visibility>) -> Option<Turn> {
+    let ledger = StockLedger::default();
+    let Next::Say(turn) = chat.next(shop, visibility, &Situation::plain(at(millis), &ledger))?
+    else {
+        return None;
+    };
+    let answered = chat.record_turn(at(millis), &turn, &People::default());
+    chat.note_reply(ReplyId::new("reply"), answered);
+    Some(*turn)
+}
+
 /// Plays messages at their times, and returns each reply with the time at which it was given.
 fn replies(chat: &mut Chat, messages: &[(u64, &str)]) -> Vec<(u64, String)> {
-    let catalog =
-        Catalog::read(sample::PRODUCTS_CSV.as_bytes(), &ReadOptions::default()).unwrap().catalog;
-    let shop = Shop::new(ShopProfile::default(), catalog).unwrap();
+    let shop = sample_shop();
     let mut replies = Vec::new();
     for millis in (messages[0].0..messages[0].0 + 12_000).step_by(50) {
-        let now = at(millis);
         for (_, text) in messages.iter().filter(|(sent, _)| *sent == millis) {
-            chat.hear(
-                now,
-                CustomerMessage::typed(*text),
-                MessageTimes { stamp: now, received_at: now },
-            );
+            receive(chat, millis, text, None);
         }
-        if let Some(Next::Say(turn)) = chat.next(
-            &shop,
-            Some(Visibility::Seen),
-            &Situation::plain(now, &StockLedger::default()),
-        ) {
-            chat.take(now, &turn, None, &People::default());
+        if let Some(turn) = turn(chat, &shop, millis, Some(Visibility::Seen)) {
             replies.push((millis, turn.reply.iter().flat_map(ReplyPart::copy).collect()));
         }
     }
@@ -83,4 +95,56 @@ fn metas_instant_reply_is_not_a_person() {
     assert_eq!(speaker(400, "3200 ma milaidinchhu", true), Speaker::Person);
     assert_eq!(speaker(400, "Thanks for your message, Sita!", true), Speaker::AutoReply);
     assert_eq!(speaker(9000, " /Bot ", true), Speaker::PersonHandingBack);
+}
+
+#[test]
+fn a_confirm_tap_that_waits_for_its_receipt_is_answered_before_the_thanks_that_follows() {
+    let (shop, mut chat) = (sample_shop(), Chat::default());
+    let order = "I want to order the Dhaka Topi";
+    replies(&mut chat, &[(0, order), (3000, "Sita Rai, 9800000001, naya baneshwor sankhamul")]);
+
+    receive(&mut chat, 20_000, "Yes, confirm", Some("confirm:1".into()));
+    assert_eq!(turn(&mut chat, &shop, 20_000, None), None);
+    receive(&mut chat, 20_200, "thanks", None);
+    assert_eq!(turn(&mut chat, &shop, 20_200, None), None);
+
+    let first = turn(&mut chat, &shop, 20_300, Some(Visibility::Seen)).unwrap();
+    assert!(matches!(first.effects[..], [Effect::PlaceOrder(_)]), "{first:?}");
+    assert_eq!(chat.unanswered().unwrap().0.text, "thanks");
+}
+
+#[test]
+fn a_flood_of_taps_cannot_grow_the_backlog() {
+    let (shop, mut chat) = (sample_shop(), Chat::default());
+    let order = "I want to order the Dhaka Topi";
+    replies(&mut chat, &[(0, order), (3000, "Sita Rai, 9800000001, naya baneshwor sankhamul")]);
+    for _ in 0..50 {
+        receive(&mut chat, 20_000, "Yes, confirm", Some("confirm:1".into()));
+        while turn(&mut chat, &shop, 20_000, None).is_some() {}
+        assert!(chat.backlog.len() < MOST_BACKLOG);
+    }
+}
+
+#[test]
+fn an_unsend_removes_only_its_own_message_from_a_burst() {
+    let mut chat = Chat::default();
+    for text in ["hi", "9800000001", "black hoodie"] {
+        receive(&mut chat, 0, text, None);
+    }
+    let mut chat: Chat = serde_json::from_value(serde_json::to_value(chat).unwrap()).unwrap();
+    chat.unsend("9800000001");
+    assert_eq!(chat.unanswered().unwrap().0.text, "hi\nblack hoodie");
+    assert!(!serde_json::to_string(&chat).unwrap().contains("9800000001"));
+    chat.unsend("hi");
+    chat.unsend("black hoodie");
+    assert_eq!(chat.unanswered(), None);
+}
+
+#[test]
+fn a_reply_is_withdrawn_only_once_all_that_it_answers_is_unsent() {
+    let mut chat = Chat::default();
+    replies(&mut chat, &[(0, "hi"), (600, "hoodie price?")]);
+    assert_eq!(chat.unsend("hi"), None);
+    assert_eq!(chat.unsend("another message"), None);
+    assert_eq!(chat.unsend("hoodie price?"), Some(ReplyId::new("reply")));
 }

@@ -31,7 +31,7 @@ struct Step {
 impl Store {
     /// The conversation with its open parts and its latest sent ones. The epoch is read first, so
     /// if a commit lands during the read, the next commit based on this mixed view is a conflict.
-    pub async fn load(&self, id: ConversationId) -> Result<Conversation> {
+    pub async fn load(&self, id: ConversationId) -> Result<Snapshot> {
         self.read(move |sql| load(sql, id)).await
     }
 
@@ -65,7 +65,7 @@ impl Store {
     }
 }
 
-fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
+fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Snapshot> {
     let select = concat!(
         "SELECT account, address_json, epoch, cursor, last_entry, memo_json, dialogue, wake_at,
                 open_parts, ",
@@ -73,7 +73,7 @@ fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
         " FROM conversations WHERE id = ?1"
     );
     let found = sql.one(select, values![id], |row| {
-        let conversation = Conversation {
+        let conversation = Snapshot {
             epoch: row.get(2)?,
             cursor: row.get(3)?,
             last_entry: row.get(4)?,
@@ -81,13 +81,13 @@ fn load(sql: &mut dyn Sql, id: ConversationId) -> Result<Conversation> {
             dialogue: row.get(6)?,
             wake_at: row.get(7)?,
             shop: shops::read(row, 9)?,
-            ..Conversation::opened(row.get(0)?, row.json(1)?)
+            ..Snapshot::opened(row.get(0)?, row.json(1)?)
         };
         Ok((conversation, row.get(8)?))
     })?;
     let (conversation, open_parts) =
         found.ok_or_else(|| StoreError::Corrupt(format!("conversation {} is gone", id.0)))?;
-    Ok(Conversation {
+    Ok(Snapshot {
         parts: open_and_recent_parts(sql, id, open_parts)?,
         orders: orders::of_conversation(sql, id)?,
         ..conversation

@@ -50,10 +50,7 @@ async fn every_address_of_a_customer_leads_to_one_conversation(store: TestStore)
     let (id, _) = append(&store, message(1, &["user-id"])).await;
     assert_eq!(
         store.load(id).await.unwrap(),
-        Conversation {
-            shop: Some("himal".into()),
-            ..Conversation::opened(account(), customer("user-id"))
-        }
+        Snapshot { shop: Some("himal".into()), ..Snapshot::opened(account(), customer("user-id")) }
     );
     assert_eq!(append(&store, message(2, &["phone", "user-id"])).await, (id, 2));
     assert_eq!(append(&store, message(3, &["phone"])).await, (id, 3));

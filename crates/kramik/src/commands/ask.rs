@@ -27,22 +27,22 @@ pub async fn run(options: &Options) -> Result<()> {
     let (sources, model) = (config.shop_sources()?, config.model().map(Model::new).transpose()?);
     let chosen: Vec<_> = sources
         .iter()
-        .filter(|source| options.shop.as_ref().is_none_or(|id| *id == source.profile.id))
+        .filter(|source| options.shop.as_ref().is_none_or(|id| *id == source.options.profile.id))
         .collect();
     let [source] = chosen[..] else {
-        let ids: Vec<_> = sources.iter().map(|source| &source.profile.id).collect();
+        let ids: Vec<_> = sources.iter().map(|source| &source.options.profile.id).collect();
         bail!("choose one shop with --shop; {} has {ids:?}", options.config.path.display());
     };
     let (source, database) = (source.clone(), config.database()?);
     let preview = move || source.preview(&database, Clock::default().now());
-    let (opened, ledger) = tokio::task::spawn_blocking(preview).await??;
+    let opened = tokio::task::spawn_blocking(preview).await??;
     if let Some(problem) = opened.file_problem {
         eprintln!("kramik: answering from the stored catalogue: {problem}");
     }
-    if opened.edition.edits.bot_is_off {
+    if opened.revision.edits.bot_is_off {
         eprintln!("kramik: the bot is switched off in the console, so customers get none of this");
     }
-    let shop = opened.edition.shop;
+    let shop = opened.revision.shop;
     let mut output = std::io::stdout().lock();
     for line in std::io::stdin().lock().split(b'\n') {
         let line = line.context("cannot read standard input")?;
@@ -50,7 +50,7 @@ pub async fn run(options: &Options) -> Result<()> {
         let mut turn = shop.respond(
             &DialogueState::default(),
             &message,
-            &Situation::plain(Clock::default().now(), &ledger),
+            &Situation::plain(Clock::default().now(), &opened.ledger),
         );
         if let (Some(model), Some(facts)) = (&model, turn.facts_for_model.take()) {
             match model.answer(&shop.profile().name, &facts, &message.text).await {

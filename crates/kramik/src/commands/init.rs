@@ -1,10 +1,9 @@
-use std::fs::OpenOptions;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use kramik_shop::sample;
+
+use crate::starter::{fresh_secret, write_new, write_sample_catalogue};
 
 #[derive(Args)]
 pub struct Options {
@@ -34,38 +33,4 @@ pub fn run(options: &Options) -> Result<()> {
         "Go live:  put your app secret and Page token in kramik.toml, then run `kramik serve` and `kramik doctor`"
     );
     Ok(())
-}
-
-pub fn fresh_secret() -> Result<String> {
-    let mut bytes = [0; 24];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| anyhow::anyhow!("the system gave no randomness: {error}"))?;
-    Ok(hex::encode(bytes))
-}
-
-/// Returns false if the folder has a catalogue already.
-pub fn write_sample_catalogue(folder: &Path) -> Result<bool> {
-    let written = write_new(&folder.join("products.csv"), sample::PRODUCTS_CSV.as_bytes(), 0o644)?;
-    for (name, bytes) in sample::PHOTOS.iter().filter(|_| written) {
-        write_new(&folder.join(name), bytes, 0o644)?;
-    }
-    Ok(written)
-}
-
-/// Never overwrites. Returns whether it wrote.
-fn write_new(
-    path: &Path,
-    bytes: &[u8],
-    #[cfg_attr(not(unix), allow(unused))] unix_mode: u32,
-) -> Result<bool> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, unix_mode);
-    match options.write(true).create_new(true).open(path).and_then(|mut file| file.write_all(bytes))
-    {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        outcome => {
-            outcome.map(|()| true).with_context(|| format!("cannot write {}", path.display()))
-        }
-    }
 }

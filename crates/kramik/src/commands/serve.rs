@@ -13,16 +13,17 @@ pub async fn run(file: &ConfigFile) -> Result<()> {
         tracing::warn!("the limit on open files could not be raised: {error}");
     }
     let mut signals = Signals::listen()?;
-    let server = Server::start(&config, listen(config.listen())?, Clock::default()).await?;
+    let mut server = Server::start(&config, listen(config.listen())?, Clock::default()).await?;
     tracing::info!("listening on {}", server.url());
     tokio::spawn(server.upload_photos());
 
     while signals.next().await == Request::Reload {
-        match file.load().and_then(|config| config.tokens()) {
-            Ok(tokens) => tokens
-                .into_iter()
-                .for_each(|(account, token)| server.engine().reload_token(&account, token)),
-            Err(error) => tracing::error!("the tokens were not reloaded: {error:#}"),
+        match async { server.reload(&file.load()?).await }.await {
+            Ok(()) => {
+                tracing::info!("reloaded the accounts, shops and keys");
+                tokio::spawn(server.upload_photos());
+            }
+            Err(error) => tracing::error!("the config was not reloaded: {error:#}"),
         }
     }
     tracing::info!("stopping");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use kramik_core::account::{Ordering, Policy, Trip, Trips};
 use kramik_core::{AccountId, Channel};
-use kramik_engine::{AccountSettings, Audience, FrontMode, Responder};
+use kramik_engine::{AccountOptions, AccountSettings, Audience, FrontMode, ResponderSettings};
 use kramik_meta::Route;
 use secrecy::{ExposeSecret, SecretString};
 
@@ -21,29 +21,20 @@ const DEFAULT_TYPING_TIMEOUT_SECONDS: u16 = 45;
 impl Config {
     pub(super) fn accounts(&self) -> Result<Vec<AccountSettings>> {
         let mut ids = HashSet::new();
-        self.each_account(|account| match ids.insert(account.id.0.clone()) {
-            true => self.account(account),
-            false => Err("is listed twice".into()),
-        })
-    }
-
-    pub fn tokens(&self) -> Result<Vec<(AccountId, SecretString)>> {
-        self.each_account(|account| Ok((AccountId::new(&account.id.0), token(account)?)))
+        let settings = |spanned: &toml::Spanned<file::Account>| {
+            let account = spanned.get_ref();
+            let settings = match ids.insert(account.id.0.clone()) {
+                true => self.account(account),
+                false => Err("is listed twice".into()),
+            };
+            settings.map_err(|problem| {
+                self.refuse(spanned.span(), format!("account {} {problem}", account.id.0))
+            })
+        };
+        self.file.accounts.iter().map(settings).collect()
     }
 
     /// A problem completes the sentence "account 1001 …".
-    fn each_account<T>(
-        &self,
-        mut read: impl FnMut(&file::Account) -> Result<T, String>,
-    ) -> Result<Vec<T>> {
-        let each = self.file.accounts.iter().map(|account| {
-            read(account.get_ref()).map_err(|problem| {
-                self.refuse(account.span(), format!("account {} {problem}", account.get_ref().id.0))
-            })
-        });
-        each.collect()
-    }
-
     fn account(&self, account: &file::Account) -> Result<AccountSettings, String> {
         let shops: Vec<_> = self.file.shops.iter().map(|shop| &shop.get_ref().id).collect();
         let token = token(account)?;
@@ -57,17 +48,22 @@ impl Config {
             route: route(account, &token)?,
             app_secret: app_secret
                 .ok_or("has no app secret; set `app_secret` under [meta], or KRAMIK_APP_SECRET")?,
-            policy: policy(account)?,
-            responder: responder(account, &shops)?,
-            audience: audience(account)?,
-            front: match account.front {
-                file::FrontMode::Direct => FrontMode::Direct,
-                file::FrontMode::Queued => FrontMode::Queued {
-                    linger_ms: account.linger_ms.unwrap_or(DEFAULT_LINGER_MS),
-                    longest_linger_ms: account.linger_max_ms.unwrap_or(DEFAULT_LONGEST_LINGER_MS),
+            options: AccountOptions {
+                policy: policy(account)?,
+                responder: responder(account, &shops)?,
+                audience: audience(account)?,
+                front: match account.front {
+                    file::FrontMode::Direct => FrontMode::Direct,
+                    file::FrontMode::Queued => FrontMode::Queued {
+                        linger_ms: account.linger_ms.unwrap_or(DEFAULT_LINGER_MS),
+                        longest_linger_ms: account
+                            .linger_max_ms
+                            .unwrap_or(DEFAULT_LONGEST_LINGER_MS),
+                    },
                 },
+                typing_timeout: Duration::from_secs(typing_timeout.into()),
             },
-            typing_timeout: Duration::from_secs(typing_timeout.into()),
+            renewed_token: None,
             token,
         })
     }
@@ -142,7 +138,7 @@ fn audience(account: &file::Account) -> Result<Audience, String> {
     }
 }
 
-fn responder(account: &file::Account, shops: &[&String]) -> Result<Responder, String> {
+fn responder(account: &file::Account, shops: &[&String]) -> Result<ResponderSettings, String> {
     let shop = match (&account.shop, shops) {
         (Some(id), _) if !shops.contains(&id) => {
             return Err(format!("names the shop {id:?}, and no [[shop]] has that id"));
@@ -151,10 +147,10 @@ fn responder(account: &file::Account, shops: &[&String]) -> Result<Responder, St
         (named, _) => named.as_ref(),
     };
     Ok(match &account.forward_to {
-        Some(url) => Responder::Bot {
+        Some(url) => ResponderSettings::Bot {
             url: url.0.clone(),
             gets_signals: account.forward_signals.unwrap_or(true),
         },
-        None => shop.cloned().map_or(Responder::Nobody, Responder::Shop),
+        None => shop.cloned().map_or(ResponderSettings::Nobody, ResponderSettings::Shop),
     })
 }

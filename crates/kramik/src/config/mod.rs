@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 pub use file::LogFormat;
-use kramik_engine::{MediaSettings, Settings};
+use kramik_engine::{MediaSettings, Settings, StartSettings};
 use kramik_meta::{DEFAULT_VERSION, Hosts};
 use kramik_store::{Location, PostgresUrl};
 use secrecy::{ExposeSecret, SecretString};
@@ -112,7 +112,7 @@ impl Config {
         Ok((days > 0).then(|| Duration::from_hours(24 * u64::from(days))))
     }
 
-    pub fn api_key(&self) -> Option<SecretString> {
+    fn api_key(&self) -> Option<SecretString> {
         secret(&self.file.api_key, "KRAMIK_API_KEY")
     }
 
@@ -120,8 +120,7 @@ impl Config {
         secret(&self.file.meta.app_secret, "KRAMIK_APP_SECRET")
     }
 
-    /// The handshake names no account, so any app's token is accepted.
-    pub fn verify_tokens(&self) -> Vec<SecretString> {
+    fn verify_tokens(&self) -> Vec<SecretString> {
         let accounts = self.file.accounts.iter().map(toml::Spanned::get_ref);
         let own = accounts.filter_map(|account| {
             secret(&account.verify_token, &format!("KRAMIK_VERIFY_TOKEN_{}", account.id.0))
@@ -129,29 +128,36 @@ impl Config {
         own.chain(secret(&self.file.meta.verify_token, "KRAMIK_VERIFY_TOKEN")).collect()
     }
 
-    /// Without the shops, which open only once the store has.
-    pub(crate) fn engine_settings(&self) -> Result<Settings> {
+    pub(crate) fn start_settings(&self) -> Result<StartSettings> {
         let file = &self.file;
-        Ok(Settings {
-            hosts: file
-                .meta
-                .graph_url
-                .clone()
-                .map_or_else(Hosts::meta, |url| Hosts::stand_in(url.0)),
+        let stand_in = file.meta.graph_url.clone().map(|url| Hosts::stand_in(url.0));
+        Ok(StartSettings {
+            hosts: stand_in.unwrap_or_else(Hosts::meta),
             api_version: self.api_version()?,
-            app_secret: self.app_secret(),
-            accounts: self.accounts()?,
-            websites: self.websites()?,
-            shops: Vec::new(),
             model: self.model(),
             retention: self.retention()?,
             media: MediaSettings {
                 allow_private_hosts: file.media.allow_private_hosts,
                 send_by_url: file.media.send_by_url,
-                public_url: file.public_url.clone().map(|url| url.0),
+                public_url: self.public_url(),
             },
-            alerts: file.alerts.as_ref().map(file::Alerts::settings),
         })
+    }
+
+    /// Without the shops, which open only once the store has.
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        Ok(Settings {
+            accounts: self.accounts()?,
+            shops: Vec::new(),
+            app_secret: self.app_secret(),
+            verify_tokens: self.verify_tokens(),
+            api_key: self.api_key(),
+            alerts: self.file.alerts.as_ref().map(file::Alerts::settings),
+        })
+    }
+
+    pub(crate) fn proxies(&self) -> Option<u8> {
+        self.file.proxies
     }
 
     fn api_version(&self) -> Result<String> {
@@ -206,7 +212,7 @@ mod tests {
 
     fn refusal(text: &str) -> String {
         let settings = Config::parse(Path::new("kramik.toml"), text.into())
-            .and_then(|config| config.engine_settings());
+            .and_then(|config| config.start_settings().and(config.settings()));
         settings.err().expect("the config is refused").to_string()
     }
 
@@ -248,7 +254,7 @@ mod tests {
     #[test]
     fn a_file_saved_by_notepad_is_read() {
         let text = format!("\u{feff}{ACCOUNT}token = ' t '\n").replace('\n', "\r\n");
-        let settings = Config::parse(Path::new("k.toml"), text).unwrap().engine_settings().unwrap();
+        let settings = Config::parse(Path::new("k.toml"), text).unwrap().settings().unwrap();
         assert_eq!(settings.accounts[0].token.expose_secret(), "t");
     }
 }

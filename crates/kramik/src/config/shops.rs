@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use kramik_engine::ModelSettings;
+use kramik_engine::{ModelSettings, ShopOptions};
 use kramik_shop::ShopProfile;
 
 use super::{Config, file, secret};
@@ -52,12 +53,14 @@ impl Config {
             posts: shop.posts.clone(),
             wording: shop.wording.clone(),
         };
-        Ok(ShopSource {
-            profile,
-            catalog,
-            people: shop.people.clone(),
+        let origins = shop.widget.as_ref().map(|widget| self.widget_origins(&shop.id, widget));
+        let options = ShopOptions {
+            profile: Arc::new(profile),
+            people: Arc::new(shop.people.clone()),
             alerts: shop.alerts.as_ref().map(file::Alerts::settings),
-        })
+            widget_origins: origins.transpose()?,
+        };
+        Ok(ShopSource { options, catalog })
     }
 
     pub(crate) fn model(&self) -> Option<ModelSettings> {

@@ -1,8 +1,5 @@
 //! Reads each `[shop.widget]`.
 
-use std::collections::HashMap;
-
-use anyhow::Result;
 use kramik_engine::website_account;
 use serde::{Deserialize, Deserializer, de};
 use url::Url;
@@ -35,35 +32,20 @@ impl<'de> Deserialize<'de> for Origin {
 }
 
 impl Config {
-    /// The sites that may show a shop's widget, by the shop's id.
-    pub(crate) fn widget_origins(&self) -> HashMap<String, Vec<String>> {
-        let shops = self.file.shops.iter().map(toml::Spanned::get_ref);
-        let origins = |widget: &Widget| widget.origins.iter().map(|it| it.0.clone()).collect();
-        shops.filter_map(|shop| Some((shop.id.clone(), origins(shop.widget.as_ref()?)))).collect()
-    }
-
-    pub(crate) fn proxies(&self) -> Option<u8> {
-        self.file.proxies
-    }
-
-    /// The ids of the shops that have a widget.
-    pub(super) fn websites(&self) -> Result<Vec<String>> {
-        let mut ids = Vec::new();
-        for spanned in &self.file.shops {
-            let shop = spanned.get_ref();
-            let Some(widget) = &shop.widget else { continue };
-            let account = website_account(&shop.id);
-            let problem = if widget.origins.is_empty() {
-                "widget.origins is empty; list the sites that may show the chat".to_owned()
-            } else if self.file.accounts.iter().any(|it| it.get_ref().id.0 == account.as_str()) {
-                format!("its widget is the account {account}, and an [[account]] has that id")
-            } else {
-                ids.push(shop.id.clone());
-                continue;
-            };
-            return Err(self.refuse(spanned.span(), format!("shop {:?}: {problem}", shop.id)));
+    /// The sites that may show the shop's widget.
+    pub(super) fn widget_origins(
+        &self,
+        shop: &str,
+        widget: &Widget,
+    ) -> Result<Vec<String>, String> {
+        let account = website_account(shop);
+        if widget.origins.is_empty() {
+            Err("widget.origins is empty; list the sites that may show the chat".into())
+        } else if self.file.accounts.iter().any(|it| it.get_ref().id.0 == account.as_str()) {
+            Err(format!("its widget is the account {account}, and an [[account]] has that id"))
+        } else {
+            Ok(widget.origins.iter().map(|origin| origin.0.clone()).collect())
         }
-        Ok(ids)
     }
 }
 
@@ -74,10 +56,10 @@ fn origins_are_spelt_as_browsers_spell_them_and_mistakes_are_named() {
             "[[shop]]\nid = 'a'\nname = 'A'\ncatalog = 'p.csv'\nwidget.origins = [{origins}]"
         );
         let config = Config::parse(std::path::Path::new("k.toml"), text)?;
-        config.websites().map(|_| config.widget_origins())
+        config.shop_sources().map(|mut shops| shops.remove(0).options.widget_origins.unwrap())
     };
     let origins = read("'https://Shop.Example:443/', 'http://localhost:3000'").unwrap();
-    assert_eq!(origins["a"], ["https://shop.example", "http://localhost:3000"]);
+    assert_eq!(origins, ["https://shop.example", "http://localhost:3000"]);
     for mistake in ["'shop.example'", "'https://shop.example/hats'", "'https://*.example'", "'*'"] {
         let refusal = read(mistake).unwrap_err().to_string();
         assert!(refusal.contains("line 5") && refusal.contains("no path"), "{refusal}");

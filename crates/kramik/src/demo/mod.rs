@@ -15,9 +15,9 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::naive::NaiveBot;
 pub use self::once::play;
-use crate::commands::init::{fresh_secret, write_sample_catalogue};
 use crate::config::Config;
 use crate::server::{Server, listen};
+use crate::starter::{fresh_secret, write_sample_catalogue};
 
 const PAGE: &str = "1001";
 const NAIVE_PAGE: &str = "1002";
@@ -86,7 +86,7 @@ impl Demo {
 
         let source = config.shop_sources()?.pop().context("the demo has no shop")?;
         let catalog = source.import(jiff::Timestamp::now())?.catalog;
-        let shop = kramik_shop::Shop::new(source.profile, catalog)?;
+        let shop = kramik_shop::Shop::new((*source.options.profile).clone(), catalog)?;
         let naive_bot = NaiveBot::routes(shop, theirs, &meta.url(), naive_url)?;
         let naive_bot = tokio::spawn(axum::serve(naive_listener, naive_bot).into_future());
         meta.set_webhook(&format!("{url}/webhook"))?;

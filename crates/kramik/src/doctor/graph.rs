@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use kramik_core::send::SendError;
-use kramik_engine::{AccountSettings, fingerprint};
+use kramik_engine::{AccountSettings, token_fingerprint};
 use kramik_meta::{Answer, Credentials, GraphClient, Request, Route};
 use kramik_store::Inspection;
 use reqwest::Method;
@@ -31,7 +31,7 @@ pub async fn observe(
     // The server uses the token that it renewed, and the one in the config may be long dead.
     let renewed =
         stored.iter().flat_map(|stored| &stored.renewed_tokens).find_map(|(id, renewed)| {
-            (*id == account.id && renewed.replaces == fingerprint(&account.token))
+            (*id == account.id && renewed.replaces == token_fingerprint(&account.token))
                 .then_some(renewed)
         });
     let token =

@@ -14,7 +14,7 @@ pub fn catalogue(source: &ShopSource) -> Result<Catalogue, String> {
         let import = source.import(Timestamp::now())?;
         anyhow::Ok((
             import.skipped.len(),
-            kramik_shop::Shop::new(source.profile.clone(), import.catalog)?,
+            kramik_shop::Shop::new((*source.options.profile).clone(), import.catalog)?,
         ))
     };
     let (skipped, shop) = read().map_err(|error| format!("{error:#}"))?;

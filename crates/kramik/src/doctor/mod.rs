@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::{StreamExt, future, stream};
 use jiff::Timestamp;
-use kramik_engine::Settings;
+use kramik_engine::{Settings, StartSettings};
 use kramik_meta::{GraphClient, Route};
 use kramik_store::Inspection;
 use url::Url;
@@ -50,31 +50,35 @@ impl Deadline {
 pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
     let installation = |findings| Section { title: "This installation".into(), findings };
     let read = Config::load(path).and_then(|config| {
-        Ok((config.engine_settings()?, config.shop_sources()?, config.database()?, config))
+        Ok((
+            config.start_settings()?,
+            config.settings()?,
+            config.shop_sources()?,
+            config.database()?,
+        ))
     });
-    let (settings, shops, database, config) = match read {
+    let (start, settings, shops, database) = match read {
         Ok(read) => read,
         Err(error) => {
             let finding = judge::local::bad_config(&format!("{error:#}"));
             return Ok(Report { sections: vec![installation(vec![finding])] });
         }
     };
-    let is_stand_in = !settings.hosts.is_meta();
-    let webhook = settings.media.public_url.as_ref().map(network::webhook_url);
+    let is_stand_in = !start.hosts.is_meta();
+    let webhook = start.media.public_url.as_ref().map(network::webhook_url);
     let is_south_asian = shops
         .iter()
-        .any(|shop| shop.profile.timezone.iana_name().is_some_and(judge::is_south_asian));
+        .any(|shop| shop.options.profile.timezone.iana_name().is_some_and(judge::is_south_asian));
 
     let catalogues = shops.into_iter().map(|shop| async move {
-        let id = shop.profile.id.clone();
+        let id = shop.options.profile.id.clone();
         judge::local::catalogue(&id, deadline.run_blocking(move || local::catalogue(&shop)).await)
     });
     let location = database.clone();
-    let verify_tokens = config.verify_tokens();
     let (catalogues, inspection, handshake) = tokio::join!(
         future::join_all(catalogues),
         deadline.run_blocking(move || local::database(&location)),
-        network::handshake(webhook.as_ref(), &verify_tokens, is_stand_in, deadline),
+        network::handshake(webhook.as_ref(), &settings.verify_tokens, is_stand_in, deadline),
     );
     let format = inspection.as_ref().map(|inspection| inspection.format).map_err(String::as_str);
     let mut findings = vec![judge::local::config(path, settings.accounts.len())];
@@ -85,8 +89,8 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
     let mut sections = vec![installation(findings)];
     // One host at a time, with nothing else going on, so that the timings are the network's.
     let mut unreachable = Vec::new();
-    for host in hosts_in_use(&settings) {
-        let link = network::probe(host, &settings.api_version, deadline).await?;
+    for host in hosts_in_use(&start, &settings) {
+        let link = network::probe(host, &start.api_version, deadline).await?;
         unreachable.extend(link.calls.is_err().then_some(host));
         let name = if is_stand_in { "The stand-in for Meta" } else { "Meta" };
         let title = format!("{name} at {}", host.origin().ascii_serialization());
@@ -94,16 +98,17 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
     }
     let renewed = inspection.ok();
     sections.extend(
-        accounts(&settings, &unreachable, renewed.as_ref(), webhook.as_ref(), deadline).await?,
+        accounts(&start, &settings, &unreachable, renewed.as_ref(), webhook.as_ref(), deadline)
+            .await?,
     );
     Ok(Report { sections })
 }
 
-fn hosts_in_use(settings: &Settings) -> Vec<&Url> {
+fn hosts_in_use<'a>(start: &'a StartSettings, settings: &Settings) -> Vec<&'a Url> {
     let mut hosts: Vec<_> =
-        settings.accounts.iter().map(|account| settings.hosts.of(account.route)).collect();
+        settings.accounts.iter().map(|account| start.hosts.of(account.route)).collect();
     if hosts.is_empty() {
-        hosts.push(settings.hosts.of(Route::Messenger));
+        hosts.push(start.hosts.of(Route::Messenger));
     }
     hosts.sort();
     hosts.dedup();
@@ -111,20 +116,21 @@ fn hosts_in_use(settings: &Settings) -> Vec<&Url> {
 }
 
 async fn accounts(
+    start: &StartSettings,
     settings: &Settings,
     unreachable: &[&Url],
     stored: Option<&Inspection>,
     webhook: Option<&Url>,
     deadline: Deadline,
 ) -> Result<Vec<Section>> {
-    let client = &GraphClient::new(settings.hosts.clone(), settings.api_version.clone())?;
+    let client = &GraphClient::new(start.hosts.clone(), start.api_version.clone())?;
     let sections = settings.accounts.iter().map(|account| async move {
-        let host = settings.hosts.of(account.route);
+        let host = start.hosts.of(account.route);
         let expected = judge::Expected {
             id: account.id.as_str(),
             route: account.route,
             host,
-            version: &settings.api_version,
+            version: &start.api_version,
             webhook,
             now: Timestamp::now(),
         };

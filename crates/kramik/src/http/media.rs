@@ -11,7 +11,7 @@ pub async fn serve(
     State(app): Shared,
     Path(hash): Path<String>,
 ) -> Result<impl IntoResponse, StatusCode> {
-    let blob = app.engine.stored_media(&hash).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
+    let blob = app.engine.store().blob(&hash).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
     let blob = blob.ok_or(StatusCode::NOT_FOUND)?;
     // The content came from elsewhere, and must never run as a page of this origin.
     let fixed = [

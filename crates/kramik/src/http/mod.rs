@@ -19,32 +19,28 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use kramik_engine::Engine;
 use kramik_meta::signature::is_secret;
-use secrecy::SecretString;
-
-use crate::config::Config;
+use url::Url;
 
 struct App {
     engine: Arc<Engine>,
-    api_key: Option<SecretString>,
-    verify_tokens: Vec<SecretString>,
     proxies: Option<u8>,
     front: front::Front,
-    widgets: widget::Widgets,
     console: console::Console,
+}
+
+impl App {
+    /// With no key configured, nothing is the key.
+    fn is_api_key(&self, offered: &str) -> bool {
+        self.engine.directory().api_key().is_some_and(|key| is_secret(key, offered))
+    }
 }
 
 type Shared = State<Arc<App>>;
 
-pub fn routes(engine: Arc<Engine>, config: &Config) -> Router {
-    let app = Arc::new(App {
-        engine,
-        api_key: config.api_key(),
-        verify_tokens: config.verify_tokens(),
-        proxies: config.proxies(),
-        front: front::Front::default(),
-        widgets: widget::Widgets::new(config),
-        console: console::Console::new(config),
-    });
+/// `proxies` is how many of the operator's own proxies stand in front, if the config says.
+pub fn routes(engine: Arc<Engine>, public_url: Option<Url>, proxies: Option<u8>) -> Router {
+    let (front, console) = (front::Front::default(), console::Console::new(public_url));
+    let app = Arc::new(App { engine, proxies, front, console });
     Router::new()
         .route("/webhook", get(webhook::handshake).post(webhook::receive))
         .route("/healthz", get(health))
@@ -59,7 +55,7 @@ pub fn routes(engine: Arc<Engine>, config: &Config) -> Router {
 
 /// The cause goes to the log only, since anybody can ask.
 async fn health(State(app): Shared) -> (StatusCode, &'static str) {
-    match app.engine.check_health().await {
+    match app.engine.store().check_health().await {
         Ok(()) => (StatusCode::OK, "ok\n"),
         Err(error) => {
             tracing::warn!("not healthy: {error}");

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use kramik_engine::WebhookError;
 use kramik_meta::signature;
 
-use super::{Shared, body, is_secret};
+use super::{Shared, body};
 
 /// Above the 3 MB that Meta gives as its largest body.
 const MOST_BYTES: usize = 4_000_000;
@@ -17,8 +17,7 @@ type Answer = (StatusCode, String);
 
 pub async fn handshake(State(app): Shared, Query(query): Query<HashMap<String, String>>) -> Answer {
     let field = |name| query.get(name).map_or("", String::as_str);
-    let token_is_ours =
-        app.verify_tokens.iter().any(|token| is_secret(token, field("hub.verify_token")));
+    let token_is_ours = app.engine.directory().is_verify_token(field("hub.verify_token"));
     if field("hub.mode") == "subscribe" && token_is_ours {
         (StatusCode::OK, field("hub.challenge").to_owned())
     } else {
@@ -38,14 +37,14 @@ pub async fn receive(State(app): Shared, headers: HeaderMap, body: Body) -> Answ
         Ok(body) => body,
         Err(error) => return (error.status(), format!("{error}\n")),
     };
-    let Err(error) = app.engine.receive_webhook(&body, signature).await else {
+    let Err(error) = app.engine.ingress.receive(&body, signature).await else {
         return (StatusCode::OK, "EVENT_RECEIVED".into());
     };
     tracing::warn!("refused a webhook: {error}");
     let status = match error {
         WebhookError::BadSignature => StatusCode::UNAUTHORIZED,
         WebhookError::Unreadable(_) => StatusCode::BAD_REQUEST,
-        WebhookError::NotStored(_) | WebhookError::Crowded(_) => StatusCode::SERVICE_UNAVAILABLE,
+        WebhookError::NotStored(_) | WebhookError::Overloaded(_) => StatusCode::SERVICE_UNAVAILABLE,
     };
     (status, format!("{error}\n"))
 }

@@ -43,3 +43,36 @@ async fn an_instagram_token_renews_itself_and_outlives_the_configured_one() {
         .await;
     assert_eq!(rig.screen(INSTAGRAM_LOGIN, "7", 1).await.summary(), ["still here"]);
 }
+
+#[tokio::test]
+async fn a_reload_adds_changes_and_removes_accounts_and_shops_while_the_server_runs() {
+    let mut rig = Rig::start("instant", "").await;
+    let on_whatsapp = json!({"account": NUMBER, "to": "9779800000001", "parts": [text("hello")]});
+    assert_eq!(rig.post_reply(&on_whatsapp).await.0, 400);
+
+    rig.reload(&format!("{WHATSAPP}{SHOP}")).await.unwrap();
+    assert_eq!(rig.post_reply(&on_whatsapp).await.0, 202);
+    assert!(rig.ask("7", "I want to order the Dhaka Topi").await.contains("Dhaka Topi"));
+
+    let refusal = rig.reload(&format!("shop = 'gone'\n{SHOP}")).await.unwrap_err();
+    assert!(refusal.to_string().contains("no [[shop]] has that id"), "{refusal}");
+
+    let zone = "[[shop.delivery]]\ncharge = 123\n";
+    rig.reload(&format!("typing_timeout_seconds = 9\n{SHOP}{zone}")).await.unwrap();
+    assert_eq!(rig.post_reply(&on_whatsapp).await.0, 400);
+    let summary = rig.ask("7", "Sita Rai, 9800000001, naya baneshwor sankhamul").await;
+    assert!(summary.contains("Dhaka Topi") && summary.contains("Rs. 123"), "{summary}");
+}
+
+#[tokio::test]
+async fn replies_keep_their_order_while_their_account_is_replaced_again_and_again() {
+    let mut rig = Rig::start("instant", "").await;
+    let words: Vec<_> = (0..12).map(|count| count.to_string()).collect();
+    for (seconds, words) in (1..).zip(words.chunks(3)) {
+        for word in words {
+            rig.reply("7", json!([text(word)])).await;
+        }
+        rig.reload(&format!("typing_timeout_seconds = {seconds}\n")).await.unwrap();
+    }
+    assert_eq!(rig.screen(PAGE, "7", words.len()).await.summary(), words);
+}

@@ -21,8 +21,8 @@ fn save(folder: &Path, contents: &str) {
 
 /// In rupees, from the node's memory, so that no page view helps it catch up.
 fn price(server: &Server, product: &str) -> u64 {
-    let edition = server.engine().edition("himal").unwrap();
-    edition.shop.product(product).unwrap().variants[0].price.minor() / 100
+    let revision = server.engine().shops.revision("himal").unwrap();
+    revision.shop.product(product).unwrap().variants[0].price.minor() / 100
 }
 
 async fn comes_to(server: &Server, product: &str, rupees: u64) {
@@ -138,7 +138,9 @@ async fn two_nodes_serve_one_catalogue_and_a_stale_copy_undoes_nothing() {
     second = start(there).await;
     assert_eq!(price(&second, "dhaka-topi"), 750);
     one.posts("answers", &[("action", "off")]).await;
-    eventually(async || second.engine().edition("himal").unwrap().edits.bot_is_off.then_some(()))
-        .await;
+    eventually(async || {
+        second.engine().shops.revision("himal").unwrap().edits.bot_is_off.then_some(())
+    })
+    .await;
     tokio::join!(first.stop(), second.stop());
 }

@@ -10,6 +10,7 @@ mod commands;
 mod console;
 mod demo;
 mod doctor;
+mod failures;
 mod formats;
 mod forwarding;
 mod front;

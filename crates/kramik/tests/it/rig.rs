@@ -146,13 +146,22 @@ impl Rig {
         lock.unlock().unwrap();
 
         let listener = listen(([127, 0, 0, 1], 0).into()).unwrap();
-        let text =
-            config_text(&listener.local_addr().unwrap().to_string(), &self.graph_url, &self.extra);
-        let database = self.database.iter().map(|url| format!("database = '{url}'\n"));
-        let text = database.chain([text]).collect();
-        let config = Config::parse(&self.folder.path().join("kramik.toml"), text).unwrap();
+        let config = self.config(&listener.local_addr().unwrap().to_string());
         self.server = Some(Server::start(&config, listener, self.clock.clone()).await.unwrap());
         self.meta.set_webhook(&self.url("/webhook")).unwrap();
+    }
+
+    fn config(&self, listen: &str) -> Config {
+        let database = self.database.iter().map(|url| format!("database = '{url}'\n"));
+        let text = database.chain([config_text(listen, &self.graph_url, &self.extra)]).collect();
+        Config::parse(&self.folder.path().join("kramik.toml"), text).unwrap()
+    }
+
+    /// What a SIGHUP does, with these last lines in the config.
+    pub async fn reload(&mut self, extra: &str) -> anyhow::Result<()> {
+        self.extra = extra.into();
+        let config = self.config(self.server().url().trim_start_matches("http://"));
+        self.server.as_mut().unwrap().reload(&config).await
     }
 
     pub async fn restart(&mut self) {

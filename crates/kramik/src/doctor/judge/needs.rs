@@ -88,6 +88,5 @@ pub fn needs(route: Route) -> &'static Needs {
         Route::InstagramViaPage => &INSTAGRAM_VIA_PAGE,
         Route::InstagramLogin => &INSTAGRAM_LOGIN,
         Route::WhatsApp => &WHATSAPP,
-        Route::Website => unreachable!("the config refuses an [[account]] on a website"),
     }
 }

@@ -34,6 +34,9 @@ pub struct Hold {
 )]
 pub async fn hold(_: Operator, State(app): Shared, body: Body) -> Result<StatusCode, ApiError> {
     let (hold, _): (Hold, _) = json_body(body).await?;
-    app.engine.set_held(&AccountId::new(hold.account), customer(hold.to)?, hold.held).await?;
+    app.engine
+        .replies
+        .set_held(&AccountId::new(hold.account), customer(hold.to)?, hold.held)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -71,7 +71,7 @@ impl From<SubmitError> for ApiError {
             | SubmitError::Compose(_)
             | SubmitError::UnknownUpload(_) => Self::invalid(error),
             SubmitError::KeyReused => Self::new(StatusCode::CONFLICT, "key_reused", error),
-            SubmitError::Full | SubmitError::Crowded(_) => {
+            SubmitError::Full | SubmitError::Overloaded(_) => {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, "queue_full", error)
             }
             SubmitError::Store(error) => error.into(),

@@ -258,7 +258,8 @@ async fn ready_to_ship(
     only_new: bool,
 ) -> Result<Vec<StoredOrder>, ApiError> {
     let wanted = |order: &Order| order.has_customer() && !(only_new && order.exported_at.is_some());
-    let all_shops = || app.engine.shops().iter().map(|shop| shop.profile().id.clone()).collect();
+    let all_shops =
+        || app.engine.directory().shops().iter().map(|shop| shop.profile().id.clone()).collect();
     let mut ready = Vec::new();
     for shop in shop.map_or_else(all_shops, |shop| vec![shop]) {
         for status in [OrderStatus::Placed, OrderStatus::Confirmed] {

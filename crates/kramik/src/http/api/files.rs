@@ -32,15 +32,18 @@ pub async fn show(
     State(app): Shared,
     Path((account, id)): Path<(String, String)>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let file = app.engine.customers_file(&AccountId::new(account), &id).await.map_err(|error| {
-        let (status, code) = match error {
-            CustomerFileError::UnknownAccount => (StatusCode::NOT_FOUND, "not_found"),
-            CustomerFileError::Expired => (StatusCode::GONE, "expired"),
-            CustomerFileError::Refused(_) => (StatusCode::BAD_GATEWAY, "refused"),
-            CustomerFileError::Unavailable(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
-        };
-        ApiError::new(status, code, error.to_string())
-    })?;
+    let file =
+        app.engine.media.customers_file(&AccountId::new(account), &id).await.map_err(|error| {
+            let (status, code) = match error {
+                CustomerFileError::UnknownAccount => (StatusCode::NOT_FOUND, "not_found"),
+                CustomerFileError::Expired => (StatusCode::GONE, "expired"),
+                CustomerFileError::Refused(_) => (StatusCode::BAD_GATEWAY, "refused"),
+                CustomerFileError::Unavailable(_) => {
+                    (StatusCode::SERVICE_UNAVAILABLE, "unavailable")
+                }
+            };
+            ApiError::new(status, code, error.to_string())
+        })?;
     // A customer chose the content, so it must never run as a page of this origin.
     let fixed = [
         (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),

@@ -26,7 +26,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{App, bearer_token, body, is_secret};
+use super::{App, bearer_token, body};
 
 const MOST_JSON_BYTES: usize = 1_000_000;
 const LONGEST_ID: usize = 255;
@@ -72,8 +72,8 @@ impl FromRequestParts<Arc<App>> for Operator {
     type Rejection = ApiError;
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
-        match app.api_key.as_ref().zip(bearer_token(&request.headers)) {
-            Some((key, offered)) if is_secret(key, offered) => Ok(Self),
+        match bearer_token(&request.headers) {
+            Some(offered) if app.is_api_key(offered) => Ok(Self),
             _ => Err(ApiError::new(
                 StatusCode::UNAUTHORIZED,
                 "unauthorized",

@@ -138,7 +138,7 @@ pub fn given(parameter: Option<String>) -> Option<String> {
 
 pub fn known_shop(app: &App, shop: Option<String>) -> Result<Option<String>, ApiError> {
     match given(shop) {
-        Some(id) if !app.engine.has_shop(&id) => {
+        Some(id) if !app.engine.directory().has_shop(&id) => {
             Err(ApiError::invalid(format!("shop: no shop {id:?} is configured")))
         }
         shop => Ok(shop),
@@ -173,6 +173,7 @@ pub async fn list(
     })?;
     let found = app
         .engine
+        .store()
         .orders(OrderQuery { shop: known_shop(&app, filter.shop)?, after, limit: limit + 1 })
         .await?;
     let has_more = found.len() > limit as usize;
@@ -218,6 +219,7 @@ pub async fn change(
     let id = stored_id(&id).ok_or_else(missing)?;
     let stored = app
         .engine
+        .store()
         .orders(OrderQuery { shop: None, after: id - 1, limit: 1 })
         .await?
         .pop()
@@ -225,7 +227,7 @@ pub async fn change(
         .ok_or_else(missing)?;
     let order =
         stored.order.changed(app.engine.now(), change.status, paid).map_err(ApiError::invalid)?;
-    app.engine.change_order(&stored, order.clone()).await?;
+    app.engine.shops.change_order(&stored, order.clone()).await?;
     Ok(Json(StoredOrder { order, ..stored }.into()))
 }
 

@@ -85,7 +85,7 @@ pub async fn create(
         idempotency_key: idempotency_key(&headers)?,
         request: json.to_string().into_bytes(),
     };
-    let id = app.engine.submit(submission).await?;
+    let id = app.engine.replies.submit(submission).await?;
     Ok((StatusCode::ACCEPTED, Json(Queued { id: id.to_string(), warnings })))
 }
 
@@ -129,7 +129,7 @@ pub async fn show(
     State(app): Shared,
     Path(id): Path<String>,
 ) -> Result<Json<ReplyStatus>, ApiError> {
-    let reply = app.engine.reply(&ReplyId::new(&id)).await?;
+    let reply = app.engine.replies.find(&ReplyId::new(&id)).await?;
     let reply = reply
         .ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, "not_found", "no reply has this id"))?;
     Ok(Json(ReplyStatus::new(id, reply)))
@@ -185,5 +185,5 @@ pub async fn upload(
         file_name: options.name.unwrap_or_default(),
         bytes,
     };
-    Ok((StatusCode::CREATED, Json(Uploaded { id: app.engine.store_upload(blob).await? })))
+    Ok((StatusCode::CREATED, Json(Uploaded { id: app.engine.media.store_upload(blob).await? })))
 }

@@ -62,12 +62,12 @@ impl FromRequestParts<Arc<App>> for ChatPage {
         let Named(Path { chat }) = Named::from_request_parts(request, app).await?;
         let chat =
             app.engine.store().chat(ConversationId(chat)).await?.ok_or_else(Problem::not_found)?;
-        let accounts = app.engine.accounts_of(page.shop_id());
+        let accounts = app.engine.directory().accounts_of(page.shop_id());
         let channel = *accounts.get(&chat.account).ok_or_else(Problem::not_found)?;
         if page.shop_id().is_some_and(|shop| chat.shop.as_deref() != Some(shop)) {
             return Err(Problem::not_found());
         }
-        let current_shop = app.engine.shop_of(&chat.account);
+        let current_shop = app.engine.directory().shop_of(&chat.account);
         let is_superseded = chat.shop != current_shop.map(|shop| shop.profile().id.clone());
         Ok(Self { customer: Customer::new(&page, chat, channel), page, is_superseded })
     }
@@ -130,8 +130,10 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
     for bubble in &mut thread.bubbles {
         for photo in bubble.photos.iter().take(MOST_PHOTOS) {
             if !copies.contains_key(photo) {
-                copies
-                    .insert(photo.clone(), app.engine.fitted_copy(customer.channel, photo).await?);
+                copies.insert(
+                    photo.clone(),
+                    app.engine.media.fitted_copy(customer.channel, photo).await?,
+                );
             }
             bubble.pictures.extend(copies[photo].clone());
         }
@@ -160,7 +162,8 @@ async fn hold(open: ChatPage, State(app): Shared, posted: Posted<Hold>) -> Outco
         return Err(Problem::invalid(format!("Nothing was changed: {SUPERSEDED}.")));
     }
     let chat = &open.customer.chat;
-    let stored = app.engine.set_held(&chat.account, chat.address.clone(), posted.form.held).await;
+    let stored =
+        app.engine.replies.set_held(&chat.account, chat.address.clone(), posted.form.held).await;
     stored.map_err(ApiError::from)?;
     open.show_again(&app).await
 }
@@ -198,7 +201,9 @@ async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Out
     for photo in photos {
         let content_type = "application/octet-stream".into();
         let blob = Blob { content_type, file_name: String::new(), bytes: photo.bytes };
-        parts.push(ReplyPart::image(MediaSource::Stored(app.engine.store_upload(blob).await?)));
+        parts.push(ReplyPart::image(MediaSource::Stored(
+            app.engine.media.store_upload(blob).await?,
+        )));
     }
     parts.extend((!text.is_empty()).then(|| ReplyPart::text(text)));
     let submission = Submission {
@@ -210,7 +215,7 @@ async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Out
         layout: Layout::Auto,
         request: Vec::new(),
     };
-    app.engine.submit(submission).await.map_err(ApiError::from)?;
+    app.engine.replies.submit(submission).await.map_err(ApiError::from)?;
     open.show_again(&app).await
 }
 
@@ -228,6 +233,6 @@ async fn ask_to_erase(open: ChatPage) -> Outcome {
 
 async fn erase(open: ChatPage, State(app): Shared, _: Posted) -> Outcome {
     let chat = &open.customer.chat;
-    app.engine.erase(&chat.account, &chat.address, chat.id).await?;
+    app.engine.erasure.erase(&chat.account, &chat.address, chat.id).await?;
     open.page.done("inbox", "The customer's data is erased.")
 }

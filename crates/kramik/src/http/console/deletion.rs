@@ -23,7 +23,7 @@ struct Callback {
 
 pub async fn request(State(app): Shared, headers: HeaderMap, content: Body) -> Outcome {
     let Callback { signed_request } = form::decode(&body::read(content, MOST_BYTES).await?)?;
-    let Some(code) = app.engine.erase_for_meta(&signed_request).await? else {
+    let Some(code) = app.engine.erasure.erase_for_meta(&signed_request).await? else {
         let refusal =
             "signed_request has no user_id, or is not signed with a configured app secret\n";
         return Ok((StatusCode::UNAUTHORIZED, refusal).into_response());
@@ -47,7 +47,7 @@ struct Status {
 
 pub async fn status(State(app): Shared, Named(code): Named<String>) -> Outcome {
     let unknown = || Problem::new(StatusCode::NOT_FOUND, "No deletion request has this code.");
-    let deletion = app.engine.deletion(&code).ok_or_else(unknown)?;
+    let deletion = app.engine.erasure.deletion(&code).ok_or_else(unknown)?;
     let at = jiff::Timestamp::from_millisecond(deletion.at.millis()).unwrap_or_default();
     let day = at.strftime("%-d %B %Y").to_string();
     Ok(Html(Status { code, day, found_data: deletion.found_data }.render()?).into_response())

@@ -5,7 +5,6 @@
 //! draw itself, and reads a form only through [`form::Posted`], which checks the CSRF token.
 
 mod assets;
-mod attempts;
 mod catalogue;
 mod chat;
 mod deletion;
@@ -22,6 +21,7 @@ mod thread;
 mod timings;
 mod waterfall;
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Router;
@@ -31,22 +31,26 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any, get, post};
 use error::Problem;
+use kramik_core::rate_limit::RateLimiter;
+use parking_lot::Mutex;
 use url::Url;
 
 use super::{App, Shared, bearer_token, front};
-use crate::config::Config;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+const MOST_GUESSERS: usize = 10_000;
+
 pub struct Console {
-    attempts: attempts::Attempts,
+    /// Guesses at the operator's key, by where they come from.
+    guesses: Mutex<RateLimiter<IpAddr>>,
     public_url: Option<Url>,
 }
 
 impl Console {
-    pub fn new(config: &Config) -> Self {
-        Self { attempts: attempts::Attempts::default(), public_url: config.public_url() }
+    pub fn new(public_url: Option<Url>) -> Self {
+        Self { guesses: Mutex::new(RateLimiter::new(MOST_GUESSERS)), public_url }
     }
 
     /// Whether the browser says that a page of another origin made the request.

@@ -181,7 +181,7 @@ async fn change(
         Some(paid) => format!("Order #{number} has {} paid.", money(&changed, paid)),
         None => format!("Order #{number} is {}.", label(&changed.status).to_lowercase()),
     };
-    app.engine.change_order(&stored, changed).await?;
+    app.engine.shops.change_order(&stored, changed).await?;
     page.done(&format!("orders?status={}", form.was.name()), news)
 }
 

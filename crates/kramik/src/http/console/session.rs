@@ -35,7 +35,7 @@ pub fn random<const N: usize>() -> [u8; N] {
 /// The operator's cookie is hashed under the API key, so that a new key ends those sessions.
 fn stored_hash(app: &App, token: &str) -> Option<String> {
     match token.starts_with(OPERATOR_PREFIX) {
-        true => Some(signature::appsecret_proof(app.api_key.as_ref()?, token)),
+        true => Some(signature::appsecret_proof(app.engine.directory().api_key()?, token)),
         false => Some(sha256(token)),
     }
 }
@@ -100,7 +100,9 @@ pub async fn admit(
     if matches!(&page.viewer, Session::Owner(login) if shop != Some(&login.shop)) {
         return Err(Problem::not_found());
     }
-    let scope = shop.map(|id| app.engine.shop(id).ok_or_else(Problem::not_found)).transpose()?;
+    let scope = shop
+        .map(|id| app.engine.directory().shop(id).ok_or_else(Problem::not_found))
+        .transpose()?;
     let path = request.uri().path().to_owned();
     request.extensions_mut().insert(Page { scope, path, ..page });
     Ok(next.run(request).await)

@@ -1,21 +1,24 @@
 //! Signing in, with the operator's key or an owner's.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use askama::Template;
 use axum::body::Body;
 use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect};
+use kramik_core::rate_limit::Rate;
 use kramik_store::Session;
 use serde::Deserialize;
 
 use super::error::Outcome;
 use super::page::shop_link;
-use super::{attempts, form, session};
-use crate::http::{App, Shared, body, client, is_secret};
+use super::{form, session};
+use crate::http::{App, Shared, body, client};
 
 const MOST_BYTES: usize = 4096;
+const GUESSES: Rate = Rate { burst: 5, interval: Duration::from_secs(30) };
 /// Without the letters that are taken for digits.
 const KEY_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const KEY_LENGTH: usize = 20;
@@ -53,9 +56,9 @@ pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
 
 /// `None` for an owner whose shop has left the config.
 fn first_page(app: &App, viewer: &Session) -> Option<String> {
-    match (viewer, app.engine.shops().as_slice()) {
+    match (viewer, app.engine.directory().shops().as_slice()) {
         (Session::Owner(login), _) => {
-            app.engine.has_shop(&login.shop).then(|| shop_link(&login.shop, "inbox"))
+            app.engine.directory().has_shop(&login.shop).then(|| shop_link(&login.shop, "inbox"))
         }
         (Session::Operator, [only]) => Some(shop_link(&only.profile().id, "inbox")),
         (Session::Operator, _) => Some("/inbox".into()),
@@ -63,7 +66,7 @@ fn first_page(app: &App, viewer: &Session) -> Option<String> {
 }
 
 fn ask(app: &App, status: StatusCode, refusal: Option<&str>) -> Outcome {
-    let page = SignIn { refusal, has_api_key: app.api_key.is_some() };
+    let page = SignIn { refusal, has_api_key: app.engine.directory().api_key().is_some() };
     Ok((status, Html(page.render()?)).into_response())
 }
 
@@ -74,18 +77,17 @@ pub async fn submit(
     content: Body,
 ) -> Outcome {
     let Form { key } = form::decode(&body::read(content, MOST_BYTES).await?)?;
-    let (source, limit) =
-        (client::address(peer.ip(), &headers, app.proxies), &app.console.attempts);
+    let (source, limit) = (client::address(peer.ip(), &headers, app.proxies), &app.console.guesses);
     // An owner's key needs no limit, so whoever shares an address with an owner cannot lock them out.
     let viewer = match app.engine.store().login_with_key(owner_key_hash(&key)).await? {
         Some(login) => Session::Owner(login),
-        None if !limit.take(source, app.engine.now()) => {
-            let seconds = attempts::ONE_MORE_EVERY.as_secs();
+        None if limit.lock().spend(app.engine.now(), [(source, GUESSES)]).is_err() => {
+            let seconds = GUESSES.interval.as_secs();
             let refusal = format!("Too many wrong keys. Try again in {seconds} seconds.");
             return ask(&app, StatusCode::TOO_MANY_REQUESTS, Some(&refusal));
         }
-        None if app.api_key.as_ref().is_some_and(|ours| is_secret(ours, key.trim())) => {
-            limit.forgive(source);
+        None if app.is_api_key(key.trim()) => {
+            limit.lock().reset(&source);
             Session::Operator
         }
         None => {

@@ -158,7 +158,7 @@ struct Overview<'a> {
 }
 
 async fn overview(page: Page, State(app): Shared) -> Outcome {
-    let accounts = app.engine.accounts_of(page.shop_id());
+    let accounts = app.engine.directory().accounts_of(page.shop_id());
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
     let mut chats = app.engine.store().latest_parts(ids, shop, CHATS, MESSAGES).await?;
     let (mut messages, mut replies) = (Vec::new(), Vec::new());
@@ -197,7 +197,7 @@ struct Reply {
 
 async fn one_turn(open: ChatPage, State(app): Shared, Named(path): Named<Reply>) -> Outcome {
     let chat = &open.customer.chat;
-    let reply = app.engine.reply(&ReplyId::new(path.reply)).await?;
+    let reply = app.engine.replies.find(&ReplyId::new(path.reply)).await?;
     let turn = (reply.filter(|reply| reply.conversation == chat.id))
         .and_then(|reply| Waterfall::new(&reply.parts, open.customer.channel))
         .ok_or_else(Problem::not_found)?;

@@ -63,7 +63,7 @@ pub fn transient(message: impl ToString) -> Answer {
 
 pub fn not_queued(problem: SubmitError) -> Answer {
     match problem {
-        SubmitError::Full | SubmitError::Crowded(_) => {
+        SubmitError::Full | SubmitError::Overloaded(_) => {
             error(StatusCode::TOO_MANY_REQUESTS, RATE_LIMITED, None, &problem.to_string())
         }
         SubmitError::Store(_) => transient(problem),

@@ -51,7 +51,7 @@ pub async fn run(engine: &Arc<Engine>, bot: &Bot, batch: Call) -> Answer {
 
 /// An item can bring a token of its own.
 fn holder(engine: &Engine, bot: &Bot, call: &Call) -> Option<Bot> {
-    call.token().map_or_else(|| Some(bot.clone()), |token| engine.authenticate(&token))
+    call.token().map_or_else(|| Some(bot.clone()), |token| engine.relay.authenticate(&token))
 }
 
 async fn begin_item(

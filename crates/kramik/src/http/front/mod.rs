@@ -73,7 +73,7 @@ async fn admit(
     request: Request,
 ) -> Result<(Bot, Call), Box<Answer>> {
     let authenticate = |token: &str| {
-        app.engine.authenticate(token).ok_or_else(|| Box::new(answers::unknown_token()))
+        app.engine.relay.authenticate(token).ok_or_else(|| Box::new(answers::unknown_token()))
     };
     let known = token.as_deref().map(authenticate).transpose()?;
     let (head, body) = request.into_parts();
@@ -108,12 +108,12 @@ async fn begin(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Pending {
 
 fn pass_through(engine: &Engine, bot: &Bot, call: Call) -> Pending {
     let path: Vec<_> = call.path.iter().map(String::as_str).collect();
-    let request = engine.pass_through(bot, call.method.clone(), &path);
+    let request = engine.relay.pass_through(bot, call.method.clone(), &path);
     call.onto(request).send().map(answers::from_meta).boxed()
 }
 
 async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pending, Box<Answer>> {
-    let Some(channel) = engine.dialect(bot, &call.route()[0]) else {
+    let Some(channel) = engine.relay.dialect(bot, &call.route()[0]) else {
         return Ok(pass_through(engine, bot, call));
     };
     let mut file = None;
@@ -123,15 +123,16 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
             file_name: first.name.clone(),
             bytes: first.bytes.clone(),
         };
-        file =
-            Some(MediaSource::Stored(engine.store_upload(blob).await.map_err(answers::transient)?));
+        file = Some(MediaSource::Stored(
+            engine.media.store_upload(blob).await.map_err(answers::transient)?,
+        ));
     }
     let send = relayed::read(channel, call.params(), file).map_err(answers::bad_call)?;
     let (SendCall::Message { to, .. } | SendCall::Action { to, .. }) = &send else {
         return Ok(pass_through(engine, bot, call));
     };
     let Some(sender) =
-        engine.sender(bot, &call.route()[0], to).await.map_err(answers::transient)?
+        engine.relay.sender(bot, &call.route()[0], to).await.map_err(answers::transient)?
     else {
         return Ok(pass_through(engine, bot, call));
     };
@@ -141,7 +142,7 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
         SendCall::Action { to, mut body } => {
             restore_real_ids(engine, &mut body).await;
             let dropped = answers::json(StatusCode::OK, &relayed::accepted(channel, &body, None));
-            return Ok(match engine.relay_action(&sender, &to, body).await {
+            return Ok(match engine.relay.send_action(&sender, &to, body).await {
                 Some(answer) => answer
                     .map(|answer| answer.map_or_else(answers::transient, answers::from_meta))
                     .boxed(),
@@ -158,7 +159,7 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
     }
     restore_real_ids(engine, &mut message.body).await;
     let body = message.body.clone();
-    Ok(match engine.relay(&sender, to, message).await.map_err(answers::not_queued)? {
+    Ok(match engine.relay.send(&sender, to, message).await.map_err(answers::not_queued)? {
         Relayed::Queued(id) => {
             done(answers::json(StatusCode::OK, &relayed::accepted(channel, &body, Some(&id))))
         }
@@ -176,7 +177,7 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
 async fn restore_real_ids(engine: &Engine, body: &mut Value) {
     for place in relayed::ID_PLACES {
         if let Some(Value::String(id)) = body.pointer_mut(place)
-            && let Some(real) = engine.real_message_id(id).await
+            && let Some(real) = engine.relay.real_message_id(id).await
         {
             *id = real;
         }

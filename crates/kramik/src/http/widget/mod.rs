@@ -5,7 +5,6 @@
 
 mod script;
 
-use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -21,31 +20,20 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{App, Shared, body};
-use crate::config::Config;
 
 /// Room for the longest message even if every character of it is escaped.
 const MOST_BYTES: usize = 64_000;
-
-pub struct Widgets {
-    /// By shop id.
-    origins: HashMap<String, Vec<String>>,
-}
-
-impl Widgets {
-    pub fn new(config: &Config) -> Self {
-        Self { origins: config.widget_origins() }
-    }
-}
 
 pub(super) fn routes() -> Router<Arc<App>> {
     Router::new().route("/widget.js", get(script::serve)).route("/widget/{shop}/{call}", post(call))
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
 enum Call {
-    Look,
-    Tell,
+    #[serde(rename = "look")]
+    Poll,
+    #[serde(rename = "tell")]
+    Post,
 }
 
 #[derive(Deserialize)]
@@ -101,7 +89,7 @@ async fn call(
     body: Body,
 ) -> Response {
     let answer = async {
-        check_origin(&app.widgets, &shop, &headers)?;
+        check_origin(&app, &shop, &headers)?;
         let body = body::read(body, MOST_BYTES).await.map_err(|error| match error {
             body::BodyError::TooLarge(_) => {
                 Refusal::new(error.status(), format!("the body is over {MOST_BYTES} bytes"))
@@ -109,15 +97,15 @@ async fn call(
             _ => Refusal::new(error.status(), error),
         })?;
         let client = super::client::address(peer.ip(), &headers, app.proxies);
-        let admit = |secret: &str| app.engine.visitor(&shop, secret, client);
+        let admit = |secret: &str| app.engine.website.visitor(&shop, secret, client);
         Ok::<_, Refusal>(match call {
-            Call::Look => {
-                let (visitor, look) = read(&body, admit)?;
-                Json(app.engine.look(&visitor, look).await?).into_response()
+            Call::Poll => {
+                let (visitor, request) = read(&body, admit)?;
+                Json(app.engine.website.poll(&visitor, request).await?).into_response()
             }
-            Call::Tell => {
-                let (visitor, telling) = read(&body, admit)?;
-                app.engine.hear_visitor(&visitor, telling).await?;
+            Call::Post => {
+                let (visitor, post) = read(&body, admit)?;
+                app.engine.website.receive(&visitor, post).await?;
                 Json(json!({})).into_response()
             }
         })
@@ -130,8 +118,8 @@ async fn call(
     (fixed, answer.await).into_response()
 }
 
-fn check_origin(widgets: &Widgets, shop: &str, headers: &HeaderMap) -> Result<(), Refusal> {
-    let allowed = widgets.origins.get(shop).ok_or(VisitError::UnknownShop)?;
+fn check_origin(app: &App, shop: &str, headers: &HeaderMap) -> Result<(), Refusal> {
+    let allowed = app.engine.directory().widget_origins(shop).ok_or(VisitError::UnknownShop)?;
     match headers.get(header::ORIGIN) {
         Some(origin) if allowed.iter().any(|allowed| origin == allowed) => Ok(()),
         _ => Err(Refusal::new(

@@ -50,7 +50,7 @@ pub struct Fields {
 #[template(path = "catalogue/answers.html")]
 struct Answers<'a> {
     page: &'a Page,
-    edition: &'a ShopRevision,
+    revision: &'a ShopRevision,
     configured: &'a ShopProfile,
     fields: Fields,
     problem: Option<String>,
@@ -60,7 +60,7 @@ struct Answers<'a> {
 
 impl Answers<'_> {
     fn product_name(&self, id: &str) -> String {
-        let product = self.edition.shop.product(id);
+        let product = self.revision.shop.product(id);
         product.map_or_else(|| format!("{id} (not in the sheet)"), |product| product.name.clone())
     }
 
@@ -72,19 +72,26 @@ impl Answers<'_> {
 
 async fn draw(page: &ShopPage, app: &App, mut fields: Fields, problem: Option<String>) -> Outcome {
     let shop = &page.shop.profile().id;
-    let (edition, _) = app.engine.latest_edition(shop).await?;
-    let configured = app.engine.configured_profile(shop).ok_or_else(Problem::not_found)?;
-    let mut seen = app.engine.posts_seen(shop).await?;
-    seen.retain(|post| !edition.shop.profile().posts.contains_key(&post.id));
+    let (revision, _) = app.engine.shops.latest_revision(shop).await?;
+    let configured = app.engine.shops.configured_profile(shop).ok_or_else(Problem::not_found)?;
+    let mut seen = app.engine.shops.posts_seen(shop).await?;
+    seen.retain(|post| !revision.shop.profile().posts.contains_key(&post.id));
     seen.truncate(MOST_SEEN_POSTS);
     if problem.is_none() {
         // A missed question may as well be a product's nickname.
         fields.alias = fields.question.chars().take(MAX_ALIAS_CHARS).collect();
-        if let Some(faq) = edition.edits.faqs.iter().find(|faq| Some(faq.id) == fields.faq) {
+        if let Some(faq) = revision.edits.faqs.iter().find(|faq| Some(faq.id) == fields.faq) {
             (fields.question, fields.answer) = (faq.questions.join("\n"), faq.answer.clone());
         }
     }
-    page.render(&Answers { page, edition: &edition, configured, fields, problem, seen })
+    page.render(&Answers {
+        page,
+        revision: &revision,
+        configured: &configured,
+        fields,
+        problem,
+        seen,
+    })
 }
 
 pub async fn show(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcome {
@@ -156,7 +163,7 @@ pub async fn change(page: ShopPage, State(app): Shared, posted: Posted<Fields>) 
     let action = fields.action.ok_or_else(|| Problem::invalid("The form names no action."))?;
     let error = match request(shop, action, &fields) {
         Ok((change, anchor, said)) => {
-            match app.engine.change_shop(&shop.profile().id, change).await {
+            match app.engine.shops.change_shop(&shop.profile().id, change).await {
                 Ok(()) => return page.done(&format!("answers{anchor}"), said),
                 Err(error) => error,
             }

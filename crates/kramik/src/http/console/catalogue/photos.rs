@@ -49,7 +49,7 @@ impl Photos<'_> {
 
 pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcome {
     let (shop, place) = (&page.shop, read_query::<Place>(query)?);
-    let failures = app.engine.failed_photos(&shop.profile().id).await?;
+    let failures = app.engine.media.failed_photos(&shop.profile().id).await?;
     let mut products = HashMap::new();
     for (at, product) in shop.catalog().products.iter().enumerate().rev() {
         products.extend(shop.photos_of(product).map(|photo| (photo, (at, product.name.as_str()))));
@@ -58,7 +58,7 @@ pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcom
     all.sort_by_cached_key(|photo| (!failures.contains_key(photo), products.get(photo).copied()));
     let paging = Paging::new(place.page, all.len(), PHOTOS_PER_PAGE);
     let shown = &all[paging.rows.clone()];
-    let states = app.engine.photo_states(&shop.profile().id, shown).await?;
+    let states = app.engine.media.photo_states(&shop.profile().id, shown).await?;
     let photo = |(source, state): (&MediaSource, _)| Photo {
         shows: products.get(source).map_or("Size chart or payment QR", |found| found.1),
         location: match source {
@@ -78,9 +78,9 @@ pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcom
 
 pub async fn retry(page: ShopPage, State(app): Shared, _: Posted) -> Outcome {
     let shop = &page.shop.profile().id;
-    let failed = app.engine.failed_photos(shop).await?.into_keys().take(MOST_RETRIED_AT_ONCE);
+    let failed = app.engine.media.failed_photos(shop).await?.into_keys().take(MOST_RETRIED_AT_ONCE);
     let failed: Vec<_> = failed.collect();
     let text = format!("Trying {} again. Reload in a moment.", counted(failed.len(), "photo"));
-    app.engine.retry_photos(shop, failed);
+    app.engine.media.retry_photos(shop, failed);
     page.done("catalogue/photos", text)
 }

@@ -50,7 +50,7 @@ struct Row<'a> {
 #[template(path = "catalogue/products.html")]
 struct Products<'a> {
     page: &'a Page,
-    edition: &'a ShopRevision,
+    revision: &'a ShopRevision,
     place: Place,
     paging: Paging,
     found: usize,
@@ -60,7 +60,7 @@ struct Products<'a> {
 
 impl Products<'_> {
     fn money(&self, amount: &Money) -> String {
-        self.edition.shop.profile().currency.format(*amount)
+        self.revision.shop.profile().currency.format(*amount)
     }
 
     fn page_link(&self, number: usize) -> String {
@@ -106,11 +106,11 @@ impl<'a> Row<'a> {
     fn new(
         number: usize,
         found: (&'a Product, &'a Variant),
-        edition: &ShopRevision,
+        revision: &ShopRevision,
         ledger: &StockLedger,
     ) -> Self {
         let (product, variant) = found;
-        let edit = edition.edits.of(product, variant);
+        let edit = revision.edits.of(product, variant);
         let stock = edit.stock.map_or(variant.stock, |edit| edit.figure());
         let left_unmarked = ledger.stock(product, &Variant { stock, ..variant.clone() });
         Self { number, product, variant, left: ledger.stock(product, variant), edit, left_unmarked }
@@ -119,21 +119,21 @@ impl<'a> Row<'a> {
 
 pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcome {
     let (shop, place) = (&page.shop.profile().id, read_query::<Place>(query)?);
-    let (edition, ledger) = app.engine.latest_edition(shop).await?;
-    let failed_photos = app.engine.failed_photos(shop).await?.len();
-    let mut found = search(&edition.shop.catalog().products, &place.q);
+    let (revision, ledger) = app.engine.shops.latest_revision(shop).await?;
+    let failed_photos = app.engine.media.failed_photos(shop).await?.len();
+    let mut found = search(&revision.shop.catalog().products, &place.q);
     found.retain(|(product, variant)| match place.show.as_str() {
         "sold-out" => !ledger.stock(product, variant).is_available(),
-        "edited" => edition.edits.of(product, variant) != VariantEdit::default(),
+        "edited" => revision.edits.of(product, variant) != VariantEdit::default(),
         _ => true,
     });
     let paging = Paging::new(place.page, found.len(), VARIANTS_PER_PAGE);
     let rows: Vec<_> =
-        paging.rows.clone().map(|at| Row::new(at, found[at], &edition, &ledger)).collect();
+        paging.rows.clone().map(|at| Row::new(at, found[at], &revision, &ledger)).collect();
     page.render(&Products {
         products: rows.chunk_by(|a, b| a.product.id == b.product.id).collect(),
         page: &page,
-        edition: &edition,
+        revision: &revision,
         found: found.len(),
         place,
         paging,
@@ -181,24 +181,24 @@ pub async fn change(
         Action::Count => Change::Count { of: id.clone(), typed },
     };
     let back = format!("{}#row-{row}", place.at_page(place.page));
-    if let Err(error) = app.engine.change_shop(shop, change).await {
+    if let Err(error) = app.engine.shops.change_shop(shop, change).await {
         return page.refused(&back, refusal(error)?);
     }
-    let (edition, ledger) = app.engine.latest_edition(shop).await?;
-    page.done(&back, outcome(&edition, &ledger, &id, &action).unwrap_or("Saved.".into()))
+    let (revision, ledger) = app.engine.shops.latest_revision(shop).await?;
+    page.done(&back, outcome(&revision, &ledger, &id, &action).unwrap_or("Saved.".into()))
 }
 
 /// Reads back what customers are now told, so that a slip of the thumb shows at once.
 fn outcome(
-    edition: &ShopRevision,
+    revision: &ShopRevision,
     ledger: &StockLedger,
     id: &VariantId,
     action: &Action,
 ) -> Option<String> {
-    let product = edition.shop.product(&id.product)?;
+    let product = revision.shop.product(&id.product)?;
     let variant = product.variants.iter().find(|variant| variant.key() == id.variant)?;
     let name = item_name(&product.name, &variant.label());
-    let price = edition.shop.profile().currency.format(variant.price);
+    let price = revision.shop.profile().currency.format(variant.price);
     Some(match action {
         Action::PriceForAll => format!("{}: every option is now {price}.", product.name),
         Action::Price | Action::SheetPrice => format!("{name} is now {price}."),

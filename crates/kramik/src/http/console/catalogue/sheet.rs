@@ -38,7 +38,7 @@ struct Section {
 #[template(path = "catalogue/sheet.html")]
 struct SheetPage<'a> {
     page: &'a Page,
-    edition: &'a ShopRevision,
+    revision: &'a ShopRevision,
     proposal: Option<Proposal>,
     sections: Vec<Section>,
     problem: Option<String>,
@@ -63,8 +63,8 @@ fn row_line(note: &kramik_commerce::RowIssue) -> Line {
 }
 
 /// What would stop being sold comes first.
-fn changes(edition: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
-    let (difference, currency) = (&proposal.difference, &edition.shop.profile().currency);
+fn changes(revision: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
+    let (difference, currency) = (&proposal.difference, &revision.shop.profile().currency);
     let price = |item: &Item| match item.was {
         Some(was) => format!("{} (was {})", currency.format(item.price), currency.format(was)),
         None => currency.format(item.price),
@@ -102,20 +102,20 @@ fn changes(edition: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
 
 async fn draw(page: &ShopPage, app: &App, problem: Option<String>) -> Outcome {
     let shop = &page.shop.profile().id;
-    let (edition, _) = app.engine.latest_edition(shop).await?;
+    let (revision, _) = app.engine.shops.latest_revision(shop).await?;
     let (proposal, problem) = match problem {
         Some(problem) => (None, Some(problem)),
-        None => match app.engine.proposal(shop).await {
+        None => match app.engine.shops.proposal(shop).await {
             Ok(proposal) => (proposal, None),
             Err(error) => (None, Some(refusal(error)?)),
         },
     };
     let mut sections = match &proposal {
-        Some(proposal) => changes(&edition, proposal),
-        None => vec![section("Rows skipped", "bad", &edition.skipped, row_line)],
+        Some(proposal) => changes(&revision, proposal),
+        None => vec![section("Rows skipped", "bad", &revision.skipped, row_line)],
     };
     sections.retain(|section| section.count > 0);
-    page.render(&SheetPage { page, edition: &edition, proposal, sections, problem })
+    page.render(&SheetPage { page, revision: &revision, proposal, sections, problem })
 }
 
 pub async fn show(page: ShopPage, State(app): Shared) -> Outcome {
@@ -127,7 +127,8 @@ pub async fn upload(page: ShopPage, State(app): Shared, posted: Posted) -> Outco
         return page.refused(HERE, "Choose a file first.");
     };
     let name = file_name(&file.file_name).chars().filter(|c| !c.is_control()).take(LONGEST_NAME);
-    match app.engine.propose_sheet(&page.shop.profile().id, name.collect(), file.bytes).await {
+    match app.engine.shops.propose_sheet(&page.shop.profile().id, name.collect(), file.bytes).await
+    {
         Ok(()) => Ok(Redirect::to(&page.link(HERE)).into_response()),
         // Drawn here, since the reasons can be too long for a flash message.
         Err(error) => {
@@ -143,14 +144,14 @@ pub struct Decision {
 }
 
 pub async fn apply(page: ShopPage, State(app): Shared, posted: Posted<Decision>) -> Outcome {
-    match app.engine.apply_proposal(&page.shop.profile().id, &posted.form.hash).await {
+    match app.engine.shops.apply_proposal(&page.shop.profile().id, &posted.form.hash).await {
         Ok(()) => page.done("catalogue", "The shop now sells from the new sheet."),
         Err(error) => page.refused(HERE, refusal(error)?),
     }
 }
 
 pub async fn discard(page: ShopPage, State(app): Shared, posted: Posted<Decision>) -> Outcome {
-    app.engine.discard_proposal(&page.shop.profile().id, &posted.form.hash).await?;
+    app.engine.shops.discard_proposal(&page.shop.profile().id, &posted.form.hash).await?;
     page.done(HERE, "The sheet was discarded. Nothing has changed.")
 }
 

@@ -1,0 +1,243 @@
+//! Watches each Meta account's webhook subscription, and renews its token.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kramik_core::job::Alert;
+use kramik_core::send::SendError;
+use kramik_core::{AccountId, Timestamp};
+use kramik_meta::Route;
+use kramik_store::{RenewedToken, Store, StoreError};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::digest::token_fingerprint;
+use crate::health::AccountHealth;
+use crate::jobs::Jobs;
+use crate::registry::{Directory, LiveAccount, MetaAccess};
+use crate::runtime::Runtime;
+use crate::transport::Transports;
+
+const CHECK_INTERVAL: Duration = Duration::from_mins(5);
+const RENEW_AFTER: Duration = Duration::from_hours(7 * 24);
+/// Meta refuses to renew a token that is less than a day old, so a first refusal is no alarm.
+const RENEWAL_RETRY: Duration = Duration::from_hours(6);
+const FAILED_RENEWALS_BEFORE_ALERT: u32 = 6;
+const INVALID_TOKEN: i64 = 190;
+
+const PAGE_FIELDS: &[&str] = &[
+    "messages",
+    "messaging_postbacks",
+    "messaging_referrals",
+    "messaging_handovers",
+    "message_echoes",
+    "message_deliveries",
+    "message_reads",
+];
+const INSTAGRAM_LOGIN_FIELDS: &[&str] =
+    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen"];
+
+pub(crate) struct AccountMonitors {
+    pub runtime: Arc<Runtime>,
+    pub jobs: Arc<Jobs>,
+    pub health: Arc<AccountHealth>,
+    pub transports: Arc<Transports>,
+}
+
+struct AccountMonitor {
+    shared: Arc<AccountMonitors>,
+    account: Arc<LiveAccount>,
+    meta: Arc<MetaAccess>,
+    app_id: Option<String>,
+    /// What to subscribe to if the subscription is gone: the last fields seen, or ours.
+    fields: Vec<String>,
+    renew_at: Timestamp,
+    failed_renewals: u32,
+    warned_of_version: bool,
+}
+
+/// The token that an earlier process, or another node, got in exchange for the configured one.
+pub(crate) async fn renewed_token(
+    store: &Store,
+    account: &AccountId,
+    route: Route,
+    configured: &SecretString,
+) -> Result<Option<RenewedToken>, StoreError> {
+    if route != Route::InstagramLogin {
+        return Ok(None);
+    }
+    let stored = store.token(account).await?;
+    Ok(stored.filter(|renewed| renewed.replaces == token_fingerprint(configured)))
+}
+
+impl AccountMonitors {
+    /// Keeps one monitor running for each Meta account in the registry.
+    pub async fn run(self, mut registry: watch::Receiver<Arc<Directory>>) {
+        let (shared, mut running) = (Arc::new(self), HashMap::new());
+        loop {
+            let directory = registry.borrow_and_update().clone();
+            running.retain(|_, (account, _)| directory.has_account(account));
+            for (account, meta) in directory.meta_accounts() {
+                running.entry(account.id.clone()).or_insert_with(|| {
+                    let monitor =
+                        AccountMonitor::new(shared.clone(), account.clone(), meta.clone());
+                    (
+                        account.clone(),
+                        AbortOnDropHandle::new(shared.runtime.tasks.spawn(monitor.run())),
+                    )
+                });
+            }
+            if registry.changed().await.is_err() {
+                return;
+            }
+        }
+    }
+}
+
+impl AccountMonitor {
+    fn new(shared: Arc<AccountMonitors>, account: Arc<LiveAccount>, meta: Arc<MetaAccess>) -> Self {
+        let fields = match meta.credentials.route {
+            Route::InstagramLogin => INSTAGRAM_LOGIN_FIELDS,
+            _ => PAGE_FIELDS,
+        };
+        Self {
+            shared,
+            account,
+            meta,
+            app_id: None,
+            fields: fields.iter().map(|&field| field.to_owned()).collect(),
+            renew_at: Timestamp::default(),
+            failed_renewals: 0,
+            warned_of_version: false,
+        }
+    }
+
+    async fn run(mut self) {
+        loop {
+            self.take_up_renewed_token().await;
+            if self.account.lease().is_some() {
+                // The first check also opens the connection that the first reply will use.
+                match self.check_subscription().await {
+                    Ok(()) => self.renew_token_if_due().await,
+                    Err(error) => self.on_failed_check(error),
+                }
+            }
+            let _ = tokio::time::timeout(CHECK_INTERVAL, self.account.check_now.notified()).await;
+        }
+    }
+
+    async fn take_up_renewed_token(&mut self) {
+        let (store, credentials) = (&self.shared.runtime.store, &self.meta.credentials);
+        let configured = self.meta.configured_token.lock().clone();
+        if let Ok(Some(renewed)) =
+            renewed_token(store, &credentials.id, credentials.route, &configured).await
+        {
+            self.renew_at = self.renew_at.max(renewed.renewed_at + RENEW_AFTER);
+            self.use_token(renewed);
+        }
+    }
+
+    /// The operator may have configured another token meanwhile, and that one wins.
+    fn use_token(&self, renewed: RenewedToken) {
+        let configured = self.meta.configured_token.lock();
+        if renewed.replaces == token_fingerprint(&configured) {
+            self.meta.credentials.set_token(renewed.token.into());
+        }
+    }
+
+    fn on_failed_check(&self, error: SendError) {
+        match error {
+            SendError::AccountBroken(cause) if cause.code == Some(INVALID_TOKEN) => {
+                if self.account.state.lock().pause(self.shared.runtime.now(), cause.clone()) {
+                    self.shared.health.report_pause(&self.account, &cause);
+                }
+            }
+            error => {
+                tracing::warn!(account = %self.account.id, "could not check the webhook subscription: {error}")
+            }
+        }
+    }
+
+    /// Meta unsubscribes an app whose webhook has failed for an hour, and says nothing more.
+    async fn check_subscription(&mut self) -> Result<(), SendError> {
+        let (graph, credentials) = (&self.shared.transports.graph, &self.meta.credentials);
+        // A number's subscription belongs to its business account, which the config does not name.
+        // Meta retries its webhooks for a week, so only the token needs watching.
+        if credentials.route == Route::WhatsApp {
+            return graph.identity(credentials).await?.json().map(drop);
+        }
+        if self.app_id.is_none() && credentials.route != Route::InstagramLogin {
+            self.app_id = graph.app_id(credentials).await;
+        }
+        let answer = graph.subscriptions(credentials).await?;
+        if let Some(served) = answer
+            .api_version()
+            .filter(|&served| served != graph.version() && !self.warned_of_version)
+        {
+            tracing::warn!(
+                "Meta serves {served} in place of {}; set meta.api_version",
+                graph.version()
+            );
+            self.warned_of_version = true;
+        }
+        match answer.subscribed_fields(self.app_id.as_deref())? {
+            Some(fields) if fields.is_empty() => {
+                graph.subscribe(credentials, &self.fields).await?;
+                let account = self.account.id.clone();
+                let text = format!(
+                    "Account {account} had no webhook subscription, so Kramik subscribed it. \
+                     Messages that came meanwhile are only in Meta's inbox."
+                );
+                self.shared.jobs.alert(&Alert::for_operator(
+                    "subscription_restored",
+                    &account,
+                    text,
+                ));
+            }
+            Some(fields) => self.fields = fields,
+            None => {}
+        }
+        Ok(())
+    }
+
+    async fn renew_token_if_due(&mut self) {
+        let now = self.shared.runtime.now();
+        if self.meta.credentials.route != Route::InstagramLogin || now < self.renew_at {
+            return;
+        }
+        let account = self.account.id.clone();
+        match self.renew_token(now).await {
+            Ok(()) => (self.renew_at, self.failed_renewals) = (now + RENEW_AFTER, 0),
+            Err(cause) => {
+                self.renew_at = now + RENEWAL_RETRY;
+                self.failed_renewals += 1;
+                tracing::info!(%account, "the token was not renewed: {cause}");
+                if self.failed_renewals == FAILED_RENEWALS_BEFORE_ALERT {
+                    let text = format!(
+                        "The token of account {account} cannot be renewed, and will expire: {cause}"
+                    );
+                    self.shared.jobs.alert(&Alert::for_operator(
+                        "token_not_renewed",
+                        &account,
+                        text,
+                    ));
+                }
+            }
+        }
+    }
+
+    async fn renew_token(
+        &self,
+        now: Timestamp,
+    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        let replaces = token_fingerprint(&self.meta.configured_token.lock());
+        let token = self.shared.transports.graph.refresh_token(&self.meta.credentials).await?;
+        let renewed =
+            RenewedToken { replaces, token: token.expose_secret().to_owned(), renewed_at: now };
+        self.shared.runtime.store.put_token(&self.account.id, renewed.clone()).await?;
+        self.use_token(renewed);
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! Makes a shop from what the store holds, and works out what a step does to it.
+//!
+//! Nothing here does I/O, but reading a large sheet takes a while, so it runs off the runtime.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use kramik_commerce::catalog::Product;
+use kramik_commerce::{Catalog, CatalogError, Import, ReadOptions, RowIssue, StockLedger};
+use kramik_core::Timestamp;
+use kramik_core::order::Taken;
+use kramik_shop::owner::{Change, Edits, Refusal, VariantId};
+use kramik_shop::{Shop, ShopError, ShopProfile};
+use kramik_store::{CatalogueWrite, SeenFile, Sheet, StoreError, StoredCatalogue};
+
+use crate::digest::digest;
+
+/// Why a catalogue was not changed or opened. Whatever was serving goes on serving.
+#[derive(Debug, thiserror::Error)]
+pub enum CatalogueError {
+    /// The owner must ask for something else.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The sheet must change.
+    #[error("{name}: {cause}")]
+    BadSheet { name: String, cause: CatalogError },
+    /// The shop's settings must change.
+    #[error(transparent)]
+    BadShop(#[from] ShopError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// One revision of a shop, ready to answer.
+pub struct ShopRevision {
+    pub shop: Arc<Shop>,
+    pub edits: Edits,
+    /// Without its bytes, which stay in the store.
+    pub sheet: Sheet,
+    pub skipped: Vec<RowIssue>,
+    pub(crate) number: i64,
+    /// When a sale next starts or ends.
+    pub(crate) changes_at: Option<Timestamp>,
+    /// The edited products as the sheet has them, by position. With these the next edit need not
+    /// read the sheet again, and no second catalogue is kept.
+    unedited: Vec<(usize, Product)>,
+}
+
+/// What a sheet says at one moment.
+struct Contents {
+    catalog: Catalog,
+    skipped: Vec<RowIssue>,
+    changes_at: Option<Timestamp>,
+}
+
+impl From<Import> for Contents {
+    fn from(import: Import) -> Self {
+        let changes_at = import.changes_at.map(|at| Timestamp::from_millis(at.as_millisecond()));
+        Self { catalog: import.catalog, skipped: import.skipped, changes_at }
+    }
+}
+
+impl ShopRevision {
+    /// `None` unless this was made from that sheet, and no sale has started or ended since.
+    fn contents_of(&self, sheet: &Sheet, now: Timestamp) -> Option<Contents> {
+        (self.sheet.hash == sheet.hash && self.changes_at.is_none_or(|at| now < at)).then(|| {
+            let mut catalog = self.shop.catalog().clone();
+            for (at, product) in &self.unedited {
+                catalog.products[*at] = product.clone();
+            }
+            Contents { catalog, skipped: self.skipped.clone(), changes_at: self.changes_at }
+        })
+    }
+}
+
+/// The shop's product file, as one node finds it on its disk.
+#[derive(Clone)]
+pub struct FileCopy {
+    pub(crate) sheet: Sheet,
+    modified_at: Timestamp,
+}
+
+#[derive(Clone)]
+pub(crate) enum Step {
+    /// Only reads what is stored.
+    Reload,
+    Edit(Change),
+    Upload(Sheet),
+    File(FileCopy),
+}
+
+pub(crate) fn new_sheet(name: String, bytes: Bytes, is_uploaded: bool, now: Timestamp) -> Sheet {
+    Sheet { name, hash: hex::encode(digest(&[&bytes])), is_uploaded, stored_at: now, bytes }
+}
+
+impl FileCopy {
+    pub fn new(name: String, bytes: Vec<u8>, modified_at: Timestamp) -> Self {
+        Self { sheet: new_sheet(name, bytes.into(), false, modified_at), modified_at }
+    }
+
+    pub fn hash(&self) -> &str {
+        &self.sheet.hash
+    }
+
+    pub(crate) fn is_the_last_one(&self, stored: &StoredCatalogue) -> bool {
+        stored.files.first().is_some_and(|last| last.hash == self.sheet.hash)
+    }
+
+    /// Whether another node has had a later version. Its time alone cannot tell, since a deploy
+    /// can give an old file a new time.
+    pub(crate) fn is_behind(&self, stored: &StoredCatalogue) -> bool {
+        stored.files.iter().any(|seen| seen.hash == self.sheet.hash)
+            || stored.files.first().is_some_and(|last| self.modified_at < last.modified_at)
+    }
+}
+
+pub(crate) fn read(
+    profile: &ShopProfile,
+    sheet: &Sheet,
+    now: Timestamp,
+) -> Result<Import, CatalogueError> {
+    let options = ReadOptions {
+        currency: profile.currency.clone(),
+        timezone: profile.timezone.clone(),
+        now: jiff::Timestamp::from_millisecond(now.millis()).unwrap_or(jiff::Timestamp::MAX),
+    };
+    Catalog::read(&sheet.bytes, &options)
+        .map_err(|cause| CatalogueError::BadSheet { name: sheet.name.clone(), cause })
+}
+
+/// Empty if the stored sheet can no longer be read, as after a change of currency. A new sheet
+/// must be able to replace it all the same.
+pub(crate) fn old_catalog(
+    profile: &ShopProfile,
+    stored: Option<&StoredCatalogue>,
+    now: Timestamp,
+) -> Catalog {
+    let import = stored.and_then(|stored| read(profile, &stored.sheet, now).ok());
+    import.map(|import| import.catalog).unwrap_or_default()
+}
+
+pub(crate) fn edits_of(stored: Option<&StoredCatalogue>) -> Result<Edits, StoreError> {
+    let edits = stored.map(|stored| serde_json::from_str(&stored.edits)).transpose();
+    let edits = edits.map_err(|error| StoreError::Corrupt(format!("a shop's edits: {error}")))?;
+    Ok(edits.unwrap_or_default())
+}
+
+/// The revision after `step`, and what must be stored before it serves.
+pub(crate) fn take_step(
+    profile: &ShopProfile,
+    serving: Option<&ShopRevision>,
+    stored: Option<&StoredCatalogue>,
+    taken: Vec<Taken>,
+    step: &Step,
+    now: Timestamp,
+) -> Result<(ShopRevision, Option<CatalogueWrite>), CatalogueError> {
+    let (new_sheet, file) = match step {
+        Step::File(file) if stored.is_none_or(|stored| !file.is_the_last_one(stored)) => (
+            Some(file.sheet.clone()),
+            Some(SeenFile { hash: file.sheet.hash.clone(), modified_at: file.modified_at }),
+        ),
+        Step::Upload(sheet) => (Some(Sheet { stored_at: now, ..sheet.clone() }), None),
+        _ => (None, None),
+    };
+    let sheet = new_sheet.as_ref().or(stored.map(|stored| &stored.sheet));
+    let sheet = sheet.ok_or_else(|| StoreError::Corrupt("the shop's sheet is missing".into()))?;
+    let Contents { catalog, skipped, changes_at } =
+        match serving.and_then(|serving| serving.contents_of(sheet, now)) {
+            Some(contents) => contents,
+            None => read(profile, sheet, now)?.into(),
+        };
+    let mut edits = edits_of(stored)?;
+
+    let recounted: Option<Vec<VariantId>> = match step {
+        Step::Edit(change) => {
+            let ledger = StockLedger::new(None, taken);
+            Some(Vec::from_iter(edits.change(change, &catalog, &ledger, &profile.currency)?))
+        }
+        _ => new_sheet.is_some().then(|| {
+            edits.carry_over(&old_catalog(profile, stored, now), &catalog, &taken).recounted
+        }),
+    };
+    let revision = stored.map_or(0, |stored| stored.revision) + i64::from(recounted.is_some());
+    let edited = edits.catalog(catalog.clone());
+    let products = catalog.products.into_iter().enumerate();
+    let unedited = products.filter(|(at, product)| *product != edited.products[*at]).collect();
+    let next = ShopRevision {
+        shop: Arc::new(Shop::new(edits.profile(profile.clone()), edited)?),
+        sheet: Sheet { bytes: Bytes::new(), ..sheet.clone() },
+        skipped,
+        changes_at,
+        unedited,
+        number: revision,
+        edits,
+    };
+    let write = recounted.map(|recounted| CatalogueWrite {
+        revision,
+        edits: serde_json::to_string(&next.edits).expect("every key in the edits is text"),
+        sheet: new_sheet,
+        file,
+        recounted: recounted.into_iter().map(|id| (id.product, id.variant)).collect(),
+    });
+    Ok((next, write))
+}

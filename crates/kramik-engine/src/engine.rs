@@ -1,0 +1,252 @@
+//! Puts the engine's parts together, starts them and stops them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use kramik_core::Timestamp;
+use kramik_meta::GraphClient;
+use kramik_store::{Store, StoreError};
+use tokio::sync::{Notify, mpsc};
+
+use crate::account_monitor::{self, AccountMonitors};
+use crate::callers::Callers;
+use crate::clock::Clock;
+use crate::cluster::{Cluster, NodeMessage};
+use crate::erasure::Erasure;
+use crate::forwarding::Forwarding;
+use crate::health::AccountHealth;
+use crate::inbox::Inbox;
+use crate::ingress::Ingress;
+use crate::jobs::Jobs;
+use crate::mailboxes::Mailboxes;
+use crate::media::MediaLibrary;
+use crate::model::Model;
+use crate::node_messages;
+use crate::registry::{Directory, Registry};
+use crate::relay::Relay;
+use crate::replies::Replies;
+use crate::retention::run_retention;
+use crate::runner::{Introduction, Runners};
+use crate::runtime::{Runtime, SHUTDOWN_GRACE};
+use crate::settings::{Settings, SettingsError, StartSettings};
+use crate::shops::Shops;
+use crate::sweep::Sweep;
+use crate::transport::Transports;
+use crate::website::Website;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("cannot set up HTTPS")]
+    Http(#[from] reqwest::Error),
+    #[error("cannot start a thread")]
+    Thread(#[from] std::io::Error),
+}
+
+/// A running engine, as a set of handles.
+pub struct Engine {
+    pub ingress: Ingress,
+    pub replies: Arc<Replies>,
+    pub relay: Arc<Relay>,
+    pub website: Website,
+    pub shops: Arc<Shops>,
+    pub media: Arc<MediaLibrary>,
+    pub erasure: Erasure,
+    runners: Arc<Runners>,
+    /// Settings are applied one set at a time.
+    applying: tokio::sync::Mutex<()>,
+}
+
+/// Builds the runners, and everything that they use.
+fn build_runners(
+    runtime: Arc<Runtime>,
+    start: StartSettings,
+    introductions: mpsc::UnboundedSender<Introduction>,
+) -> reqwest::Result<Arc<Runners>> {
+    let (registry, mailboxes) = (Arc::new(Registry::default()), Arc::new(Mailboxes::default()));
+    let cluster = Arc::new(Cluster::new(runtime.clone(), registry.clone()));
+    let jobs = Arc::new(Jobs::new(runtime.clone(), registry.clone())?);
+    let graph = GraphClient::new(start.hosts, start.api_version)?;
+    let transports = Arc::new(Transports::new(runtime.clone(), cluster.clone(), graph));
+    let media =
+        MediaLibrary::new(runtime.clone(), registry.clone(), transports.clone(), start.media)?;
+    let shops = Shops {
+        runtime: runtime.clone(),
+        registry: registry.clone(),
+        cluster: cluster.clone(),
+        mailboxes: mailboxes.clone(),
+        jobs: jobs.clone(),
+        catalogue_changed: Notify::new(),
+        stock_changed: Notify::new(),
+    };
+    Ok(Arc::new(Runners {
+        callers: Arc::new(Callers::new(runtime.is_clustered())),
+        health: Arc::new(AccountHealth { jobs: jobs.clone(), mailboxes: mailboxes.clone() }),
+        media: Arc::new(media),
+        shops: Arc::new(shops),
+        model: start.model.map(Model::new).transpose()?,
+        runtime,
+        registry,
+        cluster,
+        mailboxes,
+        jobs,
+        transports,
+        introductions,
+    }))
+}
+
+impl Engine {
+    /// Takes up whatever was unfinished when the last process stopped.
+    pub async fn start(
+        start: StartSettings,
+        settings: Settings,
+        store: Store,
+        clock: Clock,
+    ) -> Result<Arc<Self>, StartError> {
+        let (retention, (introduce, introductions)) = (start.retention, mpsc::unbounded_channel());
+        let runners = build_runners(Arc::new(Runtime::new(store, clock)), start, introduce)?;
+        let Runners { runtime, registry, cluster, jobs, health, transports, shops, .. } = &*runners;
+        let forwarding =
+            Forwarding::new(runtime.clone(), registry.clone(), cluster.clone(), jobs.clone());
+        let forwarding = Arc::new(forwarding?);
+        let inbox = Arc::new(Inbox {
+            runtime: runtime.clone(),
+            runners: runners.clone(),
+            forwarding: forwarding.clone(),
+        });
+        let engine = Self::with_handles(&runners, &inbox);
+        engine.replace_settings(settings).await?;
+
+        if let Some(nodes) = runtime.store.nodes() {
+            let events = nodes.listen()?;
+            runtime.in_background(node_messages::dispatch(
+                runners.clone(),
+                forwarding.clone(),
+                events,
+            ));
+        }
+        cluster.renew_leases().await?;
+        // The other nodes may now have more than their share.
+        cluster.broadcast(&NodeMessage::LeasesChanged);
+        let monitors = AccountMonitors {
+            runtime: runtime.clone(),
+            jobs: jobs.clone(),
+            health: health.clone(),
+            transports: transports.clone(),
+        };
+        runtime.in_background(cluster.clone().run_heartbeats());
+        runtime.in_background(Sweep { runners: runners.clone(), forwarding }.run());
+        runtime.in_background(inbox.append_introductions(introductions));
+        runtime.in_background(monitors.run(registry.subscribe()));
+        runtime.in_background(shops.clone().follow_catalogues());
+        runtime.in_background(shops.clone().follow_stock());
+        runtime.tasks.spawn(jobs.clone().run());
+        if let Some(retention) = retention {
+            runtime.in_background(run_retention(runtime.clone(), retention));
+        }
+        Ok(Arc::new(engine))
+    }
+
+    fn with_handles(runners: &Arc<Runners>, inbox: &Arc<Inbox>) -> Self {
+        let Runners { runtime, registry, mailboxes, transports, media, shops, .. } = &**runners;
+        let replies = Arc::new(Replies {
+            runtime: runtime.clone(),
+            registry: registry.clone(),
+            inbox: inbox.clone(),
+        });
+        Self {
+            ingress: Ingress {
+                runtime: runtime.clone(),
+                registry: registry.clone(),
+                transports: transports.clone(),
+                inbox: inbox.clone(),
+            },
+            relay: Arc::new(Relay { runners: runners.clone(), replies: replies.clone() }),
+            website: Website::new(runners, inbox.clone()),
+            erasure: Erasure {
+                runtime: runtime.clone(),
+                registry: registry.clone(),
+                mailboxes: mailboxes.clone(),
+            },
+            shops: shops.clone(),
+            media: media.clone(),
+            replies,
+            runners: runners.clone(),
+            applying: tokio::sync::Mutex::default(),
+        }
+    }
+
+    /// Replaces the accounts, shops and keys while the server runs, and lifts any pause. An account
+    /// that is removed or changed first finishes its open calls. The others are not disturbed.
+    pub async fn apply(&self, settings: Settings) -> Result<(), SettingsError> {
+        self.replace_settings(settings).await?;
+        let (Runners { cluster, health, .. }, directory) = (&*self.runners, self.directory());
+        directory.meta_accounts().for_each(|(account, _)| health.lift_pause(account));
+        directory.shops.values().for_each(|shop| self.shops.reload_stock_later(shop));
+        // If this fails, the next heartbeat does the same.
+        let _ = cluster.renew_leases().await;
+        cluster.heartbeat_now.notify_one();
+        Ok(())
+    }
+
+    async fn replace_settings(&self, mut settings: Settings) -> Result<(), SettingsError> {
+        let _applying = self.applying.lock().await;
+        settings.check()?;
+        for account in &mut settings.accounts {
+            let renewed = account_monitor::renewed_token(
+                self.store(),
+                &account.id,
+                account.route,
+                &account.token,
+            );
+            account.renewed_token = renewed.await?.map(|renewed| renewed.token.into());
+        }
+        self.store().assign_shops(settings.shops_by_account()).await?;
+        self.runners.registry.replace(self.now(), settings).await;
+        Ok(())
+    }
+
+    /// The accounts, shops and keys as they are now.
+    pub fn directory(&self) -> Arc<Directory> {
+        self.runners.registry.current()
+    }
+
+    /// For reads, and for tables that the engine keeps no copy of. Conversations and orders change
+    /// only through the engine's handles.
+    pub fn store(&self) -> &Store {
+        &self.runners.runtime.store
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.runners.runtime.now()
+    }
+
+    /// The metrics in the OpenMetrics text format.
+    pub fn metrics_page(&self) -> String {
+        self.runners.runtime.metrics.page(self.runners.mailboxes.len())
+    }
+
+    /// Hands this node's accounts to the other nodes. It can still take requests afterwards.
+    pub async fn resign(&self) {
+        self.runners.cluster.resign().await;
+    }
+
+    /// Starts no new call, and records the answers to those in flight.
+    pub async fn stop(&self) {
+        let runtime = &self.runners.runtime;
+        runtime.stopping.cancel();
+        self.directory().accounts.values().for_each(|account| account.end_lease());
+        runtime.tasks.close();
+        if tokio::time::timeout(SHUTDOWN_GRACE, runtime.tasks.wait()).await.is_err() {
+            tracing::warn!(
+                "stopping with calls still open; they will be checked at the next start"
+            );
+        }
+        if let Some(nodes) = runtime.store.nodes() {
+            let _ = tokio::time::timeout(Duration::from_secs(1), nodes.flush()).await;
+        }
+    }
+}

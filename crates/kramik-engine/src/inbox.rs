@@ -1,0 +1,189 @@
+//! The one way into a conversation: append to its inbox, then wake it.
+
+use std::sync::Arc;
+
+use kramik_core::conversation::{Input, Outcome};
+use kramik_core::inbox::{Entry, EntryKey};
+use kramik_core::{Address, ConversationId, ReplyId, Timestamp};
+use kramik_store::{Appended, ForwardQueue, NewEntry, StoreError};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use crate::digest::entry_key;
+use crate::forwarding::Forwarding;
+use crate::mailboxes::Mail;
+use crate::registry::LiveAccount;
+use crate::runner::{Introduction, Runners};
+use crate::runtime::Runtime;
+
+/// Meta batches up to 1,000. If a later write fails, Meta's retry finds the earlier ones duplicates.
+const ENTRIES_PER_WRITE: usize = 100;
+
+pub(crate) struct Inbox {
+    pub runtime: Arc<Runtime>,
+    pub runners: Arc<Runners>,
+    pub forwarding: Arc<Forwarding>,
+}
+
+/// An entry on its way into the store.
+pub(crate) struct Arrival {
+    pub account: Arc<LiveAccount>,
+    pub entry: NewEntry,
+    pub typing: ArrivalTyping,
+}
+
+pub(crate) enum ArrivalTyping {
+    None,
+    Started(JoinHandle<Outcome>),
+    /// Another node drives the account, and only it knows whether there is room for the call.
+    Owed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Admission {
+    Stored(Option<ConversationId>),
+    Duplicate,
+    /// A reply was refused, since too much waits in its conversation.
+    Full,
+}
+
+pub(crate) fn reply_key(id: &ReplyId) -> EntryKey {
+    entry_key("reply", id.as_str())
+}
+
+impl Arrival {
+    /// With no typing call, and nothing to forward.
+    pub fn new(
+        account: &Arc<LiveAccount>,
+        addresses: Vec<Address>,
+        key: EntryKey,
+        received_at: Timestamp,
+        entry: Entry,
+    ) -> Self {
+        let entry = NewEntry {
+            account: account.id.clone(),
+            shop: account.shop_id().map(str::to_owned),
+            addresses,
+            key,
+            received_at,
+            entry,
+            body: None,
+            forward: None,
+            erases: None,
+        };
+        Self { account: account.clone(), entry, typing: ArrivalTyping::None }
+    }
+}
+
+impl Inbox {
+    /// Returns once every entry is stored, with the fate of each.
+    pub async fn append(
+        self: &Arc<Self>,
+        arrivals: Vec<Arrival>,
+    ) -> Result<Vec<Admission>, StoreError> {
+        // On its own task, so that a caller who hangs up cannot leave an entry stored but unread.
+        let appending = self.runtime.tasks.spawn(self.clone().append_and_wake(arrivals));
+        appending.await.map_err(|error| StoreError::Unavailable(error.to_string()))?
+    }
+
+    async fn append_and_wake(
+        self: Arc<Self>,
+        arrivals: Vec<Arrival>,
+    ) -> Result<Vec<Admission>, StoreError> {
+        let mut admissions = Vec::with_capacity(arrivals.len());
+        let mut arrivals = arrivals.into_iter();
+        while arrivals.len() > 0 {
+            let (mut entries, mut follow_ups) = (Vec::new(), Vec::new());
+            for Arrival { account, entry, typing } in arrivals.by_ref().take(ENTRIES_PER_WRITE) {
+                let is_event = matches!(entry.entry, Entry::Event { .. });
+                follow_ups.push((
+                    account,
+                    entry.addresses.first().cloned(),
+                    entry.forward,
+                    typing,
+                    is_event,
+                ));
+                entries.push(entry);
+            }
+            let outcomes = self.runtime.store.append(entries).await?;
+            for (outcome, (account, address, forward, typing, is_event)) in
+                outcomes.into_iter().zip(follow_ups)
+            {
+                let admission = self.wake(&account, address, outcome, typing);
+                if is_event {
+                    let fate =
+                        if admission == Admission::Duplicate { "duplicate" } else { "stored" };
+                    self.runtime.metrics.events.add(account.channel, fate);
+                }
+                if let (Admission::Stored(conversation), Some(traffic)) = (admission, forward) {
+                    let account = account.id.clone();
+                    self.forwarding.drain(ForwardQueue { account, conversation, traffic });
+                }
+                admissions.push(admission);
+            }
+        }
+        Ok(admissions)
+    }
+
+    fn wake(
+        &self,
+        account: &Arc<LiveAccount>,
+        address: Option<Address>,
+        outcome: Appended,
+        typing: ArrivalTyping,
+    ) -> Admission {
+        let (owes_typing, typing) = match typing {
+            ArrivalTyping::None => (false, None),
+            ArrivalTyping::Started(call) => (false, Some(call)),
+            ArrivalTyping::Owed => (true, None),
+        };
+        match outcome {
+            Appended::Stored { conversation, entry } => {
+                let mail = match address.filter(|_| !owes_typing) {
+                    Some(address) => Mail::Appended { address, entry, typing },
+                    None => Mail::Input(Input::NewEntries { last_entry: entry.seq, owes_typing }),
+                };
+                self.runners.post(account, conversation, mail);
+                Admission::Stored(Some(conversation))
+            }
+            Appended::StoredWithoutConversation => Admission::Stored(None),
+            Appended::Duplicate { conversation } => {
+                // Memory did not know the duplicate, so the conversation must take the indicator back.
+                if let Some((conversation, call)) = conversation.zip(typing) {
+                    self.runners.post(
+                        account,
+                        conversation,
+                        Mail::Typing(Input::TypingStarted, call),
+                    );
+                }
+                Admission::Duplicate
+            }
+            Appended::Full => Admission::Full,
+        }
+    }
+
+    /// Appends an entry that has no duplicates to fear, and cannot be refused.
+    pub async fn append_command(
+        self: &Arc<Self>,
+        account: &Arc<LiveAccount>,
+        address: Address,
+        entry: Entry,
+    ) -> Result<(), StoreError> {
+        let now = self.runtime.now();
+        let key = reply_key(&ReplyId::generate(now, fastrand::u64(..)));
+        let address = kramik_meta::wire::canonical(account.channel, address);
+        self.append(vec![Arrival::new(account, vec![address], key, now, entry)]).await.map(drop)
+    }
+
+    pub async fn append_introductions(
+        self: Arc<Self>,
+        mut queue: mpsc::UnboundedReceiver<Introduction>,
+    ) {
+        while let Some(Introduction { account, customer, topic }) = queue.recv().await {
+            let entry = Entry::Introduction { dialogue: topic };
+            if let Err(error) = self.append_command(&account, customer, entry).await {
+                tracing::warn!("a comment's topic was not passed on to its chat: {error}");
+            }
+        }
+    }
+}

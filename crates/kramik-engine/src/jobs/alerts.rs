@@ -1,0 +1,41 @@
+//! Posts an alert to the webhook of the operator, or of the shop's owner.
+
+use kramik_core::job::{Alert, Job};
+use serde_json::json;
+
+use super::JobError;
+use crate::registry::Directory;
+use crate::settings::AlertFormat;
+
+/// The webhook is looked up at each attempt, so that correcting it rescues the alerts that wait.
+pub async fn post(
+    http: &reqwest::Client,
+    directory: &Directory,
+    job: &Job,
+) -> Result<(), JobError> {
+    let Alert { kind, shop, account, customer, text } =
+        serde_json::from_str(&job.payload).map_err(|_| JobError::Unreadable)?;
+    if shop.is_some() && job.attempts == 1 {
+        tracing::info!(shop, kind, "an alert for the owner");
+    }
+    let owners = shop.as_ref().and_then(|id| directory.shops.get(id)?.options().alerts.clone());
+    let Some(settings) = owners.or_else(|| directory.alerts.clone()) else { return Ok(()) };
+    let request = http.post(settings.webhook);
+    let request = match settings.format {
+        AlertFormat::Text => request.body(text),
+        AlertFormat::Json => {
+            // Slack would turn a customer's `<!channel>` into a summons, and `<url|words>` into a link.
+            let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            request.json(&match shop {
+                Some(shop) => json!({
+                    "kind": kind, "shop": shop, "account": account, "customer": customer, "text": text,
+                }),
+                None => json!({ "kind": kind, "account": account, "text": text }),
+            })
+        }
+    };
+    let answer = request.send().await.and_then(reqwest::Response::error_for_status);
+    answer.map(drop).map_err(|error| {
+        JobError::Failed(format!("the alert webhook failed: {}", kramik_meta::root_cause(error)))
+    })
+}

@@ -1,0 +1,150 @@
+//! Carries out the stored jobs: outgoing work other than messages.
+//!
+//! A job is done at least once. Any node may claim it, and the claim only puts it off, so a node
+//! that dies in the middle of a job loses nothing.
+
+mod alerts;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use kramik_core::job::{Alert, Job};
+use kramik_store::StoreError;
+use tokio::sync::Notify;
+
+use crate::registry::Registry;
+use crate::runtime::{Runtime, until_available};
+
+const JOBS_AT_ONCE: usize = 64;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+/// Longer than an attempt can take.
+const CLAIM_LASTS: Duration = Duration::from_secs(15);
+/// Finds the jobs of a node that has died.
+const POLL_INTERVAL: Duration = Duration::from_secs(5);
+/// The waits after the first failures. The last one is then repeated, for about a day in all.
+const RETRY_WAITS_SECONDS: [u64; 6] = [1, 5, 30, 120, 600, 1800];
+const MOST_ATTEMPTS: u32 = 53;
+
+/// Why an attempt at a job failed.
+enum JobError {
+    /// Try again later.
+    Failed(String),
+    /// This node cannot read the job. A node of a later release may.
+    Unreadable,
+}
+
+pub(crate) struct Jobs {
+    runtime: Arc<Runtime>,
+    registry: Arc<Registry>,
+    http: reqwest::Client,
+    added: Notify,
+}
+
+impl Jobs {
+    pub fn new(runtime: Arc<Runtime>, registry: Arc<Registry>) -> reqwest::Result<Self> {
+        let http = kramik_meta::http_client().timeout(REQUEST_TIMEOUT).build()?;
+        Ok(Self { runtime, registry, http, added: Notify::new() })
+    }
+
+    /// Tells the worker that a commit has stored jobs.
+    pub fn note_added(&self) {
+        self.added.notify_one();
+    }
+
+    /// Stores an alert whose cause is no commit of a conversation.
+    pub fn alert(self: &Arc<Self>, alert: &Alert) {
+        if alert.shop.is_none() {
+            tracing::warn!(kind = alert.kind, "{}", alert.text);
+        }
+        let (jobs, job) = (self.clone(), alert.to_job(self.runtime.now(), fastrand::u64(..)));
+        self.runtime.tasks.spawn(async move {
+            let Runtime { store, stopping, .. } = &*jobs.runtime;
+            match until_available(stopping, || store.add_job(job.clone())).await {
+                Ok(()) => jobs.note_added(),
+                Err(error) => tracing::error!("an alert could not be stored: {error}"),
+            }
+        });
+    }
+
+    /// Ends when the server stops and the attempts under way have ended.
+    pub async fn run(self: Arc<Self>) {
+        let mut running = FuturesUnordered::new();
+        loop {
+            let wait = match self.claim_due(JOBS_AT_ONCE - running.len()).await {
+                Ok((jobs, wait)) => {
+                    running.extend(
+                        jobs.into_iter().map(|job| tokio::spawn(self.clone().attempt(job))),
+                    );
+                    wait
+                }
+                Err(error) => {
+                    tracing::debug!("jobs wait for the database: {error}");
+                    POLL_INTERVAL
+                }
+            };
+            tokio::select! {
+                biased;
+                () = self.runtime.stopping.cancelled() => break,
+                Some(_) = running.next() => {}
+                () = self.added.notified() => {}
+                () = tokio::time::sleep(wait) => {}
+            }
+        }
+        running.count().await;
+    }
+
+    /// Returns the jobs that were claimed, and how long to wait before looking again.
+    async fn claim_due(&self, room: usize) -> Result<(Vec<Job>, Duration), StoreError> {
+        let (store, now) = (&self.runtime.store, self.runtime.now());
+        // A read comes first, since a claim is a write even when it finds nothing.
+        Ok(match store.next_job_due().await?.filter(|_| room > 0) {
+            Some(due) if due <= now => {
+                (store.claim_jobs(now, now + CLAIM_LASTS, room).await?, POLL_INTERVAL)
+            }
+            Some(due) => (Vec::new(), POLL_INTERVAL.min(due.since(now))),
+            None => (Vec::new(), POLL_INTERVAL),
+        })
+    }
+
+    async fn attempt(self: Arc<Self>, job: Job) {
+        let outcome = match job.kind.as_str() {
+            Alert::JOB_KIND => alerts::post(&self.http, &self.registry.current(), &job).await,
+            _ => Err(JobError::Unreadable),
+        };
+        let retry_in = outcome.err().and_then(|error| {
+            let cause = match &error {
+                JobError::Failed(cause) => cause,
+                JobError::Unreadable => "this release cannot read it",
+            };
+            let wait = retry_wait(job.attempts);
+            match wait {
+                Some(_) => tracing::warn!(kind = job.kind, "a job will be tried again: {cause}"),
+                None => tracing::error!(kind = job.kind, "gave up on a job: {cause}"),
+            }
+            wait
+        });
+        let Runtime { store, clock, stopping, .. } = &*self.runtime;
+        let record = async || match retry_in {
+            Some(wait) => store.postpone_job(&job.key, clock.now() + wait).await,
+            None => store.finish_job(&job.key).await,
+        };
+        if let Err(error) = until_available(stopping, &record).await {
+            tracing::warn!(kind = job.kind, "a job may be done twice: {error}");
+        }
+    }
+}
+
+/// `None` once the job has had all its attempts.
+fn retry_wait(attempts: u32) -> Option<Duration> {
+    let step = (attempts as usize).clamp(1, RETRY_WAITS_SECONDS.len()) - 1;
+    (attempts < MOST_ATTEMPTS).then(|| Duration::from_secs(RETRY_WAITS_SECONDS[step]))
+}
+
+#[test]
+fn a_job_is_tried_again_at_once_and_then_for_about_a_day() {
+    assert_eq!(retry_wait(1), Some(Duration::from_secs(1)));
+    let total: Duration = (1..).map_while(retry_wait).sum();
+    assert_eq!(total.as_secs().div_ceil(3600), 24);
+}

@@ -1,0 +1,84 @@
+//! The way to each conversation that has a task on this node.
+
+use std::collections::HashMap;
+
+use kramik_core::conversation::{Input, Outcome};
+use kramik_core::inbox::InboxEntry;
+use kramik_core::{AccountId, Address, ConversationId};
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+pub(crate) enum Mail {
+    /// An entry that has just been stored. It rides along only to spare a read.
+    Appended {
+        address: Address,
+        entry: Box<InboxEntry>,
+        typing: Option<JoinHandle<Outcome>>,
+    },
+    /// An input that announces a typing call, with that call.
+    Typing(Input, JoinHandle<Outcome>),
+    Input(Input),
+    /// Something outside the conversation has changed, so it should take a step.
+    Wake,
+}
+
+struct Mailbox {
+    account: AccountId,
+    // Unbounded, because all mail stands for stored work and the store's queue is the limit.
+    sender: mpsc::UnboundedSender<Mail>,
+}
+
+#[derive(Default)]
+pub(crate) struct Mailboxes(Mutex<HashMap<ConversationId, Mailbox>>);
+
+impl Mailboxes {
+    pub fn len(&self) -> usize {
+        self.0.lock().len()
+    }
+
+    /// If the conversation has no task, opens a mailbox and returns it with the mail, for a new task.
+    pub fn send_or_open(
+        &self,
+        account: &AccountId,
+        id: ConversationId,
+        mail: Mail,
+    ) -> Option<(Mail, mpsc::UnboundedReceiver<Mail>)> {
+        let mut mailboxes = self.0.lock();
+        let mail = match mailboxes.get(&id) {
+            Some(mailbox) => mailbox.sender.send(mail).err()?.0,
+            None => mail,
+        };
+        let (sender, receiver) = mpsc::unbounded_channel();
+        mailboxes.insert(id, Mailbox { account: account.clone(), sender });
+        Some((mail, receiver))
+    }
+
+    /// For news that a conversation with no task will read from the store.
+    pub fn send_if_awake(&self, id: ConversationId, mail: Mail) {
+        if let Some(mailbox) = self.0.lock().get(&id) {
+            let _ = mailbox.sender.send(mail);
+        }
+    }
+
+    pub fn wake_all_of(&self, account: &AccountId) {
+        for mailbox in self.0.lock().values().filter(|mailbox| mailbox.account == *account) {
+            let _ = mailbox.sender.send(Mail::Wake);
+        }
+    }
+
+    /// Returns false if mail has come meanwhile. Senders hold the same lock, so none can be lost.
+    pub fn close_if_empty(&self, id: ConversationId, mail: &mpsc::UnboundedReceiver<Mail>) -> bool {
+        let mut mailboxes = self.0.lock();
+        let is_empty = mail.is_empty();
+        if is_empty {
+            mailboxes.remove(&id);
+        }
+        is_empty
+    }
+
+    /// For a task that gives up with work left, which the store still holds.
+    pub fn close(&self, id: ConversationId) {
+        self.0.lock().remove(&id);
+    }
+}

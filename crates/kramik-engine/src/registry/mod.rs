@@ -1,0 +1,171 @@
+//! The accounts, shops and keys that the server has now, as one snapshot that can be replaced.
+//!
+//! An account or a shop that a new snapshot keeps is the same object in it, so its conversations,
+//! its pace and its stock are not disturbed.
+
+mod account;
+mod lease;
+mod shop;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use account::same_secret;
+pub(crate) use account::{LiveAccount, MetaAccess, Transport};
+use kramik_core::{AccountId, Channel, Timestamp};
+use kramik_meta::Route;
+use kramik_meta::signature::is_secret;
+use kramik_shop::{SharedShop, Shop};
+pub use lease::AccountOverloaded;
+pub(crate) use lease::Lease;
+use secrecy::SecretString;
+pub(crate) use shop::LiveShop;
+use tokio::sync::watch;
+
+use crate::settings::{AlertSettings, Settings, website_account};
+
+#[derive(Default)]
+pub(crate) struct Registry(watch::Sender<Arc<Directory>>);
+
+/// One snapshot of the registry.
+#[derive(Default)]
+pub struct Directory {
+    pub(crate) accounts: HashMap<AccountId, Arc<LiveAccount>>,
+    pub(crate) shops: HashMap<String, Arc<LiveShop>>,
+    /// One for each Meta app.
+    pub(crate) app_secrets: Vec<SecretString>,
+    default_app_secret: Option<SecretString>,
+    api_key: Option<SecretString>,
+    verify_tokens: Vec<SecretString>,
+    /// Where the operator's alerts go.
+    pub(crate) alerts: Option<AlertSettings>,
+}
+
+impl Registry {
+    pub fn current(&self) -> Arc<Directory> {
+        self.0.borrow().clone()
+    }
+
+    pub fn account(&self, id: &AccountId) -> Option<Arc<LiveAccount>> {
+        self.0.borrow().accounts.get(id).cloned()
+    }
+
+    /// The account, if this node drives it.
+    pub fn driven_account(&self, id: &AccountId) -> Option<Arc<LiveAccount>> {
+        self.account(id).filter(|account| account.lease().is_some())
+    }
+
+    pub fn shop(&self, id: &str) -> Option<Arc<LiveShop>> {
+        self.0.borrow().shops.get(id).cloned()
+    }
+
+    /// Tells of each new snapshot.
+    pub fn subscribe(&self) -> watch::Receiver<Arc<Directory>> {
+        self.0.subscribe()
+    }
+
+    /// The settings must have passed [`Settings::check`], and only one call may run at a time.
+    pub async fn replace(&self, now: Timestamp, settings: Settings) {
+        let old = self.current();
+        let mut new = Directory {
+            app_secrets: settings.app_secret.iter().cloned().collect(),
+            default_app_secret: settings.app_secret,
+            api_key: settings.api_key,
+            verify_tokens: settings.verify_tokens,
+            alerts: settings.alerts,
+            ..Directory::default()
+        };
+        for settings in settings.shops {
+            let has_widget = settings.options.widget_origins.is_some();
+            let shop = match old.shops.get(&settings.options.profile.id) {
+                Some(shop) => shop.update(settings).await,
+                None => Arc::new(LiveShop::new(settings)),
+            };
+            if has_widget {
+                let website = old.accounts.get(&website_account(&shop.id));
+                let website = website.filter(|it| it.meta().is_none()).cloned();
+                let website = website.unwrap_or_else(|| LiveAccount::website(shop.clone(), now));
+                new.accounts.insert(website.id.clone(), website);
+            }
+            new.shops.insert(shop.id.clone(), shop);
+        }
+        for settings in settings.accounts {
+            if !new.app_secrets.iter().any(|known| same_secret(known, &settings.app_secret)) {
+                new.app_secrets.push(settings.app_secret.clone());
+            }
+            let account = match old.accounts.get(&settings.id) {
+                Some(account) if account.take_settings(&settings) => account.clone(),
+                _ => LiveAccount::on_meta(settings, &new.shops, now),
+            };
+            new.accounts.insert(account.id.clone(), account);
+        }
+        self.0.send_replace(Arc::new(new));
+    }
+}
+
+impl Directory {
+    pub fn api_key(&self) -> Option<&SecretString> {
+        self.api_key.as_ref()
+    }
+
+    /// Meta's handshake names no account, so any app's token is accepted.
+    pub fn is_verify_token(&self, offered: &str) -> bool {
+        self.verify_tokens.iter().any(|token| is_secret(token, offered))
+    }
+
+    /// The accounts that a shop answers, or with no shop all of them.
+    pub fn accounts_of(&self, shop: Option<&str>) -> HashMap<AccountId, Channel> {
+        let accounts = self.accounts.values().filter(|it| shop.is_none() || it.shop_id() == shop);
+        accounts.map(|account| (account.id.clone(), account.channel)).collect()
+    }
+
+    pub fn shop_of(&self, account: &AccountId) -> Option<Arc<Shop>> {
+        Some(self.accounts.get(account)?.shop.as_ref()?.current())
+    }
+
+    pub fn shop(&self, id: &str) -> Option<Arc<Shop>> {
+        self.shops.get(id).map(|shop| shop.current())
+    }
+
+    pub fn has_shop(&self, id: &str) -> bool {
+        self.shops.contains_key(id)
+    }
+
+    /// In the order of their names.
+    pub fn shops(&self) -> Vec<Arc<Shop>> {
+        let mut shops: Vec<_> = self.shops.values().map(|shop| shop.current()).collect();
+        shops.sort_by(|a, b| a.profile().name.cmp(&b.profile().name));
+        shops
+    }
+
+    /// The sites that may show the shop's widget. `None` if it has no widget.
+    pub fn widget_origins(&self, shop: &str) -> Option<Vec<String>> {
+        self.shops.get(shop)?.options().widget_origins.clone()
+    }
+
+    pub(crate) fn accounts_selling(&self, shop: &str) -> Vec<Arc<LiveAccount>> {
+        self.accounts.values().filter(|it| it.shop_id() == Some(shop)).cloned().collect()
+    }
+
+    pub(crate) fn meta_accounts(
+        &self,
+    ) -> impl Iterator<Item = (&Arc<LiveAccount>, &Arc<MetaAccess>)> {
+        self.accounts.values().filter_map(|account| Some((account, account.meta()?)))
+    }
+
+    /// False for an account that has been removed, or replaced under the same id.
+    pub(crate) fn has_account(&self, account: &Arc<LiveAccount>) -> bool {
+        self.accounts.get(&account.id).is_some_and(|current| Arc::ptr_eq(current, account))
+    }
+
+    /// One Meta app must not speak for another app's account. Instagram Login has a secret of its
+    /// own beside the app's, and Meta does not say which of the two signs.
+    pub(crate) fn may_sign_for(&self, secret: &SecretString, account: &LiveAccount) -> bool {
+        let is_default =
+            || self.default_app_secret.as_ref().is_some_and(|it| same_secret(secret, it));
+        account.meta().is_some_and(|meta| {
+            same_secret(secret, &meta.credentials.app_secret)
+                || meta.credentials.route == Route::InstagramLogin && is_default()
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! A shop while the server runs: its settings, its current catalogue and its stock.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use kramik_shop::{People, SharedShop, SharedStock, Shop};
+use parking_lot::RwLock;
+
+use crate::catalogue::ShopRevision;
+use crate::settings::{ShopOptions, ShopSettings};
+
+pub(crate) struct LiveShop {
+    pub id: String,
+    options: RwLock<Arc<ShopOptions>>,
+    revision: RwLock<Arc<ShopRevision>>,
+    /// Held while a revision is made, so that an older one never replaces a newer one.
+    pub revising: tokio::sync::Mutex<()>,
+    stock: SharedStock,
+    /// A commit that places an order holds this to read, and a reload of the stock holds it to
+    /// write. So a reload finds each order either stored or still pending, never both or neither.
+    pub stock_lock: tokio::sync::RwLock<()>,
+    /// The stored stock may have changed since it was last read.
+    pub stock_is_stale: AtomicBool,
+}
+
+impl LiveShop {
+    pub(super) fn new(ShopSettings { options, revision, ledger }: ShopSettings) -> Self {
+        let stock = SharedStock::default();
+        stock.reload(ledger);
+        Self {
+            id: options.profile.id.clone(),
+            options: RwLock::new(Arc::new(options)),
+            revision: RwLock::new(Arc::new(revision)),
+            revising: tokio::sync::Mutex::default(),
+            stock,
+            stock_lock: tokio::sync::RwLock::default(),
+            stock_is_stale: AtomicBool::new(false),
+        }
+    }
+
+    /// The settings' ledger is passed over, since orders may have been placed since it was read.
+    pub(super) async fn update(self: &Arc<Self>, settings: ShopSettings) -> Arc<Self> {
+        let _revising = self.revising.lock().await;
+        *self.options.write() = Arc::new(settings.options);
+        self.serve(settings.revision);
+        self.clone()
+    }
+
+    pub fn options(&self) -> Arc<ShopOptions> {
+        self.options.read().clone()
+    }
+
+    pub fn revision(&self) -> Arc<ShopRevision> {
+        self.revision.read().clone()
+    }
+
+    pub fn serve(&self, revision: ShopRevision) {
+        // The old revision is freed after the lock, since a large one takes a while.
+        let _old = std::mem::replace(&mut *self.revision.write(), Arc::new(revision));
+    }
+
+    pub fn is_switched_on(&self) -> bool {
+        !self.revision.read().edits.bot_is_off
+    }
+}
+
+impl SharedShop for LiveShop {
+    fn current(&self) -> Arc<Shop> {
+        self.revision.read().shop.clone()
+    }
+
+    fn people(&self) -> Arc<People> {
+        self.options.read().people.clone()
+    }
+
+    fn stock(&self) -> &SharedStock {
+        &self.stock
+    }
+}

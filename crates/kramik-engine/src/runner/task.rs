@@ -1,0 +1,282 @@
+//! A conversation's loop: give it its inputs, let it advance, commit, and only then call out.
+
+use std::sync::Arc;
+
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use kramik_core::conversation::{
+    Action, CommitOutcome, Conversation, Input, Outcome, Snapshot, Writes,
+};
+use kramik_core::inbox::InboxEntry;
+use kramik_core::lane::Part;
+use kramik_core::message::{Caller, MediaHandle};
+use kramik_core::order::OrderWrite;
+use kramik_core::responder::Query;
+use kramik_core::window::Permission;
+use kramik_core::{Address, ConversationId};
+use kramik_meta::wire::Typing;
+use kramik_shop::SharedShop;
+use kramik_store::StoreError;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::{JoinError, JoinHandle};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::environment::Host;
+use super::reports::report;
+use super::{Introduction, Runners};
+use crate::mailboxes::Mail;
+use crate::registry::{Lease, LiveAccount};
+use crate::runtime::{Runtime, until_available};
+
+const ENTRIES_PER_READ: usize = 256;
+
+pub struct Runner {
+    runtime: Arc<Runtime>,
+    host: Host,
+    lease: Arc<Lease>,
+    id: ConversationId,
+    conversation: Conversation,
+    /// Calls and media jobs. Each has its own task, so that a commit never holds one up.
+    calls: FuturesUnordered<JoinHandle<Outcome>>,
+    /// The responder's latest query, if it is still open.
+    query: FuturesUnordered<AbortOnDropHandle<Input>>,
+}
+
+pub enum Exit {
+    /// The conversation has nothing to wait for, and its mailbox is closed.
+    Idle,
+    /// This node is giving the account up, and the results of all calls are stored.
+    LeaseEnded,
+}
+
+impl Runner {
+    pub fn new(
+        runners: Arc<Runners>,
+        account: Arc<LiveAccount>,
+        lease: Arc<Lease>,
+        id: ConversationId,
+        snapshot: Snapshot,
+    ) -> Self {
+        let runtime = runners.runtime.clone();
+        let host = Host { runners, account, customer: snapshot.address.clone() };
+        let responder = host.responder(&snapshot);
+        let conversation = Conversation::restore(runtime.now(), snapshot, responder);
+        let (calls, query) = (FuturesUnordered::new(), FuturesUnordered::new());
+        Self { runtime, host, lease, id, conversation, calls, query }
+    }
+
+    pub async fn run(
+        mut self,
+        first: Option<Mail>,
+        mailbox: &mut UnboundedReceiver<Mail>,
+    ) -> Result<Exit, StoreError> {
+        let (runtime, lease) = (self.runtime.clone(), self.lease.clone());
+        first.into_iter().for_each(|mail| self.open(mail));
+        loop {
+            while let Some(Some(ended)) = self.calls.next().now_or_never() {
+                self.on_task_end(ended.map(Input::Ended));
+            }
+            while let Ok(mail) = mailbox.try_recv() {
+                self.open(mail);
+            }
+            self.read_inbox().await?;
+            self.step().await?;
+
+            let is_ending = lease.ending.is_cancelled();
+            if is_ending && !self.conversation.has_open_calls() {
+                return Ok(Exit::LeaseEnded);
+            }
+            if self.conversation.unread_after().is_some() {
+                continue;
+            }
+            let mailboxes = &self.host.runners.mailboxes;
+            if self.conversation.is_idle() && mailboxes.close_if_empty(self.id, mailbox) {
+                return Ok(Exit::Idle);
+            }
+            let wake = self.conversation.next_wake();
+            tokio::select! {
+                Some(mail) = mailbox.recv() => self.open(mail),
+                Some(ended) = self.calls.next() => self.on_task_end(ended.map(Input::Ended)),
+                Some(ended) = self.query.next() => self.on_task_end(ended),
+                () = runtime.clock.sleep_until(wake.unwrap_or_default()), if wake.is_some() => {}
+                () = lease.ending.cancelled(), if !is_ending => {}
+            }
+        }
+    }
+
+    fn handle(&mut self, input: Input) {
+        self.conversation.handle(self.runtime.now(), &mut self.host, input);
+    }
+
+    fn open(&mut self, mail: Mail) {
+        match mail {
+            Mail::Appended { entry, typing, .. } => {
+                if let Some(call) = typing {
+                    self.open(Mail::Typing(Input::TypingStarted, call));
+                }
+                self.handle_entry(entry);
+            }
+            Mail::Typing(input, call) => {
+                self.calls.push(call);
+                self.handle(input);
+            }
+            Mail::Input(input) => self.handle(input),
+            Mail::Wake => {}
+        }
+    }
+
+    fn handle_entry(&mut self, entry: Box<InboxEntry>) {
+        self.host.runners.media.keep_customers_files(&self.host.account, &entry.entry);
+        self.handle(Input::Entry(entry));
+    }
+
+    fn on_task_end(&mut self, ended: Result<Input, JoinError>) {
+        match ended {
+            Ok(input) => self.handle(input),
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            // The process is exiting.
+            Err(_) => {}
+        }
+    }
+
+    async fn read_inbox(&mut self) -> Result<(), StoreError> {
+        let Some(cursor) = self.conversation.unread_after() else { return Ok(()) };
+        let (store, id) = (&self.runtime.store, self.id);
+        let read = || store.entries_after(id, cursor, ENTRIES_PER_READ);
+        let entries = until_available(&self.lease.ending, read).await?;
+        if entries.first().is_none_or(|entry| entry.seq != cursor + 1) {
+            return Err(StoreError::Corrupt(format!("inbox entry {} is missing", cursor + 1)));
+        }
+        entries.into_iter().for_each(|entry| self.handle_entry(Box::new(entry)));
+        Ok(())
+    }
+
+    async fn step(&mut self) -> Result<(), StoreError> {
+        let step = self.conversation.advance(self.runtime.now(), &mut self.host);
+        step.typing.into_iter().for_each(|action| self.start(action));
+        let Some(writes) = step.writes else {
+            self.finish_step(CommitOutcome::Stored);
+            return Ok(());
+        };
+        let shop = self.host.account.shop.clone().filter(|_| !writes.orders.is_empty());
+        let no_stock_reload = match &shop {
+            Some(shop) => Some(shop.stock_lock.read().await),
+            None => None,
+        };
+        let outcome = self.commit(&writes).await?;
+        let is_stored = !matches!(outcome, CommitOutcome::Conflict(..));
+        self.finish_step(outcome);
+        drop(no_stock_reload);
+
+        let Runners { transports, jobs, shops, .. } = &*self.host.runners;
+        if is_stored {
+            transports.note_commit(&self.host.account, &self.host.customer);
+            shop.iter().for_each(|shop| shops.announce_stock(shop));
+            if !writes.jobs.is_empty() {
+                jobs.note_added();
+            }
+        }
+        // A cancellation has given stock back, or a conflict shows that the stock has changed.
+        let cancels = writes.orders.iter().any(|write| matches!(write, OrderWrite::Change { .. }));
+        match shop.filter(|_| cancels || !is_stored) {
+            Some(shop) => until_available(&self.lease.ending, || shops.reload_stock(&shop)).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Takes `&mut self` only because a conversation cannot be shared across an await.
+    async fn commit(&mut self, writes: &Writes) -> Result<CommitOutcome, StoreError> {
+        let (store, ending) = (&self.runtime.store, &self.lease.ending);
+        let (id, epoch) = (self.id, self.conversation.epoch());
+        let commit = || store.commit(id, epoch, writes);
+        let outcome = match commit().await {
+            Err(StoreError::Unavailable(_)) => {
+                until_available(ending, commit).await.map(|()| CommitOutcome::StoredAfterOutage)
+            }
+            first_try => first_try.map(|()| CommitOutcome::Stored),
+        };
+        let Err(StoreError::Conflict) = outcome else { return outcome };
+        let snapshot = until_available(ending, || store.load(id)).await?;
+        let responder = self.host.responder(&snapshot);
+        self.host.customer = snapshot.address.clone();
+        Ok(CommitOutcome::Conflict(Box::new(snapshot), responder))
+    }
+
+    fn finish_step(&mut self, outcome: CommitOutcome) {
+        for action in self.conversation.committed(self.runtime.now(), &mut self.host, outcome) {
+            self.start(action);
+        }
+    }
+
+    fn start(&mut self, action: Action) {
+        if let Action::Report(notice) = action {
+            return report(&self.host, self.id, self.conversation.lane(), notice);
+        }
+        let host = self.host.clone();
+        self.calls.push(match action {
+            Action::Send { part, media, permission, topic } => {
+                tokio::spawn(send(host, part, media, permission, topic))
+            }
+            Action::ReadHistory { seq } => tokio::spawn(async move {
+                host.runners.transports.read_history(&host.account, &host.customer, seq).await
+            }),
+            Action::TypingOn { answering } => {
+                tokio::spawn(
+                    async move { set_typing(&host, Typing::On(answering.as_deref())).await },
+                )
+            }
+            Action::TypingOff => tokio::spawn(async move { set_typing(&host, Typing::Off).await }),
+            Action::PrepareMedia(job) => tokio::spawn(async move {
+                let result = host.runners.media.prepare(&host.account, &job).await;
+                Outcome::Media { seq: job.seq, result }
+            }),
+            Action::Ask(query) => {
+                self.query.clear();
+                return self.query.push(AbortOnDropHandle::new(tokio::spawn(ask(host, query))));
+            }
+            Action::Report(_) => return,
+        });
+    }
+}
+
+async fn send(
+    Host { runners, account, customer }: Host,
+    part: Box<Part>,
+    media: Vec<MediaHandle>,
+    permission: Permission,
+    topic: Option<String>,
+) -> Outcome {
+    let is_awaited = matches!(part.caller, Caller::WaitingUntil(_));
+    if is_awaited {
+        runners.callers.begin_attempt(&part.reply, &media);
+    }
+    let (outcome, answer) =
+        runners.transports.send(&account, &customer, &part, &media, permission).await;
+    if is_awaited {
+        runners.callers.note_answer(&part.reply, &media, answer.as_ref());
+    }
+    if let Some(topic) = topic
+        && let Some(author) = answer.and_then(|answer| answer.recipient_id())
+    {
+        let customer = Address::Customer(author);
+        let _ = runners.introductions.send(Introduction { account, customer, topic });
+    }
+    outcome
+}
+
+async fn set_typing(host: &Host, typing: Typing<'_>) -> Outcome {
+    host.runners.transports.set_typing(&host.account, &host.customer, typing).await
+}
+
+async fn ask(Host { runners, account, .. }: Host, query: Query) -> Input {
+    let Query::LanguageModel { facts, question } = &query;
+    let (Some(model), Some(shop)) = (&runners.model, &account.shop) else {
+        return Input::Answer(query, None);
+    };
+    let shop = shop.current();
+    let answer = model.answer_within_cap(&runners.runtime, shop.profile(), facts, question).await;
+    if let Err(error) = &answer {
+        tracing::info!(shop = shop.profile().id, "the owner is called: {error}");
+    }
+    Input::Answer(query, answer.ok())
+}

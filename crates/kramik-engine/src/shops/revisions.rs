@@ -1,0 +1,191 @@
+//! Keeps every node on the catalogue that the store holds, and changes it.
+//!
+//! A change is worked out from the stored revision and written as the next one, so two nodes that
+//! race cannot lose each other's edits. What a node serves is only a cache of that.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use kramik_commerce::{RowIssue, StockLedger};
+use kramik_shop::owner::{Change, Difference, Refusal};
+use kramik_shop::{SharedShop, ShopProfile};
+use kramik_store::{Sheet, StoreError};
+
+use super::Shops;
+use crate::catalogue::{
+    CatalogueError, FileCopy, ShopRevision, Step, edits_of, new_sheet, old_catalog, read, take_step,
+};
+use crate::cluster::NodeMessage;
+use crate::registry::LiveShop;
+use crate::runtime::off_the_runtime;
+
+/// Another node's message brings a change at once. This bounds the wait when that message is lost,
+/// and when a sale starts or ends.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+/// An uploaded sheet that waits for the owner's word.
+pub struct Proposal {
+    pub sheet: Sheet,
+    pub format: &'static str,
+    pub skipped: Vec<RowIssue>,
+    pub warnings: Vec<RowIssue>,
+    pub difference: Difference,
+}
+
+impl Shops {
+    fn live_shop(&self, id: &str) -> Result<Arc<LiveShop>, Refusal> {
+        self.registry.shop(id).ok_or_else(|| Refusal(format!("there is no shop {id:?}")))
+    }
+
+    /// What this node serves now.
+    pub fn revision(&self, shop: &str) -> Option<Arc<ShopRevision>> {
+        self.registry.shop(shop).map(|live| live.revision())
+    }
+
+    /// For a page that must show a change which another node made a moment ago.
+    pub async fn latest_revision(
+        &self,
+        shop: &str,
+    ) -> Result<(Arc<ShopRevision>, StockLedger), CatalogueError> {
+        let live = self.live_shop(shop)?;
+        if let Some((_, revision)) =
+            self.runtime.store.catalogue_revisions().await?.iter().find(|(id, _)| id == shop)
+        {
+            self.catch_up(&live, *revision).await?;
+        }
+        Ok((live.revision(), live.stock().read(StockLedger::clone)))
+    }
+
+    /// The shop as the config has it, before the owner's additions.
+    pub fn configured_profile(&self, shop: &str) -> Option<Arc<ShopProfile>> {
+        self.registry.shop(shop).map(|live| live.options().profile.clone())
+    }
+
+    pub async fn change_shop(&self, shop: &str, change: Change) -> Result<(), CatalogueError> {
+        self.revise(shop, Step::Edit(change)).await
+    }
+
+    /// For a file that has changed while this node watched it.
+    pub async fn take_up_file(&self, shop: &str, file: FileCopy) -> Result<(), CatalogueError> {
+        self.revise(shop, Step::File(file)).await
+    }
+
+    /// Keeps the sheet for [`Self::proposal`], unless it cannot be read.
+    pub async fn propose_sheet(
+        &self,
+        shop: &str,
+        name: String,
+        bytes: Bytes,
+    ) -> Result<(), CatalogueError> {
+        let (live, now) = (self.live_shop(shop)?, self.runtime.now());
+        let (_revising, profile) = (live.revising.lock().await, live.options().profile.clone());
+        let sheet = off_the_runtime(move || {
+            let sheet = new_sheet(name, bytes, true, now);
+            read(&profile, &sheet, now).map(|_| sheet)
+        });
+        Ok(self.runtime.store.propose_sheet(shop, sheet.await??).await?)
+    }
+
+    pub async fn proposal(&self, shop: &str) -> Result<Option<Proposal>, CatalogueError> {
+        let (live, now) = (self.live_shop(shop)?, self.runtime.now());
+        let (_revising, profile) = (live.revising.lock().await, live.options().profile.clone());
+        let Some(sheet) = self.runtime.store.proposed_sheet(shop).await? else { return Ok(None) };
+        let (stored, sold) =
+            (self.runtime.store.catalogue(shop).await?, self.runtime.store.sold(shop).await?);
+        off_the_runtime(move || {
+            let (new, edits) = (read(&profile, &sheet, now)?, edits_of(stored.as_ref())?);
+            let old = old_catalog(&profile, stored.as_ref(), now);
+            let difference = Difference::between(old, new.catalog, &edits, sold.taken);
+            let (format, skipped, warnings) = (new.format, new.skipped, new.warnings);
+            Ok(Some(Proposal { sheet, format, skipped, warnings, difference }))
+        })
+        .await?
+    }
+
+    /// `hash` names the sheet that the owner looked over, in case another has been uploaded since.
+    pub async fn apply_proposal(&self, shop: &str, hash: &str) -> Result<(), CatalogueError> {
+        match self.runtime.store.proposed_sheet(shop).await?.filter(|sheet| sheet.hash == hash) {
+            Some(sheet) => self.revise(shop, Step::Upload(sheet)).await,
+            // A second tap on the button.
+            None if self.latest_revision(shop).await?.0.sheet.hash == hash => Ok(()),
+            None => Err(Refusal("that sheet was discarded or replaced meanwhile".into()).into()),
+        }
+    }
+
+    pub async fn discard_proposal(&self, shop: &str, hash: &str) -> Result<(), CatalogueError> {
+        Ok(self.runtime.store.discard_proposed_sheet(shop, hash).await?)
+    }
+
+    async fn revise(&self, shop: &str, step: Step) -> Result<(), CatalogueError> {
+        let live = self.live_shop(shop)?;
+        let _revising = live.revising.lock().await;
+        self.revise_locked(&live, step).await
+    }
+
+    async fn catch_up(&self, live: &LiveShop, stored_revision: i64) -> Result<(), CatalogueError> {
+        let is_current = || {
+            let revision = live.revision();
+            revision.number == stored_revision
+                && revision.changes_at.is_none_or(|at| self.runtime.now() < at)
+        };
+        if !is_current() {
+            let _revising = live.revising.lock().await;
+            if !is_current() {
+                self.revise_locked(live, Step::Reload).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The caller holds `revising`, so an older revision never replaces a newer one.
+    async fn revise_locked(&self, live: &LiveShop, step: Step) -> Result<(), CatalogueError> {
+        let revision = loop {
+            let (profile, step, now) =
+                (live.options().profile.clone(), step.clone(), self.runtime.now());
+            let (serving, stored) =
+                (live.revision(), self.runtime.store.catalogue(&live.id).await?);
+            let taken = self.runtime.store.sold(&live.id).await?.taken;
+            let (revision, write) = off_the_runtime(move || {
+                take_step(&profile, Some(&serving), stored.as_ref(), taken, &step, now)
+            })
+            .await??;
+            let Some(write) = write else { break revision };
+            match self.runtime.store.save_catalogue(&live.id, write).await {
+                Err(StoreError::Conflict) => continue,
+                saved => saved?,
+            }
+            self.cluster.broadcast(&NodeMessage::CatalogueChanged);
+            break revision;
+        };
+        live.serve(revision);
+        self.reload_stock_now_or_later(live).await;
+        Ok(())
+    }
+
+    pub(crate) async fn follow_catalogues(self: Arc<Self>) {
+        // Revisions that this node cannot read. Each is reported once, and not tried again.
+        let mut unreadable = HashMap::new();
+        loop {
+            let _ = tokio::time::timeout(POLL_INTERVAL, self.catalogue_changed.notified()).await;
+            if self.registry.current().shops.is_empty() {
+                continue;
+            }
+            for (id, revision) in self.runtime.store.catalogue_revisions().await.unwrap_or_default()
+            {
+                let Some(live) = self.registry.shop(&id) else { continue };
+                if unreadable.get(&id) == Some(&revision) {
+                    continue;
+                }
+                match self.catch_up(&live, revision).await {
+                    Ok(()) | Err(CatalogueError::Store(StoreError::Unavailable(_))) => {}
+                    Err(error) => {
+                        self.report_broken_catalog(&id, &error.to_string());
+                        unreadable.insert(id, revision);
+                    }
+                }
+            }
+        }
+    }
+}

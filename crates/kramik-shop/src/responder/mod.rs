@@ -1,0 +1,348 @@
+//! The shop as a conversation's responder: it takes each turn when it is due, and gathers the
+//! turn's effects for the commit.
+
+mod alerts;
+mod stock;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kramik_core::compose::Layout;
+use kramik_core::conversation::Snapshot;
+use kramik_core::event::CustomerMessage;
+use kramik_core::lane::{Cancellation, Lane, Visibility};
+use kramik_core::message::Author;
+use kramik_core::order::{Order, OrderStatus, OrderWrite};
+use kramik_core::responder::{
+    Effects, Missed, Query, Responder, ResponderInput, Response, Waiting,
+};
+use kramik_core::send::Failure;
+use kramik_core::{Channel, Timestamp};
+
+pub use self::stock::SharedStock;
+use crate::chat::{Chat, Next, People, Speaker};
+use crate::{AnsweredBy, Effect, Shop, Situation, Turn};
+
+/// Longer than any burst or any deadline of a language model.
+const LONGEST_TYPING: Duration = Duration::from_secs(60);
+/// If the server stops while a model is being asked, this wakes the conversation to ask again.
+const MODEL_RECHECK: Duration = Duration::from_secs(1);
+
+/// A shop as all its conversations share it. Its catalogue and settings can change at any time.
+pub trait SharedShop: Send + Sync {
+    fn current(&self) -> Arc<Shop>;
+    fn people(&self) -> Arc<People>;
+    fn stock(&self) -> &SharedStock;
+}
+
+pub struct ShopResponder {
+    shared: Arc<dyn SharedShop>,
+    channel: Channel,
+    has_model: bool,
+    chat: Chat,
+    stored_chat: Chat,
+    /// The stored state, if it cannot be read. It may hold a cart or a person's take-over, so the
+    /// shop leaves it untouched, and leaves the customer to the owner.
+    unreadable: Option<String>,
+    /// This customer's latest orders, the newest first.
+    orders: Vec<Order>,
+    /// The numbers of the orders that are placed and not yet committed.
+    reserved: Vec<u32>,
+    consultation: Option<Consultation>,
+    /// The ids of the messages that the latest turn answered.
+    answered: Vec<String>,
+    is_switched_off: bool,
+    responses: VecDeque<Response>,
+    effects: Effects,
+}
+
+/// A question that a language model is working on.
+struct Consultation {
+    query: Query,
+    message: CustomerMessage,
+    /// The turn to take if the model has no answer.
+    holding: Turn,
+}
+
+impl ShopResponder {
+    /// `has_model` says whether a [`Query::LanguageModel`] can be answered.
+    pub fn restore(
+        shared: Arc<dyn SharedShop>,
+        snapshot: &Snapshot,
+        channel: Channel,
+        has_model: bool,
+    ) -> Self {
+        let stored = snapshot.dialogue.as_deref().map(serde_json::from_str::<Chat>).transpose();
+        let unreadable = snapshot.dialogue.as_ref().filter(|_| stored.is_err()).cloned();
+        let chat = stored.ok().flatten().unwrap_or_default();
+        let shop = shared.current();
+        let is_ours = |order: &&Order| order.shop == shop.profile().id;
+        Self {
+            shared,
+            channel,
+            has_model,
+            stored_chat: chat.clone(),
+            chat,
+            unreadable,
+            orders: snapshot.orders.iter().filter(is_ours).cloned().collect(),
+            reserved: Vec::new(),
+            consultation: None,
+            answered: Vec::new(),
+            is_switched_off: false,
+            responses: VecDeque::new(),
+            effects: Effects::default(),
+        }
+    }
+
+    fn pause_for_a_person(&mut self, now: Timestamp) {
+        self.chat.pause_bot(now, &self.shared.people());
+        self.consultation = None;
+        self.withdraw(Cancellation::By(Author::Bot), "a person took over the conversation");
+    }
+
+    fn resume(&mut self) {
+        match self.unreadable.take() {
+            Some(text) => self.chat = Chat::replacing(text),
+            None => self.chat.resume_bot(),
+        }
+    }
+
+    /// Once the customer has added to their question or taken it back, the model's answer to it
+    /// is of no use.
+    fn forget_stale_consultation(&mut self) {
+        let asked = self.chat.unanswered().map(|(message, _)| message);
+        self.consultation.take_if(|it| Some(&it.message) != asked || self.chat.is_backed_up());
+    }
+
+    fn withdraw(&mut self, which: Cancellation, reason: &str) {
+        self.responses.push_back(Response::Withdraw { which, reason: Failure::new(reason) });
+    }
+
+    fn call_owner(&mut self, reason: &str, customers_words: &str) {
+        let alert = alerts::person_needed(&self.shared.current(), reason, customers_words);
+        self.effects.alerts.push(alert);
+    }
+
+    fn note_order(&mut self, order: Order) {
+        match self.orders.iter_mut().find(|known| known.number == order.number) {
+            Some(known) => *known = order,
+            None => self.orders.insert(0, order),
+        }
+    }
+
+    /// Runs `decide` on the shop as it is now. An order that it places takes its stock at once.
+    fn decide(
+        &self,
+        now: Timestamp,
+        decide: impl Fn(&Shop, &Situation<'_>) -> Option<Next>,
+    ) -> Option<Next> {
+        let shop = self.shared.current();
+        self.shared.stock().decide(|ledger| {
+            let last_reply = Visibility::Seen;
+            decide(&shop, &Situation { now, last_reply, orders: &self.orders, ledger })
+        })
+    }
+
+    fn say(&self, now: Timestamp, turn: impl Fn(&Shop, &Situation<'_>) -> Turn) -> Option<Next> {
+        self.decide(now, |shop, situation| Some(Next::Say(Box::new(turn(shop, situation)))))
+    }
+
+    /// An answer to the customer, an apology for a lost photo, or a reminder.
+    fn next_turn(&mut self, now: Timestamp, lane: &Lane) -> Option<Next> {
+        let chat = &self.chat;
+        match (chat.unanswered(), &chat.last_reply) {
+            (Some(_), _) if self.consultation.is_some() => Some(Next::Wait(now + MODEL_RECHECK)),
+            (Some((_, times)), last_reply) => {
+                let visibility = match last_reply {
+                    None => Some(Visibility::Seen),
+                    Some(reply) if self.channel.spec().screen_reports => {
+                        Some(lane.reported_visibility(reply, times))
+                    }
+                    Some(reply) => lane.visibility(reply, times),
+                };
+                self.decide(now, |shop, situation| chat.next(shop, visibility, situation))
+            }
+            (None, Some(reply)) if chat.held_until(now).is_none() && lane.lost_its_media(reply) => {
+                let apology = self
+                    .say(now, |shop, situation| shop.after_failed_reply(&chat.dialogue, situation));
+                self.chat.last_reply = None;
+                apology
+            }
+            (None, _) => match self.shared.current().reminder_due(&chat.dialogue)? {
+                due if now < due => Some(Next::Wait(due)),
+                _ => self.say(now, |shop, situation| shop.remind(&chat.dialogue, situation)),
+            },
+        }
+    }
+
+    fn ask_model_or_take(&mut self, now: Timestamp, turn: Turn) -> Response {
+        match (&turn.facts_for_model, self.chat.unanswered()) {
+            (Some(facts), Some((message, _))) if self.has_model && !self.chat.is_backed_up() => {
+                let query =
+                    Query::LanguageModel { facts: facts.clone(), question: message.text.clone() };
+                let (asked, message) = (query.clone(), message.clone());
+                self.consultation = Some(Consultation { query: asked, message, holding: turn });
+                Response::Ask(query)
+            }
+            _ => self.take_turn(now, turn),
+        }
+    }
+
+    fn take_turn(&mut self, now: Timestamp, turn: Turn) -> Response {
+        let shop = self.shared.current();
+        let words = self.chat.unanswered().map(|(message, _)| message.text.clone());
+        let words = words.unwrap_or_default();
+        self.answered = self.chat.record_turn(now, &turn, &self.shared.people());
+        if turn.facts_for_model.is_some() && !words.trim().is_empty() {
+            self.effects.missed.push(Missed {
+                shop: shop.profile().id.clone(),
+                asked_at: now,
+                question: words.clone(),
+                model_answered: turn.answered_by == AnsweredBy::Llm,
+                message_ids: self.answered.clone(),
+            });
+        }
+        for effect in turn.effects {
+            match effect {
+                Effect::PlaceOrder(order) => self.place_order(&shop, order),
+                Effect::CancelOrder { number } => self.cancel_order(now, &shop, number),
+                Effect::CallOwner { reason } => self.call_owner(&reason, &words),
+                Effect::HandOver => {}
+            }
+        }
+        let answered_by = turn.answered_by.name();
+        Response::Reply { parts: turn.reply, layout: Layout::Auto, answered_by }
+    }
+
+    fn place_order(&mut self, shop: &Shop, order: Box<Order>) {
+        self.reserved.push(order.number);
+        self.effects.alerts.push(alerts::order_placed(shop, &order));
+        self.effects.orders.push(OrderWrite::Place(order.clone()));
+        self.note_order(*order);
+    }
+
+    fn cancel_order(&mut self, now: Timestamp, shop: &Shop, number: u32) {
+        let Some(from) = self.orders.iter().find(|order| order.number == number) else { return };
+        let to = Order { status: OrderStatus::Cancelled, updated_at: now, ..from.clone() };
+        self.effects.alerts.push(alerts::order_cancelled(shop, &to));
+        let change = OrderWrite::Change { from: Box::new(from.clone()), to: Box::new(to.clone()) };
+        self.effects.orders.push(change);
+        self.note_order(to);
+    }
+}
+
+impl Responder for ShopResponder {
+    fn handle(&mut self, now: Timestamp, input: ResponderInput) {
+        match input {
+            ResponderInput::Message(message, _) if self.unreadable.is_some() => {
+                let reason = "needs a person, since the stored state of this chat cannot be read";
+                self.call_owner(reason, &message.text);
+            }
+            ResponderInput::Message(message, times) => {
+                self.chat.receive(now, message, times);
+                self.forget_stale_consultation();
+            }
+            ResponderInput::Comment { text, post_id } => {
+                let answer = |shop: &Shop, situation: &Situation<'_>| {
+                    shop.respond_to_comment(&text, post_id.as_deref(), situation)
+                };
+                if let Some(Next::Say(turn)) = self.say(now, answer) {
+                    let reply = self.take_turn(now, *turn);
+                    self.responses.push_back(reply);
+                }
+            }
+            ResponderInput::Referral(context, times) => self.chat.note_referral(context, times),
+            ResponderInput::Unsent { message_id } => {
+                if let Some(reply) = self.chat.unsend(&message_id) {
+                    let reason = "the customer took back the message that it answers";
+                    self.withdraw(Cancellation::Reply(reply), reason);
+                }
+                self.forget_stale_consultation();
+            }
+            ResponderInput::Introduction(topic) => {
+                if let Ok(dialogue) = serde_json::from_str(&topic) {
+                    self.chat.continue_from(dialogue);
+                }
+            }
+            ResponderInput::TakeOver => self.pause_for_a_person(now),
+            ResponderInput::HandBack => self.resume(),
+            ResponderInput::ForeignEcho { echo, last_heard } => {
+                match self.shared.people().speaker(&echo, last_heard) {
+                    Speaker::Person => self.pause_for_a_person(now),
+                    Speaker::PersonHandingBack => self.resume(),
+                    Speaker::AutoReply => {}
+                }
+            }
+            // Whatever the customer has just asked is the owner's to answer now.
+            ResponderInput::SwitchedOff => {
+                (self.is_switched_off, self.consultation) = (true, None);
+                self.chat.drop_unanswered();
+                self.responses.retain(|response| matches!(response, Response::Withdraw { .. }));
+            }
+            ResponderInput::BotIsTyping => {}
+            ResponderInput::OrderChanged(order) => {
+                if order.shop == self.shared.current().profile().id {
+                    self.note_order(*order);
+                }
+            }
+            ResponderInput::Answer(query, answer) => {
+                if let Some(Consultation { holding, .. }) =
+                    self.consultation.take_if(|it| it.query == query)
+                {
+                    let turn = match answer {
+                        Some(words) => self.chat.answered_by_model(holding, words),
+                        None => holding,
+                    };
+                    let reply = self.take_turn(now, turn);
+                    self.responses.push_back(reply);
+                }
+            }
+            ResponderInput::ReplyQueued(reply) => {
+                self.chat.note_reply(reply, std::mem::take(&mut self.answered));
+            }
+            ResponderInput::ReplyUnsendable => self.call_owner("could not be sent an answer", ""),
+            ResponderInput::Committed => {
+                self.shared.stock().confirm(&std::mem::take(&mut self.reserved));
+            }
+        }
+    }
+
+    fn respond(&mut self, now: Timestamp, lane: &Lane) -> Response {
+        if let Some(response) = self.responses.pop_front() {
+            return response;
+        }
+        let is_silent = std::mem::take(&mut self.is_switched_off) || self.unreadable.is_some();
+        let wake_at = match (!is_silent).then(|| self.next_turn(now, lane)).flatten() {
+            Some(Next::Say(turn)) => return self.ask_model_or_take(now, *turn),
+            Some(Next::Wait(until)) => Some(until),
+            None => None,
+        };
+        let thinking_since = self.chat.unanswered().map(|(_, times)| times.received_at);
+        Response::Wait(Waiting {
+            wake_at,
+            typing_until: Some(thinking_since.map_or(now, |since| since + LONGEST_TYPING)),
+            paused_until: self.chat.held_until(now),
+        })
+    }
+
+    fn take_effects(&mut self) -> Effects {
+        if self.unreadable.is_none() && self.chat != self.stored_chat {
+            self.stored_chat.clone_from(&self.chat);
+            let json = serde_json::to_string(&self.chat).expect("every key in a chat is text");
+            self.effects.dialogue = Some(json);
+        }
+        std::mem::take(&mut self.effects)
+    }
+
+    fn topic(&self) -> Option<String> {
+        serde_json::to_string(&self.chat.dialogue).ok()
+    }
+}
+
+/// An order that was never committed, as after a conflict, gives its stock and its number back.
+impl Drop for ShopResponder {
+    fn drop(&mut self) {
+        self.shared.stock().release(&self.reserved);
+    }
+}

@@ -1,14 +1,12 @@
-//! The `kramik` command: its config, its HTTP routes and its subcommands.
+//! The `kramik` command: its config and its subcommands.
 //!
 //! This library is internal, and exists so that the tests can start a server. Kramik offers the
 //! command, the config file and the routes; nothing here is covered by its compatibility promise.
 
 pub mod commands;
 pub mod config;
-mod courier;
 mod demo;
 mod doctor;
-mod http;
 mod photos;
 pub mod server;
 mod shops;

@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::config::Config;
+use crate::photos;
 use crate::shops::{ShopSource, Watcher};
-use crate::{http, photos};
 
 /// Room for a boosted post's webhooks to connect at once.
 const LISTEN_BACKLOG: u32 = 4096;
@@ -79,8 +79,8 @@ impl Server {
         let engine = Engine::start(start, settings, store, clock).await?;
 
         let (address, stopping) = (listener.local_addr()?, CancellationToken::new());
-        let routes = http::routes(engine.clone(), config.public_url(), config.proxies());
-        let serving = tokio::spawn(http::connections::serve(listener, routes, stopping.clone()));
+        let routes = kramik_http::routes(engine.clone(), config.public_url(), config.proxies());
+        let serving = tokio::spawn(kramik_http::serve(listener, routes, stopping.clone()));
         let watchers = watch(&engine, watchers);
         Ok(Self { address, engine, stopping, serving, watchers })
     }

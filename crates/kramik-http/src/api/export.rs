@@ -1,0 +1,282 @@
+//! Orders as a sheet for a courier.
+//!
+//! New orders are marked as exported only once their file is built, and all in one transaction.
+//! They then form a batch, which can be downloaded again if the file never arrived.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, RawQuery, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use kramik_core::order::{Order, OrderStatus};
+use kramik_store::{StoreError, StoredOrder};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::orders::{given, known_shop};
+use super::status::rfc3339;
+use super::{ApiError, Operator, Params};
+use crate::courier::{Format, Sheet};
+use crate::{App, Shared};
+
+pub const ID_PREFIX: &str = "exp_";
+const PAGE: usize = 1000;
+const MOST_ROWS: usize = 20_000;
+const BATCHES_LISTED: usize = 100;
+/// How often the file is built before giving up, if its orders keep changing meanwhile.
+const ATTEMPTS: u32 = 5;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Options {
+    /// A shop's id. All shops, if it is left out.
+    pub shop: Option<String>,
+    /// `csv` (the default) or `xlsx`.
+    #[serde(default)]
+    #[param(value_type = Option<String>)]
+    pub format: Format,
+    /// `plain` (the default), `ncm`, `pathao`, or your own list, such as `Receiver:name,Mobile:phone,COD:to_collect`.
+    pub columns: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct BatchFilter {
+    /// A shop's id. All shops, if it is left out.
+    shop: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Exports {
+    /// The latest 100, the newest first.
+    exports: Vec<Export>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Export {
+    id: String,
+    exported_at: Option<String>,
+    /// How many orders it marked.
+    orders: usize,
+}
+
+/// Export the orders that are ready to ship
+///
+/// Those that are `placed` or `confirmed`, one to a row. Nothing changes.
+#[utoipa::path(
+    get,
+    path = "/api/v1/orders/export",
+    operation_id = "exportOrders",
+    params(Options),
+    responses(
+        (status = 200, description = "A CSV or xlsx file"),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+    )
+)]
+pub async fn all(
+    _: Operator,
+    State(app): Shared,
+    Params(options): Params<Options>,
+) -> Result<Response, ApiError> {
+    export_ready(&app, options).await
+}
+
+/// Export the new orders, and mark them
+///
+/// As the GET, but only the orders with no `exported_at`, which they then get. No parcel is booked twice.
+/// `Content-Location` names the batch, which `GET /api/v1/exports` also lists.
+#[utoipa::path(
+    post,
+    path = "/api/v1/orders/export",
+    operation_id = "exportNewOrders",
+    params(Options),
+    responses(
+        (status = 200, description = "A CSV or xlsx file"),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+        (status = 409, description = "The orders kept changing, and none was marked", body = ApiError),
+    )
+)]
+pub async fn new(
+    _: Operator,
+    State(app): Shared,
+    RawQuery(query): RawQuery,
+    Params(options): Params<Options>,
+) -> Result<Response, ApiError> {
+    let (mut file, batch) = export_new(&app, options).await?;
+    let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+    let link = batch.map(|id| format!("/api/v1/exports/{ID_PREFIX}{id}{query}"));
+    if let Some(Ok(link)) = link.map(HeaderValue::try_from) {
+        file.headers_mut().insert(header::CONTENT_LOCATION, link);
+    }
+    Ok(file)
+}
+
+/// List exports
+///
+/// Each export of new orders that marked any is one batch.
+#[utoipa::path(
+    get,
+    path = "/api/v1/exports",
+    operation_id = "listExports",
+    params(BatchFilter),
+    responses(
+        (status = 200, description = "The latest batches", body = Exports),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+    )
+)]
+pub async fn list(
+    _: Operator,
+    State(app): Shared,
+    Params(filter): Params<BatchFilter>,
+) -> Result<Json<Exports>, ApiError> {
+    let stored = app.engine.store().exports(known_shop(&app, filter.shop)?, BATCHES_LISTED).await?;
+    let exports = stored.into_iter().map(|batch| Export {
+        id: format!("{ID_PREFIX}{}", batch.id),
+        exported_at: rfc3339(Some(batch.exported_at)),
+        orders: batch.orders,
+    });
+    Ok(Json(Exports { exports: exports.collect() }))
+}
+
+/// Download an export again
+///
+/// The batch's orders as they stand now, less any that were cancelled or erased since. Nothing changes.
+#[utoipa::path(
+    get,
+    path = "/api/v1/exports/{id}",
+    operation_id = "getExport",
+    params(("id" = String, Path), Options),
+    responses(
+        (status = 200, description = "A CSV or xlsx file"),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+        (status = 404, description = "No such export", body = ApiError),
+    )
+)]
+pub async fn again(
+    _: Operator,
+    State(app): Shared,
+    Path(id): Path<String>,
+    Params(options): Params<Options>,
+) -> Result<Response, ApiError> {
+    export_again(&app, options, &id).await
+}
+
+pub(crate) async fn export_ready(app: &App, options: Options) -> Result<Response, ApiError> {
+    let (shop, layout) = options.check(app)?;
+    layout.write(ready_to_ship(app, shop, false).await?).await
+}
+
+/// Also returns the batch's id, unless there were no new orders.
+pub(crate) async fn export_new(
+    app: &App,
+    options: Options,
+) -> Result<(Response, Option<i64>), ApiError> {
+    let (shop, layout) = options.check(app)?;
+    for _ in 0..ATTEMPTS {
+        let orders = ready_to_ship(app, shop.clone(), true).await?;
+        let file = layout.write(orders.clone()).await?;
+        if orders.is_empty() {
+            return Ok((file, None));
+        }
+        // A running conversation that holds one of these orders finds the change when it commits.
+        match app.engine.store().mark_exported(orders, app.engine.now()).await {
+            // An order was changed, or exported by somebody else, so the file is out of date.
+            Err(StoreError::Conflict) => {}
+            marked => return Ok((file, Some(marked?))),
+        }
+    }
+    Err(StoreError::Conflict.into())
+}
+
+pub(crate) async fn export_again(
+    app: &App,
+    options: Options,
+    id: &str,
+) -> Result<Response, ApiError> {
+    let (shop, layout) = options.check(app)?;
+    let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no export has this id");
+    let id = id.strip_prefix(ID_PREFIX).and_then(|id| id.parse().ok()).ok_or_else(missing)?;
+    let mut orders = app.engine.store().exported_orders(id, shop).await?;
+    if orders.is_empty() {
+        return Err(missing());
+    }
+    orders.retain(|it| it.order.has_customer() && it.order.status != OrderStatus::Cancelled);
+    layout.write(orders).await
+}
+
+/// A file's columns and format.
+struct Layout {
+    sheet: Arc<Sheet>,
+    format: Format,
+}
+
+impl Options {
+    /// Returns the shop, if one is named, and the layout.
+    fn check(self, app: &App) -> Result<(Option<String>, Layout), ApiError> {
+        let sheet = Sheet::with_columns(given(self.columns).as_deref().unwrap_or("plain"))
+            .map_err(|problem| ApiError::invalid(format!("columns: {problem}")))?;
+        Ok((known_shop(app, self.shop)?, Layout { sheet: Arc::new(sheet), format: self.format }))
+    }
+}
+
+impl Layout {
+    async fn write(&self, orders: Vec<StoredOrder>) -> Result<Response, ApiError> {
+        let (sheet, format) = (self.sheet.clone(), self.format);
+        let failed = |cause: String| {
+            let message = format!("the file could not be written: {cause}");
+            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
+        };
+        let written = tokio::task::spawn_blocking(move || {
+            let orders: Vec<_> = orders.into_iter().map(|stored| stored.order).collect();
+            sheet.write(&orders, format)
+        });
+        let written = written.await.map_err(|error| failed(error.to_string()))?;
+        let bytes = written.map_err(|error| failed(error.to_string()))?;
+        let (content_type, name) = match format {
+            Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=\"orders.csv\""),
+            Format::Xlsx => (
+                "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+                "attachment; filename=\"orders.xlsx\"",
+            ),
+        };
+        let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_DISPOSITION, name)];
+        Ok((headers, bytes).into_response())
+    }
+}
+
+async fn ready_to_ship(
+    app: &App,
+    shop: Option<String>,
+    only_new: bool,
+) -> Result<Vec<StoredOrder>, ApiError> {
+    let wanted = |order: &Order| order.has_customer() && !(only_new && order.exported_at.is_some());
+    let all_shops =
+        || app.engine.directory().shops().iter().map(|shop| shop.profile().id.clone()).collect();
+    let mut ready = Vec::new();
+    for shop in shop.map_or_else(all_shops, |shop| vec![shop]) {
+        for status in [OrderStatus::Placed, OrderStatus::Confirmed] {
+            let mut before = i64::MAX;
+            loop {
+                let page =
+                    app.engine.store().orders_with_status(&shop, status, before, PAGE).await?;
+                let Some(last) = page.last() else { break };
+                before = last.id;
+                ready.extend(page.into_iter().filter(|stored| wanted(&stored.order)));
+                if ready.len() > MOST_ROWS {
+                    return Err(ApiError::invalid(format!(
+                        "more than {MOST_ROWS} orders are ready; mark those that have left as dispatched"
+                    )));
+                }
+            }
+        }
+    }
+    ready.sort_by_key(|stored| stored.id);
+    // One that was confirmed between the two reads is in both.
+    ready.dedup_by_key(|stored| stored.id);
+    Ok(ready)
+}

@@ -1,0 +1,238 @@
+//! Listing orders, and the owner's changes to them.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use kramik_commerce::Money;
+use kramik_core::order::{OrderItem, OrderStatus};
+use kramik_store::{OrderQuery, StoredOrder};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::status::rfc3339;
+use super::{ApiError, Operator, Params, json_body};
+use crate::{App, Shared};
+
+const ID_PREFIX: &str = "ord_";
+const DEFAULT_PAGE: u32 = 100;
+const LARGEST_PAGE: u32 = 1000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Filter {
+    /// A shop's id. All shops, if it is left out.
+    shop: Option<String>,
+    /// An order's id, such as the `next` of the page before.
+    after: Option<String>,
+    /// From 1 to 1,000; 100 by default.
+    limit: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OrderPage {
+    /// The oldest first.
+    orders: Vec<Order>,
+    /// The `after` of the next page, if there is one.
+    next: Option<String>,
+}
+
+/// Amounts are decimal strings.
+#[derive(Serialize, ToSchema)]
+pub struct Order {
+    id: String,
+    /// What the customer was told.
+    number: u32,
+    shop: String,
+    /// `awaiting_advance`, `placed`, `confirmed`, `dispatched`, `delivered` or `cancelled`.
+    #[schema(value_type = String)]
+    status: OrderStatus,
+    currency: String,
+    items: Vec<Item>,
+    delivery_charge: String,
+    total: String,
+    advance: String,
+    paid: String,
+    to_collect: String,
+    name: String,
+    phone: String,
+    other_phone: Option<String>,
+    address: String,
+    place: Option<String>,
+    district: Option<String>,
+    note: Option<String>,
+    placed_at: Option<String>,
+    updated_at: Option<String>,
+    exported_at: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Item {
+    product: String,
+    name: String,
+    /// The variant's options, such as `Black L`.
+    variant: String,
+    sku: Option<String>,
+    quantity: u32,
+    unit_price: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OrderChange {
+    #[schema(value_type = Option<String>)]
+    status: Option<OrderStatus>,
+    /// All that has been received so far, such as `"250.00"`. Once it covers the advance, an order
+    /// that was awaiting one becomes `placed`.
+    paid: Option<String>,
+}
+
+fn amount(minor: u64) -> String {
+    Money::from_minor(minor).to_string()
+}
+
+impl From<StoredOrder> for Order {
+    fn from(StoredOrder { id, order, .. }: StoredOrder) -> Self {
+        let item = |OrderItem { product, name, label, sku, quantity, unit_price, .. }| Item {
+            product,
+            name,
+            variant: label,
+            sku,
+            quantity,
+            unit_price: amount(unit_price),
+        };
+        Self {
+            id: format!("{ID_PREFIX}{id}"),
+            to_collect: amount(order.to_collect()),
+            number: order.number,
+            shop: order.shop,
+            status: order.status,
+            currency: order.currency,
+            items: order.items.into_iter().map(item).collect(),
+            delivery_charge: amount(order.delivery_charge),
+            total: amount(order.total),
+            advance: amount(order.advance),
+            paid: amount(order.paid),
+            name: order.name,
+            phone: order.phone,
+            other_phone: order.other_phone,
+            address: order.address,
+            place: order.place,
+            district: order.district,
+            note: order.note,
+            placed_at: rfc3339(Some(order.placed_at)),
+            updated_at: rfc3339(Some(order.updated_at)),
+            exported_at: rfc3339(order.exported_at),
+        }
+    }
+}
+
+fn stored_id(id: &str) -> Option<i64> {
+    id.strip_prefix(ID_PREFIX)?.parse().ok().filter(|&id| id > 0)
+}
+
+/// `?shop=&after=&limit=` means the same as leaving them out.
+pub fn given(parameter: Option<String>) -> Option<String> {
+    parameter.filter(|value| !value.is_empty())
+}
+
+pub fn known_shop(app: &App, shop: Option<String>) -> Result<Option<String>, ApiError> {
+    match given(shop) {
+        Some(id) if !app.engine.directory().has_shop(&id) => {
+            Err(ApiError::invalid(format!("shop: no shop {id:?} is configured")))
+        }
+        shop => Ok(shop),
+    }
+}
+
+/// List orders
+#[utoipa::path(
+    get,
+    path = "/api/v1/orders",
+    operation_id = "listOrders",
+    params(Filter),
+    responses(
+        (status = 200, description = "One page", body = OrderPage),
+        (status = 400, description = "A parameter is wrong", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+    )
+)]
+pub async fn list(
+    _: Operator,
+    State(app): Shared,
+    Params(filter): Params<Filter>,
+) -> Result<Json<OrderPage>, ApiError> {
+    let after = given(filter.after)
+        .map_or(Some(0), |id| stored_id(&id))
+        .ok_or_else(|| ApiError::invalid("after: expected an order's id"))?;
+    let limit = given(filter.limit).map_or(Some(DEFAULT_PAGE), |limit| {
+        limit.parse().ok().filter(|limit| (1..=LARGEST_PAGE).contains(limit))
+    });
+    let limit = limit.ok_or_else(|| {
+        ApiError::invalid(format!("limit: expected a number from 1 to {LARGEST_PAGE}"))
+    })?;
+    let found = app
+        .engine
+        .store()
+        .orders(OrderQuery { shop: known_shop(&app, filter.shop)?, after, limit: limit + 1 })
+        .await?;
+    let has_more = found.len() > limit as usize;
+    let orders: Vec<Order> = found.into_iter().take(limit as usize).map(Order::from).collect();
+    Ok(Json(OrderPage {
+        next: orders.last().filter(|_| has_more).map(|last| last.id.clone()),
+        orders,
+    }))
+}
+
+/// Change an order
+///
+/// Confirm, dispatch or cancel it, or record a payment. Cancelling puts its stock back on sale.
+#[utoipa::path(
+    patch,
+    path = "/api/v1/orders/{id}",
+    operation_id = "changeOrder",
+    params(("id" = String, Path)),
+    request_body = OrderChange,
+    responses(
+        (status = 200, description = "The order as it now stands", body = Order),
+        (status = 400, description = "The change cannot be made", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+        (status = 404, description = "No such order", body = ApiError),
+        (status = 409, description = "The order changed at the same moment", body = ApiError),
+    )
+)]
+pub async fn change(
+    _: Operator,
+    State(app): Shared,
+    Path(id): Path<String>,
+    body: Body,
+) -> Result<Json<Order>, ApiError> {
+    let (change, _): (OrderChange, _) = json_body(body).await?;
+    let paid = change
+        .paid
+        .map(|paid| {
+            minor_units(&paid)
+                .ok_or_else(|| ApiError::invalid("paid: expected an amount such as \"250.00\""))
+        })
+        .transpose()?;
+    let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no order has this id");
+    let id = stored_id(&id).ok_or_else(missing)?;
+    let stored = app
+        .engine
+        .store()
+        .orders(OrderQuery { shop: None, after: id - 1, limit: 1 })
+        .await?
+        .pop()
+        .filter(|stored| stored.id == id)
+        .ok_or_else(missing)?;
+    let order =
+        stored.order.changed(app.engine.now(), change.status, paid).map_err(ApiError::invalid)?;
+    app.engine.shops.change_order(&stored, order.clone()).await?;
+    Ok(Json(StoredOrder { order, ..stored }.into()))
+}
+
+pub fn minor_units(amount: &str) -> Option<u64> {
+    let (whole, hundredths) = amount.split_once('.').unwrap_or((amount, ""));
+    (!whole.is_empty() && hundredths.len() <= 2)
+        .then(|| format!("{whole}{hundredths:0<2}").parse().ok())?
+}

@@ -1,0 +1,238 @@
+//! One conversation: reading it, taking it over, replying and erasing it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::{get, post};
+use kramik_core::compose::Layout;
+use kramik_core::message::Author;
+use kramik_core::reply::{MediaSource, ReplyPart};
+use kramik_core::{Address, ConversationId, PartSeq};
+use kramik_engine::{MOST_UPLOAD_BYTES, Submission};
+use kramik_store::Blob;
+use serde::Deserialize;
+
+use super::error::{Outcome, Problem};
+use super::form::{Named, Params, Posted};
+use super::inbox::Customer;
+use super::page::{Page, shop_link};
+use super::thread::{ENTRIES_PER_PAGE, PARTS_PER_PAGE, Thread};
+use super::{in_both_scopes, orders, session};
+use crate::api::ApiError;
+use crate::{App, Shared};
+
+const MOST_PHOTOS: usize = 10;
+const LONGEST_REPLY: usize = 10_000;
+const SUPERSEDED: &str = "the account's shop has changed since this chat began";
+/// The pause between two looks at whether the lane has caught up, and their number.
+const CATCHING_UP: (Duration, u32) = (Duration::from_millis(20), 50);
+
+pub fn routes() -> Router<Arc<App>> {
+    in_both_scopes(vec![
+        ("/inbox/{chat}", get(show)),
+        ("/inbox/{chat}/hold", post(hold)),
+        ("/inbox/{chat}/reply", post(reply)),
+        ("/inbox/{chat}/erase", get(ask_to_erase).post(erase)),
+    ])
+}
+
+/// The conversation in the path, once it is known to belong to the scope's accounts and shop.
+pub struct ChatPage {
+    pub page: Page,
+    pub customer: Customer,
+    /// The account has passed to another shop, or to none, so new messages go to another chat.
+    is_superseded: bool,
+}
+
+impl FromRequestParts<Arc<App>> for ChatPage {
+    type Rejection = Problem;
+
+    async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        struct Path {
+            chat: i64,
+        }
+        let page = Page::from_request_parts(request, app).await?;
+        let Named(Path { chat }) = Named::from_request_parts(request, app).await?;
+        let chat =
+            app.engine.store().chat(ConversationId(chat)).await?.ok_or_else(Problem::not_found)?;
+        let accounts = app.engine.directory().accounts_of(page.shop_id());
+        let channel = *accounts.get(&chat.account).ok_or_else(Problem::not_found)?;
+        if page.shop_id().is_some_and(|shop| chat.shop.as_deref() != Some(shop)) {
+            return Err(Problem::not_found());
+        }
+        let current_shop = app.engine.directory().shop_of(&chat.account);
+        let is_superseded = chat.shop != current_shop.map(|shop| shop.profile().id.clone());
+        Ok(Self { customer: Customer::new(&page, chat, channel), page, is_superseded })
+    }
+}
+
+impl ChatPage {
+    pub fn link(&self) -> String {
+        self.page.link(&format!("inbox/{}", self.customer.chat.id.0))
+    }
+
+    /// Waits briefly, so that the page already shows what was just asked for.
+    async fn show_again(&self, app: &App) -> Outcome {
+        for _ in 0..CATCHING_UP.1 {
+            match app.engine.store().chat(self.customer.chat.id).await? {
+                Some(chat) if !chat.is_caught_up => tokio::time::sleep(CATCHING_UP.0).await,
+                _ => break,
+            }
+        }
+        Ok(Redirect::to(&self.link()).into_response())
+    }
+
+    fn why_closed(&self) -> Option<String> {
+        let chat = &self.customer.chat;
+        let was_answered = chat.parts.iter().any(|part| part.journey.accepted_at.is_some());
+        match chat.address {
+            _ if self.is_superseded => Some(SUPERSEDED.into()),
+            Address::Comment(_) if was_answered => Some("a comment takes one private reply".into()),
+            _ => self.customer.closed_to(Author::Person, self.page.now),
+        }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "chat.html")]
+struct Conversation<'a> {
+    page: &'a Page,
+    customer: &'a Customer,
+    link: String,
+    thread: Thread,
+    is_latest: bool,
+    can_hold: bool,
+    closed: Option<String>,
+    /// Makes a form that is sent twice one reply.
+    nonce: String,
+}
+
+#[derive(Deserialize)]
+struct Before {
+    entry: Option<i64>,
+    part: Option<i64>,
+}
+
+async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>) -> Outcome {
+    let ChatPage { page, customer, is_superseded } = &open;
+    let (entry, part) = (before.entry.unwrap_or(i64::MAX), before.part.unwrap_or(i64::MAX));
+    let (entries, parts) = ((entry, ENTRIES_PER_PAGE), (PartSeq(part), PARTS_PER_PAGE));
+    let history = app.engine.store().history(customer.chat.id, entries, parts).await?;
+    let mut thread = Thread::new(&history, (entry, part));
+    let mut copies = HashMap::new();
+    for bubble in &mut thread.bubbles {
+        for photo in bubble.photos.iter().take(MOST_PHOTOS) {
+            if !copies.contains_key(photo) {
+                copies.insert(
+                    photo.clone(),
+                    app.engine.media.fitted_copy(customer.channel, photo).await?,
+                );
+            }
+            bubble.pictures.extend(copies[photo].clone());
+        }
+    }
+    page.render(&Conversation {
+        page,
+        customer,
+        link: open.link(),
+        thread,
+        is_latest: before.entry.is_none(),
+        can_hold: matches!(customer.chat.address, Address::Customer(_))
+            && customer.chat.shop.is_some()
+            && !is_superseded,
+        closed: open.why_closed(),
+        nonce: hex::encode(session::random::<12>()),
+    })
+}
+
+#[derive(Deserialize)]
+struct Hold {
+    held: bool,
+}
+
+async fn hold(open: ChatPage, State(app): Shared, posted: Posted<Hold>) -> Outcome {
+    if open.is_superseded {
+        return Err(Problem::invalid(format!("Nothing was changed: {SUPERSEDED}.")));
+    }
+    let chat = &open.customer.chat;
+    let stored =
+        app.engine.replies.set_held(&chat.account, chat.address.clone(), posted.form.held).await;
+    stored.map_err(ApiError::from)?;
+    open.show_again(&app).await
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    text: String,
+    nonce: String,
+}
+
+async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Outcome {
+    let (chat, text, photos) = (&open.customer.chat, posted.form.text.trim(), posted.files);
+    let refusal = match open.why_closed() {
+        Some(reason) => Some(reason),
+        None if text.is_empty() && photos.is_empty() => Some("it has no text and no photo".into()),
+        None if text.chars().count() > LONGEST_REPLY => {
+            Some(format!("a reply can have {LONGEST_REPLY} letters"))
+        }
+        None if photos.len() > MOST_PHOTOS => {
+            Some(format!("a reply can have {MOST_PHOTOS} photos"))
+        }
+        None => (photos.iter().find(|photo| !(1..=MOST_UPLOAD_BYTES).contains(&photo.bytes.len())))
+            .map(|photo| {
+                format!(
+                    "{:.80} is empty or over {} MB",
+                    photo.file_name,
+                    MOST_UPLOAD_BYTES / 1_000_000
+                )
+            }),
+    };
+    if let Some(cause) = refusal {
+        return Err(Problem::invalid(format!("Nothing was sent: {cause}.")));
+    }
+    let mut parts = Vec::new();
+    for photo in photos {
+        let content_type = "application/octet-stream".into();
+        let blob = Blob { content_type, file_name: String::new(), bytes: photo.bytes };
+        parts.push(ReplyPart::image(MediaSource::Stored(
+            app.engine.media.store_upload(blob).await?,
+        )));
+    }
+    parts.extend((!text.is_empty()).then(|| ReplyPart::text(text)));
+    let submission = Submission {
+        account: chat.account.clone(),
+        to: chat.address.clone(),
+        author: Author::Person,
+        idempotency_key: Some(format!("console {} {} {parts:?}", chat.id.0, posted.form.nonce)),
+        parts,
+        layout: Layout::Auto,
+        request: Vec::new(),
+    };
+    app.engine.replies.submit(submission).await.map_err(ApiError::from)?;
+    open.show_again(&app).await
+}
+
+#[derive(Template)]
+#[template(path = "erase.html")]
+struct Erase<'a> {
+    page: &'a Page,
+    customer: &'a Customer,
+    link: String,
+}
+
+async fn ask_to_erase(open: ChatPage) -> Outcome {
+    open.page.render(&Erase { page: &open.page, customer: &open.customer, link: open.link() })
+}
+
+async fn erase(open: ChatPage, State(app): Shared, _: Posted) -> Outcome {
+    let chat = &open.customer.chat;
+    app.engine.erasure.erase(&chat.account, &chat.address, chat.id).await?;
+    open.page.done("inbox", "The customer's data is erased.")
+}

@@ -1,0 +1,101 @@
+//! Signing in, with the operator's key or an owner's.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use askama::Template;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{Html, IntoResponse, Redirect};
+use kramik_core::rate_limit::Rate;
+use kramik_store::Session;
+use serde::Deserialize;
+
+use super::error::Outcome;
+use super::page::shop_link;
+use super::{form, session};
+use crate::{App, Shared, body, client};
+
+const MOST_BYTES: usize = 4096;
+const GUESSES: Rate = Rate { burst: 5, interval: Duration::from_secs(30) };
+/// Without the letters that are taken for digits.
+const KEY_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+const KEY_LENGTH: usize = 20;
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn<'a> {
+    refusal: Option<&'a str>,
+    has_api_key: bool,
+}
+
+#[derive(Deserialize)]
+struct Form {
+    key: String,
+}
+
+/// 100 random bits in groups of four letters. That is beyond guessing, so a plain hash is enough.
+pub fn new_owner_key() -> String {
+    let letters = session::random::<KEY_LENGTH>().map(|byte| KEY_LETTERS[usize::from(byte % 32)]);
+    letters.chunks(4).map(String::from_utf8_lossy).collect::<Vec<_>>().join("-")
+}
+
+/// Case, spaces and dashes make no difference, since the key may be typed on a phone.
+pub fn owner_key_hash(key: &str) -> String {
+    let letters = key.to_lowercase().replace('o', "0").replace(['i', 'l'], "1");
+    session::sha256(&letters.replace(|letter: char| !letter.is_alphanumeric(), ""))
+}
+
+pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
+    match session::visit(&app, &headers).await?.and_then(|page| first_page(&app, &page.viewer)) {
+        Some(address) => Ok(Redirect::to(&address).into_response()),
+        None => ask(&app, StatusCode::OK, None),
+    }
+}
+
+/// `None` for an owner whose shop has left the config.
+fn first_page(app: &App, viewer: &Session) -> Option<String> {
+    match (viewer, app.engine.directory().shops().as_slice()) {
+        (Session::Owner(login), _) => {
+            app.engine.directory().has_shop(&login.shop).then(|| shop_link(&login.shop, "inbox"))
+        }
+        (Session::Operator, [only]) => Some(shop_link(&only.profile().id, "inbox")),
+        (Session::Operator, _) => Some("/inbox".into()),
+    }
+}
+
+fn ask(app: &App, status: StatusCode, refusal: Option<&str>) -> Outcome {
+    let page = SignIn { refusal, has_api_key: app.engine.directory().api_key().is_some() };
+    Ok((status, Html(page.render()?)).into_response())
+}
+
+pub async fn submit(
+    State(app): Shared,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    headers: HeaderMap,
+    content: Body,
+) -> Outcome {
+    let Form { key } = form::decode(&body::read(content, MOST_BYTES).await?)?;
+    let (source, limit) = (client::address(peer.ip(), &headers, app.proxies), &app.console.guesses);
+    // An owner's key needs no limit, so whoever shares an address with an owner cannot lock them out.
+    let viewer = match app.engine.store().login_with_key(owner_key_hash(&key)).await? {
+        Some(login) => Session::Owner(login),
+        None if limit.lock().spend(app.engine.now(), [(source, GUESSES)]).is_err() => {
+            let seconds = GUESSES.interval.as_secs();
+            let refusal = format!("Too many wrong keys. Try again in {seconds} seconds.");
+            return ask(&app, StatusCode::TOO_MANY_REQUESTS, Some(&refusal));
+        }
+        None if app.is_api_key(key.trim()) => {
+            limit.lock().reset(&source);
+            Session::Operator
+        }
+        None => {
+            return ask(&app, StatusCode::FORBIDDEN, Some("That key is wrong, or was revoked."));
+        }
+    };
+    let Some(address) = first_page(&app, &viewer) else {
+        return ask(&app, StatusCode::FORBIDDEN, Some("This key's shop is no longer here."));
+    };
+    Ok((session::open(&app, &viewer, &headers).await?, Redirect::to(&address)).into_response())
+}

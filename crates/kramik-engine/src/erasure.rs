@@ -42,12 +42,16 @@ impl Erasure {
         id: ConversationId,
     ) -> Result<(), StoreError> {
         self.runtime.store.erase(id).await?;
+        self.forget(account, address, id);
+        Ok(())
+    }
+
+    fn forget(&self, account: &AccountId, address: &Address, id: ConversationId) {
         if let Some(account) = self.registry.account(account) {
             account.state.lock().note_bot_paused(address, None);
         }
         self.mailboxes.send_if_awake(id, Mail::Wake);
         tracing::info!(conversation = id.0, "erased a customer's data");
-        Ok(())
     }
 
     /// Returns the confirmation code, or `None` if no configured app signed the request.
@@ -62,7 +66,8 @@ impl Erasure {
             if directory.may_sign_for(secret, account)
                 && let Some(conversation) = self.runtime.store.find(id, &address).await?
             {
-                self.erase(id, &address, conversation).await?;
+                self.runtime.store.erase_with_every_shop(conversation).await?;
+                self.forget(id, &address, conversation);
                 found_data = true;
             }
         }

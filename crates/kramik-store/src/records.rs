@@ -1,13 +1,9 @@
 //! What goes into the store and comes out of it.
 
 use bytes::Bytes;
-pub use kramik_core::conversation::{Snapshot, Writes};
-pub use kramik_core::inbox::{Entry, EntryKey, InboxEntry};
-pub use kramik_core::job::Job;
+use kramik_core::inbox::{Entry, EntryKey, InboxEntry};
 use kramik_core::lane::Part;
-pub use kramik_core::order::OrderWrite;
 use kramik_core::order::{Order, Taken};
-pub use kramik_core::responder::Missed;
 use kramik_core::{AccountId, Address, ConversationId, Timestamp};
 use serde::{Deserialize, Serialize};
 

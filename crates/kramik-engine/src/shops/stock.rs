@@ -26,19 +26,14 @@ impl Shops {
     pub async fn change_order(&self, from: &StoredOrder, to: Order) -> Result<(), StoreError> {
         let may_free_stock = to.status != from.order.status;
         self.runtime.store.change_order(from.order.clone(), to.clone()).await?;
-        self.announce_order(from.conversation, to);
+        let (conversation, order) = (from.conversation, Box::new(to));
+        self.mailboxes.send_if_awake(conversation, Mail::Input(Input::OrderChanged(order.clone())));
+        self.cluster.broadcast(&NodeMessage::OrderChanged { conversation, order });
         if let Some(shop) = self.registry.shop(&from.order.shop).filter(|_| may_free_stock) {
             self.announce_stock(&shop);
             self.reload_stock_now_or_later(&shop).await;
         }
         Ok(())
-    }
-
-    /// Tells the order's conversation, on whichever node it is awake, that the order has changed.
-    pub fn announce_order(&self, conversation: kramik_core::ConversationId, order: Order) {
-        let order = Box::new(order);
-        self.mailboxes.send_if_awake(conversation, Mail::Input(Input::OrderChanged(order.clone())));
-        self.cluster.broadcast(&NodeMessage::OrderChanged { conversation, order });
     }
 
     /// Tells the other nodes to read the shop's stock again.

@@ -1,9 +1,10 @@
 //! What became of a reply, as callers read it.
 
 use kramik_core::Timestamp;
+use kramik_core::inbox::{Entry, InboxEntry};
 use kramik_core::lane::{Part, PartState};
 use kramik_core::message::Message;
-use kramik_store::{Entry, InboxEntry, StoredReply};
+use kramik_store::StoredReply;
 use serde::Serialize;
 use utoipa::ToSchema;
 

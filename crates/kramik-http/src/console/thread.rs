@@ -1,11 +1,12 @@
 //! Turns a conversation's stored entries and parts into the bubbles of one page.
 
 use kramik_core::event::{Attachment, AttachmentKind, Context, Echo, Event, Signal};
+use kramik_core::inbox::{Entry, InboxEntry};
 use kramik_core::lane::{Part, PartState, TAG_PREFIX};
 use kramik_core::message::{Action, Author, Content, Message};
 use kramik_core::reply::{Button, Media, MediaKind};
 use kramik_core::{ReplyId, Timestamp};
-use kramik_store::{Entry, History, InboxEntry};
+use kramik_store::History;
 
 use super::badge::Badge;
 

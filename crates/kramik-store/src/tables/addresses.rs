@@ -92,8 +92,15 @@ pub(super) fn conversations_of_customer(
     sql.all(select, values![id], |row| row.get(0))
 }
 
-/// Leaves no address that leads to the conversation, or once did.
+/// Leaves no address that leads to the conversation, or once did. If its customer has a former
+/// conversation with another shop, the addresses lead there again, so that it can still be found.
 pub(super) fn delete(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
+    let select = "SELECT max(former.conversation)
+                  FROM addresses JOIN former_addresses AS former USING (account, address_json)
+                  WHERE addresses.conversation = ?1";
+    if let Some(former) = sql.scalar(select, values![id])? {
+        redirect(sql, id, former)?;
+    }
     sql.execute("DELETE FROM addresses WHERE conversation = ?1", values![id])?;
     sql.execute("DELETE FROM former_addresses WHERE conversation = ?1", values![id]).map(drop)
 }

@@ -1,6 +1,11 @@
 //! A conversation's state and its parts.
 
+use kramik_core::conversation::{Snapshot, Writes};
+use kramik_core::inbox::{EntryKey, InboxEntry};
+use kramik_core::job::Job;
 use kramik_core::lane::{Part, RECENT_PARTS};
+use kramik_core::order::OrderWrite;
+use kramik_core::responder::Missed;
 use kramik_core::{ConversationId, ReplyId, Timestamp};
 
 use super::inbox::inbox_entry;

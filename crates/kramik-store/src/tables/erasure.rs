@@ -1,18 +1,23 @@
 //! Erases what is stored of one customer.
 
 use kramik_core::event::Event;
+use kramik_core::inbox::Entry;
 use kramik_core::{Address, ConversationId, Timestamp};
 
 use super::addresses;
 use super::orders::stored_order;
 use crate::sql::{Sql, to_json, values};
-use crate::{Entry, Result, Store};
+use crate::{Result, Store};
 
 impl Store {
-    /// Empties this conversation, and any that its customer had with the account's other shops.
-    /// Orders stay, without their buyer. So do the entries' keys, or a webhook that Meta repeats
-    /// would bring a message back.
+    /// Empties the conversation. Its orders stay, without their buyer. So do its entries' keys, or a
+    /// webhook that Meta repeats would bring a message back.
     pub async fn erase(&self, id: ConversationId) -> Result<()> {
+        self.write(move |sql| erase(sql, id)).await
+    }
+
+    /// Also erases the conversations that the customer had with the account's other shops.
+    pub async fn erase_with_every_shop(&self, id: ConversationId) -> Result<()> {
         self.write(move |sql| {
             let conversations = addresses::conversations_of_customer(sql, id)?;
             conversations.into_iter().try_for_each(|id| erase(sql, id))

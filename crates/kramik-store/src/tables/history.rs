@@ -1,5 +1,6 @@
 //! Reads conversations for the console. Every query follows an index, and has a limit.
 
+use kramik_core::inbox::InboxEntry;
 use kramik_core::lane::{LaneState, Part};
 use kramik_core::order::Order;
 use kramik_core::{AccountId, Address, ConversationId, PartSeq, Timestamp};
@@ -8,7 +9,7 @@ use super::inbox::inbox_entry;
 use super::orders;
 use super::shops::{self, shop_of_conversation};
 use crate::sql::{Sql, values};
-use crate::{InboxEntry, Result, Store};
+use crate::{Result, Store};
 
 /// A conversation's position in the console's list: when a person last wrote in it, and its id for ties.
 pub type ListPlace = (Timestamp, ConversationId);

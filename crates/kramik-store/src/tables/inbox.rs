@@ -1,6 +1,7 @@
 //! Appending to conversations' inboxes, and reading them in order.
 
 use kramik_core::event::{Event, Signal};
+use kramik_core::inbox::{Entry, EntryKey, InboxEntry};
 use kramik_core::message::Author;
 use kramik_core::{AccountId, ConversationId, Timestamp};
 

@@ -3,9 +3,9 @@
 //! Claiming a job only moves its due time. So a job whose worker crashes comes due again, and every
 //! job runs at least once.
 
+use kramik_core::job::Job;
 use kramik_core::{ConversationId, Timestamp};
 
-use crate::records::Job;
 use crate::sql::{Sql, values};
 use crate::{Result, Store};
 

@@ -1,10 +1,10 @@
 //! The end of a conversation, for the website's chat widget.
 
+use kramik_core::inbox::InboxEntry;
 use kramik_core::lane::Part;
 use kramik_core::{AccountId, Address, ConversationId, PartSeq};
 
 use super::inbox::inbox_entry;
-use crate::records::InboxEntry;
 use crate::sql::{to_json, values};
 use crate::{Result, Store};
 

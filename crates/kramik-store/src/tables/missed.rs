@@ -2,8 +2,8 @@
 
 use kramik_core::ConversationId;
 use kramik_core::event::CustomerMessage;
+use kramik_core::responder::Missed;
 
-use crate::records::Missed;
 use crate::sql::{Sql, to_json, values};
 use crate::{Result, Store};
 

@@ -1,9 +1,9 @@
 //! Orders, the stock that they take, and a shop's other counts.
 
 use kramik_core::ConversationId;
-use kramik_core::order::{Order, OrderStatus, Taken};
+use kramik_core::order::{Order, OrderStatus, OrderWrite, Taken};
 
-use crate::records::{OrderQuery, OrderWrite, Sold, StoredOrder};
+use crate::records::{OrderQuery, Sold, StoredOrder};
 use crate::sql::{Row, Sql, from_json, to_json, values};
 use crate::{Result, Store, StoreError};
 

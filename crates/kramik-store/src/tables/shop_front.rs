@@ -1,9 +1,9 @@
 //! What the console shows beside the catalogue: failed photos, and the posts that customers ask about.
 
 use kramik_core::event::Event;
+use kramik_core::inbox::Entry;
 use kramik_core::{AccountId, Timestamp};
 
-use crate::records::Entry;
 use crate::sql::values;
 use crate::{Result, Store};
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use kramik_core::AccountId;
 use kramik_core::event::{Context, Event};
+use kramik_core::inbox::Entry;
 use kramik_store::*;
 
 use crate::samples::*;

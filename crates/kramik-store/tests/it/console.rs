@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use kramik_core::conversation::Writes;
 use kramik_core::event::{CustomerMessage, Event};
+use kramik_core::inbox::{Entry, EntryKey};
 use kramik_core::lane::PartState;
 use kramik_core::order::{Order, OrderStatus};
+use kramik_core::responder::Missed;
 use kramik_core::{AccountId, Address, PartSeq};
 use kramik_store::*;
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use kramik_core::conversation::{Snapshot, Writes};
 use kramik_core::event::{CustomerMessage, Event};
+use kramik_core::inbox::Entry;
 use kramik_core::lane::{PartState, RECENT_PARTS};
 use kramik_core::order::{Order, OrderStatus};
 use kramik_core::{AccountId, Address, ConversationId, ReplyId, Timestamp};

@@ -1,6 +1,7 @@
 //! The stories of the contract that concern exported orders.
 
-use kramik_core::order::Order;
+use kramik_core::conversation::Writes;
+use kramik_core::order::{Order, OrderWrite};
 use kramik_store::*;
 
 use crate::samples::*;

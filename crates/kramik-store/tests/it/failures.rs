@@ -1,6 +1,7 @@
 //! The stories of the contract in which one write fails for good.
 
 use kramik_core::ConversationId;
+use kramik_core::conversation::Writes;
 use kramik_core::lane::PartState;
 use kramik_core::order::Order;
 use kramik_store::*;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use kramik_core::conversation::Writes;
+use kramik_core::job::Job;
 use kramik_store::*;
 
 use crate::samples::*;

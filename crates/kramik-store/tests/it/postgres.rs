@@ -1,6 +1,7 @@
 //! What is particular to a shared store. `KRAMIK_POSTGRES_CA` is the certificate that signed the
 //! test server's own.
 
+use kramik_core::conversation::Writes;
 use kramik_core::lane::PartState;
 use kramik_core::{AccountId, ConversationId};
 use kramik_store::*;

@@ -1,9 +1,12 @@
 //! Records to put in a store.
 
+use kramik_core::conversation::Writes;
 use kramik_core::event::{CustomerMessage, Event};
+use kramik_core::inbox::{Entry, EntryKey};
+use kramik_core::job::Job;
 use kramik_core::lane::{Part, PartState, Retries};
 use kramik_core::message::{Author, Content, Outgoing};
-use kramik_core::order::{Order, OrderItem};
+use kramik_core::order::{Order, OrderItem, OrderWrite};
 use kramik_core::{AccountId, Address, ConversationId, PartSeq, ReplyId, Timestamp};
 use kramik_store::*;
 

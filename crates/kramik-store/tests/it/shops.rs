@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kramik_core::conversation::Writes;
 use kramik_core::event::{Context, Echo, Event, Signal};
 use kramik_core::order::Order;
 use kramik_core::{AccountId, ConversationId};
@@ -73,11 +74,20 @@ async fn erasure_reaches_the_conversation_with_an_earlier_shop(store: TestStore)
     // Only the orders keep these conversations now.
     store.forget_before(NOW + Duration::from_hours(1)).await.unwrap();
 
-    store.erase(store.find(&account(), &customer("7")).await.unwrap().unwrap()).await.unwrap();
-    store.erase(pairs[1].0).await.unwrap();
-    let orders = store.orders(OrderQuery { limit: 9, ..OrderQuery::default() }).await.unwrap();
-    let has_customer: Vec<_> = orders.iter().map(|stored| stored.order.has_customer()).collect();
-    assert_eq!(has_customer, [false, false, true]);
+    let erase_everywhere = async |who| {
+        let current = store.find(&account(), &customer(who)).await.unwrap().unwrap();
+        store.erase_with_every_shop(current).await.unwrap();
+    };
+    let orders_with_a_buyer = async || {
+        let orders = store.orders(OrderQuery { limit: 9, ..OrderQuery::default() }).await.unwrap();
+        orders.iter().map(|stored| stored.order.has_customer()).collect::<Vec<_>>()
+    };
+    erase_everywhere("7").await;
+    // The later shop's owner must not reach into the earlier shop's orders.
+    store.erase(pairs[1].1).await.unwrap();
+    assert_eq!(orders_with_a_buyer().await, [false, true, true]);
+    erase_everywhere("8").await;
+    assert_eq!(orders_with_a_buyer().await, [false, false, true]);
     assert_eq!(listed(&store, None).await, [pairs[2].1, pairs[2].0]);
 }
 

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use kramik_core::Timestamp;
+use kramik_core::inbox::Entry;
 use kramik_core::lane::{LaneState, Part};
 use kramik_core::order::Order;
+use kramik_core::responder::Missed;
 use kramik_shop::Chat;
 use kramik_shop::owner::Edits;
-use kramik_store::{Entry, Format, Location, Missed, PostgresUrl};
+use kramik_store::{Format, Location, PostgresUrl};
 use reqwest::Method;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use kramik_core::event::{CustomerMessage, Event};
+use kramik_core::inbox::{Entry, EntryKey};
 use kramik_core::{AccountId, Address};
-use kramik_store::{Entry, EntryKey, Location, NewEntry, Store};
+use kramik_store::{Location, NewEntry, Store};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 

@@ -26,7 +26,9 @@ fn fault(chat: &Chat, message: &Intended, caller: &WaitingCaller) -> Option<&'st
             Some("left after its caller had gone")
         }
         CallerEnding::Told(PartState::Accepted)
-            if message.copies.is_empty() && message.calls.iter().all(|it| it.result.is_err()) =>
+            if message.copies.is_empty()
+                && message.calls.iter().all(|it| it.result.is_err())
+                && !chat.has_lookalike_receipt() =>
         {
             Some("was reported as accepted, and Meta never had it")
         }

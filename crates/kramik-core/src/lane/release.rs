@@ -105,7 +105,9 @@ impl Lane {
         if at < self.parts[index].queued_at {
             return Ok(Release::Free);
         }
-        if release == Release::Deadline {
+        // A watermark from after the part left shows that receipts come, even if it proved nothing.
+        let watermark = self.state.delivered_watermark.max(self.state.read_watermark);
+        if release == Release::Deadline && watermark <= before.journey.dispatched_at {
             let echoed = before.journey.echoed_at.is_some();
             self.state.ceiling = if echoed { SignalLevel::Echoes } else { SignalLevel::Nothing };
         }

@@ -2,7 +2,7 @@
 
 use kramik_core::Channel;
 use kramik_core::account::{Account, Ordering, Policy, SignalLevel};
-use kramik_core::event::{Echo, Signal};
+use kramik_core::event::{Echo, Receipt, ReceiptKind, Signal};
 use kramik_core::lane::{Call, Input, LaneState, Notice, Release};
 use kramik_core::message::MediaHandle;
 
@@ -211,4 +211,21 @@ fn the_watermark_for_a_persons_message_does_not_release_the_next_part() {
     rig.wait(500);
     rig.receipt(Vec::new(), Some(rig.now));
     rig.assert_sent(&["one", "two"]);
+}
+
+#[test]
+fn a_watermark_that_fits_an_earlier_part_too_keeps_the_lane_waiting_for_receipts() {
+    let mut rig = Rig::messenger();
+    rig.reply(&["one", "two", "three", "four"]);
+    rig.echo();
+    rig.wait(100);
+    rig.deliver();
+    rig.accept();
+    rig.wait(500);
+    // This is for "two", whose echo was lost, but the lane can only be sure that it covers "one".
+    let (kind, watermark) = (ReceiptKind::Read, Some(rig.now));
+    rig.tell(Input::Signal(Signal::Receipt(Receipt { kind, message_ids: Vec::new(), watermark })));
+    rig.next_send_leaves_in(9500);
+    rig.accept();
+    rig.next_send_leaves_in(10_000);
 }

@@ -3,6 +3,7 @@
 
 use kramik_bench::CallerEnding;
 use kramik_core::lane::PartState;
+use kramik_sim::WebhookKind;
 
 use super::chat::{Chat, Intended, WaitingCaller, decided_at};
 use super::{Broken, Verdict};
@@ -19,8 +20,11 @@ pub fn callers_are_not_misled(chat: &Chat) -> Verdict {
 
 fn fault(chat: &Chat, message: &Intended, caller: &WaitingCaller) -> Option<&'static str> {
     let gone_at = caller.ended_at.min(caller.deadline);
-    let any_call_failed = message.calls.iter().any(|call| call.result.is_err())
-        || chat.world.log().failed_uploads.iter().any(|&at| at <= caller.ended_at);
+    let any_call_failed =
+        message.calls.iter().any(|call| match &call.result {
+            Ok(id) => id.as_ref().is_some_and(|id| chat.signal(WebhookKind::Failed, id).is_some()),
+            Err(_) => true,
+        }) || chat.world.log().failed_uploads.iter().any(|&at| at <= caller.ended_at);
     match caller.ending {
         _ if message.calls.iter().any(|call| gone_at < decided_at(call)) => {
             Some("left after its caller had gone")

@@ -105,13 +105,16 @@ impl Lane {
         if at < self.parts[index].queued_at {
             return Ok(Release::Free);
         }
-        // A watermark from after the part left shows that receipts come, even if it proved nothing.
-        let watermark = self.state.delivered_watermark.max(self.state.read_watermark);
-        if release == Release::Deadline && watermark <= before.journey.dispatched_at {
+        if release == Release::Deadline && !self.has_watermark_after(before) {
             let echoed = before.journey.echoed_at.is_some();
             self.state.ceiling = if echoed { SignalLevel::Echoes } else { SignalLevel::Nothing };
         }
         Ok(release)
+    }
+
+    /// A watermark from after the part left shows that receipts come, even if it proved nothing.
+    pub(super) fn has_watermark_after(&self, part: &Part) -> bool {
+        part.journey.dispatched_at < self.state.delivered_watermark.max(self.state.read_watermark)
     }
 
     /// Tells the account which sends got no signal in time, so that it stops relying on that

@@ -96,7 +96,9 @@ impl Lane {
                 // This part's signals are overdue already, so the next part does not wait for them
                 // again.
                 // A held receipt shows that signals do come, and only lacked a part to match.
-                if !self.state.held.iter().any(|(_, held)| matches!(held, Signal::Receipt(_))) {
+                let holds_receipt =
+                    self.state.held.iter().any(|(_, held)| matches!(held, Signal::Receipt(_)));
+                if !holds_receipt && !self.has_watermark_after(&self.parts[index]) {
                     self.state.ceiling = SignalLevel::Nothing;
                 }
             }

@@ -1,6 +1,7 @@
 //! Sends that may or may not have arrived.
 
 use kramik_core::account::{OnUnknown, Policy};
+use kramik_core::event::{Receipt, ReceiptKind, Signal};
 use kramik_core::lane::{Input, Notice, PartState};
 use kramik_core::send::{Failure, ListedMessage, SendError};
 use kramik_core::{Channel, Timestamp};
@@ -101,4 +102,17 @@ fn a_listed_photo_that_may_be_an_abandoned_parts_does_not_prove_the_next() {
     rig.wait(10_000);
     rig.tell(Input::History { seq: rig.last().seq, listed: Some(vec![first]) });
     rig.assert_sent(&["[a]", "[b]", "[b]"]);
+}
+
+#[test]
+fn proof_by_history_keeps_the_wait_for_receipts_if_a_watermark_came_meanwhile() {
+    let mut rig = Rig::messenger();
+    rig.reply(&["one", "[photo]", "three"]);
+    rig.echo();
+    rig.deliver();
+    rig.wait(500);
+    let (kind, watermark, listed) = (ReceiptKind::Read, Some(rig.now), a_photo_at(rig.now));
+    rig.tell(Input::Signal(Signal::Receipt(Receipt { kind, message_ids: Vec::new(), watermark })));
+    reset_then_list(&mut rig, listed);
+    rig.next_send_leaves_in(10_000);
 }

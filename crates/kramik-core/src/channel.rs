@@ -49,7 +49,7 @@ pub struct ChannelSpec {
     pub signal_fields: &'static str,
     /// Whether sent messages can be listed, to learn if one of them arrived.
     pub has_history: bool,
-    /// Without it, the typing indicator ends only with a message or by lapsing.
+    /// Without a `typing_off` call, the indicator ends only with a message or by lapsing.
     pub has_typing_off: bool,
     pub has_media_template: bool,
     pub has_utility_templates: bool,
@@ -233,9 +233,9 @@ const WEBSITE: ChannelSpec = ChannelSpec {
     has_window: false,
     screen_reports: true,
     has_human_agent_tag: false,
-    // Nobody else sets a pace here.
+    // A website has no outside rate limit.
     calls_per_second: 100_000,
-    // No Meta shrinks the picture on its way, and the words wait for it on the visitor's own link.
+    // Pictures are small, since nobody shrinks them on the way and the text waits for them to load.
     media: MediaLimits { image_bytes: 300_000, longest_side: 1080, ..MESSENGER.media },
     ..MESSENGER
 };

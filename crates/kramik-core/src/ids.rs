@@ -40,8 +40,8 @@ text_id! {
 }
 
 impl ReplyId {
-    /// Ids begin with the time, which keeps the database's index compact. One opens nothing
-    /// without the API key, so `random` need not be secret.
+    /// Ids begin with the time, which keeps the database's index compact. An id is useless without
+    /// the API key, so `random` need not be secret.
     pub fn generate(now: Timestamp, random: u64) -> Self {
         Self::new(format!("rep_{:012x}{random:016x}", now.millis()))
     }

@@ -21,12 +21,14 @@ pub struct Outgoing {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Caller {
-    /// By looking the reply up, if at all.
+    /// The caller looks the reply up later, if at all.
     #[default]
     Detached,
-    /// It holds its connection open for Meta's answer. A part that has not left by then never will.
+    /// The caller holds its connection open for Meta's answer. A part that has not left by this
+    /// time never will.
     WaitingUntil(Timestamp),
-    /// It was answered with an id of our making. Its text lingers, in case more follows.
+    /// The caller was answered at once, with an id of our making. Its text waits briefly, in case
+    /// more follows.
     Answered { linger_ms: u16, longest_linger_ms: u16 },
 }
 
@@ -81,14 +83,14 @@ pub enum Action {
     /// A menu that opens on a tap. It takes no header.
     List(Vec<Choice>),
     Link(Link),
-    /// It takes no header.
+    /// Slides side by side. A carousel takes no header.
     Carousel(Vec<Slide>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
     pub title: String,
-    /// Only a list shows it.
+    /// Only a list shows the description.
     pub description: Option<String>,
     pub payload: String,
 }
@@ -118,7 +120,7 @@ pub struct Verbatim {
     /// Equal for two texts whose calls differ in nothing else, and that can thus be one. Media has
     /// one where a text can become its caption.
     pub join_key: Option<String>,
-    /// It has quick replies, so no text may be added after it.
+    /// The call has quick replies, so no text may be added after it.
     pub ends_bubble: bool,
     /// What the bot wrote in the field that would have held our tag.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -20,8 +20,8 @@ pub enum Permission {
     Utility,
 }
 
-/// `last_heard` is on Meta's clock. With none, the customer may have written before Kramik was
-/// installed, so the message goes and Meta judges.
+/// `last_heard` is when the customer last wrote, on Meta's clock. If that is unknown, they may have
+/// written before Kramik was installed, so the message is sent and Meta judges.
 pub fn judge(
     spec: &ChannelSpec,
     message: &Message,

@@ -25,7 +25,8 @@ pub struct Verdict {
     pub media: Vec<MediaHandle>,
 }
 
-/// What the caller is owed that the store does not keep.
+/// Meta's answer and the media of a send's last attempt. The caller needs both, and the store keeps
+/// neither.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct LastAttempt {
     answer: Option<PlainAnswer>,
@@ -65,7 +66,8 @@ impl LastAttempt {
     }
 }
 
-/// The part is `None` when another node made the call. It is then read from the store.
+/// How a send ended, as its caller is told. The part is `None` when another node made the call, and
+/// is then read from the store.
 pub(crate) type Ending = (Option<Part>, LastAttempt);
 
 pub(crate) struct Callers {
@@ -118,8 +120,8 @@ impl Callers {
         }
     }
 
-    /// No caller outlives the restart of a lone node. Among several, one that is not known to
-    /// have left may be waiting on another.
+    /// Whether the reply's caller still waits. No caller outlives the restart of a lone node. In a
+    /// cluster, a caller that is not known to have left may be waiting on another node.
     pub fn is_waiting(&self, reply: &ReplyId) -> bool {
         self.waiting.lock().contains_key(reply)
             || self.is_clustered && !self.departed.lock().contains(reply)

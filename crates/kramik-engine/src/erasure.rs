@@ -1,4 +1,4 @@
-//! Erases a customer's data, at the owner's word or at Meta's.
+//! Erases a customer's data when the shop's owner or Meta asks for it.
 
 use std::sync::Arc;
 
@@ -34,7 +34,8 @@ impl Deletion {
 }
 
 impl Erasure {
-    /// Replies that have not left never will, on whichever node they wait: its next commit fails.
+    /// Erases one conversation. Its unsent replies never leave, whichever node holds them, because
+    /// that node's next commit fails.
     pub async fn erase(
         &self,
         account: &AccountId,

@@ -43,7 +43,8 @@ pub(crate) struct Forwarding {
     jobs: Arc<Jobs>,
     http: reqwest::Client,
     links: Mutex<HashMap<AccountId, Arc<BotLink>>>,
-    /// The queues that have a task, and whether more came since that task last looked.
+    /// The queues that have a task, and whether more events came since that task last read its
+    /// queue.
     running: Mutex<HashMap<ForwardQueue, bool>>,
 }
 
@@ -163,7 +164,8 @@ impl Forwarding {
             }
         }
         self.running.lock().remove(&queue);
-        // If the account has a new lease here already, its sweep left the queue to this task.
+        // If this node has leased the account again, the sweep found this task still running and
+        // started no other.
         if self.registry.driven_account(&queue.account).is_some() {
             self.drain(queue);
         }
@@ -198,7 +200,7 @@ impl Forwarding {
             }
             wait = LONGEST_RETRY_WAIT.min(wait * 2);
         }
-        // Giving up here would offer the bot the same event again.
+        // Wait for the database, since an event that is not marked as forwarded is offered again.
         until_available(ending, || self.runtime.store.finish_forward(next.id)).await?;
         Ok(true)
     }

@@ -41,7 +41,8 @@ impl AccountHealth {
 
     pub fn report_signals_lost(&self, account: &LiveAccount, level: SignalLevel) {
         let spec = account.channel.spec();
-        // Where the screen itself reports, missing receipts only mean that visitors have left.
+        // On a website, receipts come from the browser, so missing ones only mean that visitors
+        // left.
         if spec.screen_reports {
             return;
         }
@@ -55,7 +56,7 @@ impl AccountHealth {
             account.id, spec.signal_fields
         );
         self.jobs.alert(&Alert::for_operator("signals_missing", &account.id, text));
-        // A dropped subscription shows itself in just this way.
+        // Missing echoes and receipts can mean that Meta has dropped the webhook subscription.
         account.check_now.notify_one();
     }
 }

@@ -16,7 +16,8 @@ use crate::registry::LiveAccount;
 use crate::runner::{Introduction, Runners};
 use crate::runtime::Runtime;
 
-/// Meta batches up to 1,000. If a later write fails, Meta's retry finds the earlier ones duplicates.
+/// A webhook can hold 1,000 events. If a later write fails, Meta sends the webhook again, and the
+/// events that were stored count as duplicates.
 const ENTRIES_PER_WRITE: usize = 100;
 
 pub(crate) struct Inbox {
@@ -35,7 +36,7 @@ pub(crate) struct Arrival {
 pub(crate) enum ArrivalTyping {
     None,
     Started(JoinHandle<Outcome>),
-    /// Another node drives the account, and only it knows whether there is room for the call.
+    /// The typing call is left to the node that drives the account, which tracks its rate limit.
     Owed,
 }
 
@@ -52,7 +53,7 @@ pub(crate) fn reply_key(id: &ReplyId) -> EntryKey {
 }
 
 impl Arrival {
-    /// With no typing call, and nothing to forward.
+    /// An arrival with no typing call, and nothing to forward.
     pub fn new(
         account: &Arc<LiveAccount>,
         addresses: Vec<Address>,
@@ -148,7 +149,7 @@ impl Inbox {
             }
             Appended::StoredWithoutConversation => Admission::Stored(None),
             Appended::Duplicate { conversation } => {
-                // Memory did not know the duplicate, so the conversation must take the indicator back.
+                // Typing was started for a duplicate, so the conversation must turn it off again.
                 if let Some((conversation, call)) = conversation.zip(typing) {
                     self.runners.post(
                         account,
@@ -162,7 +163,8 @@ impl Inbox {
         }
     }
 
-    /// Appends an entry that has no duplicates to fear, and cannot be refused.
+    /// Appends an entry under a fresh key. It is never a duplicate, and a full conversation still
+    /// takes it.
     pub async fn append_command(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,

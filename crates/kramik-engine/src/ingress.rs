@@ -63,8 +63,8 @@ impl Ingress {
                 is_signed_by_another_app = true;
                 continue;
             }
-            // Echoes and receipts are what empties the lanes, so they always get in. Once one of an
-            // account's events is refused, its later ones must not overtake it.
+            // An overloaded account still takes echoes and receipts, since they release its waiting
+            // messages. Once one of its events is refused, its later ones must not overtake it.
             if !matches!(inbound.event, Event::Signal(_))
                 && (overloaded.contains(&&account.id) || account.check_room(now).is_err())
             {

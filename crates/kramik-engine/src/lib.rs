@@ -9,7 +9,7 @@
 //! This crate is internal. Kramik offers a command, a config file and HTTP routes; nothing here
 //! is covered by its compatibility promise.
 
-// The ground that the rest stands on.
+// Helpers that every other module uses.
 mod clock;
 mod digest;
 mod metrics;

@@ -1,4 +1,4 @@
-//! The way to each conversation that has a task on this node.
+//! A mailbox for each conversation that has a task on this node.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 pub(crate) enum Mail {
-    /// An entry that has just been stored. It rides along only to spare a read.
+    /// An entry that has just been stored. It is included so that the task need not read it back.
     Appended {
         address: Address,
         entry: Box<InboxEntry>,
@@ -54,7 +54,7 @@ impl Mailboxes {
         Some((mail, receiver))
     }
 
-    /// For news that a conversation with no task will read from the store.
+    /// Drops the mail if the conversation has no task, since it then reads the news from the store.
     pub fn send_if_awake(&self, id: ConversationId, mail: Mail) {
         if let Some(mailbox) = self.0.lock().get(&id) {
             let _ = mailbox.sender.send(mail);
@@ -77,7 +77,8 @@ impl Mailboxes {
         is_empty
     }
 
-    /// For a task that gives up with work left, which the store still holds.
+    /// Closes the mailbox even if it holds mail. The store still has the work that the mail stood
+    /// for.
     pub fn close(&self, id: ConversationId) {
         self.0.lock().remove(&id);
     }

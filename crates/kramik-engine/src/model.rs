@@ -13,7 +13,7 @@ const LONGEST_QUESTION_CHARS: usize = 1000;
 const MOST_ANSWER_TOKENS: u32 = 200;
 const MILLIS_PER_DAY: i64 = 86_400_000;
 
-/// In every case the owner is called instead.
+/// Why the model gave no answer. In every case the shop's owner is called instead.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     #[error("the model did not answer within the deadline")]

@@ -25,11 +25,11 @@ use crate::replies::{Replies, SubmitError};
 use crate::runner::Runners;
 use crate::settings::FrontMode;
 
-/// How long a caller's part may wait to leave.
+/// How long a send may wait for its turn while its caller holds the connection open.
 const DISPATCH_WITHIN: Duration = Duration::from_secs(15);
 /// Another node's message that a send has ended can be lost.
 const STORE_POLL_INTERVAL: Duration = Duration::from_secs(2);
-/// Longer than a send can stay open. Only a database that is away makes a caller wait so long.
+/// How long a caller waits for its send's result. Only a database outage takes this long.
 const LONGEST_WAIT: Duration = Duration::from_secs(180);
 
 pub struct Relay {
@@ -43,7 +43,8 @@ pub struct Bot(Holder);
 
 #[derive(Clone)]
 enum Holder {
-    /// Several, where a Page's token also serves its Instagram account. The Page comes first.
+    /// The accounts that the token serves. A Page's token can also serve its Instagram account, and
+    /// then the Page comes first.
     Accounts(Vec<Sender>),
     /// An app token, `app-id|app-secret`.
     App(SecretString),
@@ -68,7 +69,8 @@ pub enum Relayed {
     Waiting(Waiting),
 }
 
-/// A send that has its place. Dropping this withdraws the send, unless it has left.
+/// A stored send whose caller waits for the result. Dropping this withdraws the send, unless it has
+/// left.
 pub struct Waiting {
     relay: Arc<Relay>,
     reply: ReplyId,
@@ -145,7 +147,7 @@ impl Relay {
         }
     }
 
-    /// The channel in whose terms a call to `node` is written.
+    /// The channel whose API format a call to `node` uses.
     pub fn dialect(&self, bot: &Bot, node: &str) -> Option<Channel> {
         let Holder::Accounts(senders) = &bot.0 else { return None };
         let named = senders.iter().find(|sender| sender.account.id.as_str() == node);
@@ -183,9 +185,9 @@ impl Relay {
         Ok(Some(sender.clone()))
     }
 
-    /// Starts a sender action on its way to Meta. The conversation is told of typing, so that it is
-    /// never the last thing to land. `None` means that there was no room for the action under the
-    /// rate limit, or that it was left to the node which knows whether there is.
+    /// Sends a sender action, such as `typing_on`, to Meta. The conversation is told of typing, so
+    /// that the indicator never lands after the reply. `None` means that the rate limit had no room
+    /// for the action, or that it was left to the node which drives the account.
     pub async fn send_action(
         &self,
         sender: &Sender,
@@ -221,7 +223,7 @@ impl Relay {
         Some(answer)
     }
 
-    /// Returns once the send is stored, and so has its place.
+    /// Returns once the send is stored, which fixes its place in the conversation.
     pub async fn send(
         self: &Arc<Self>,
         Sender { account, .. }: &Sender,
@@ -261,7 +263,8 @@ impl Relay {
     }
 }
 
-/// A caller that has its answer cannot be told that its text was too long, so the text is split.
+/// Splits a text that is too long. In queued mode the caller is answered before Meta could refuse
+/// it.
 fn fitted(call: Verbatim, channel: Channel) -> Result<Vec<Message>, ComposeError> {
     let limit = channel.spec().text;
     let Some(text) = call.text.clone().filter(|text| !limit.fits(text)) else {

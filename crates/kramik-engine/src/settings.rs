@@ -16,7 +16,7 @@ use url::Url;
 
 use crate::catalogue::ShopRevision;
 
-/// These hold until the server stops.
+/// The settings that cannot change until the server stops.
 pub struct StartSettings {
     pub hosts: Hosts,
     pub api_version: String,
@@ -26,7 +26,7 @@ pub struct StartSettings {
     pub retention: Option<Duration>,
 }
 
-/// These can be replaced while the server runs.
+/// The settings that can be replaced while the server runs.
 #[derive(Default)]
 pub struct Settings {
     pub accounts: Vec<AccountSettings>,
@@ -131,7 +131,7 @@ impl ResponderSettings {
 pub enum Audience {
     #[default]
     Everybody,
-    /// With an empty list, the shop is off.
+    /// Only the customers with these ids. With an empty list, the shop is off.
     Only(Vec<String>),
 }
 
@@ -169,7 +169,7 @@ pub struct ModelSettings {
     pub model: String,
     pub api_key: Option<SecretString>,
     pub deadline: Duration,
-    /// For each shop.
+    /// The most calls that each shop may make in a day.
     pub daily_cap: u32,
 }
 
@@ -179,7 +179,7 @@ pub enum FrontMode {
     /// When Meta has answered.
     #[default]
     Direct,
-    /// Once it is stored.
+    /// Once the send is stored.
     Queued { linger_ms: u16, longest_linger_ms: u16 },
 }
 

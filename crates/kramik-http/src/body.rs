@@ -12,7 +12,8 @@ use tokio::time::{Instant, timeout_at};
 /// How long a caller may go without sending any of its body.
 const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 const LONGEST_UPLOAD: Duration = Duration::from_mins(5);
-/// Nearly every webhook is smaller, so large bodies can never crowd them out.
+/// A body up to this size takes nothing from `ROOM`. Nearly every webhook is smaller, so large
+/// bodies can never crowd webhooks out.
 const ALWAYS_ROOM_FOR: usize = 32_000;
 /// The bytes that all larger bodies may take together while they arrive.
 static ROOM: Semaphore = Semaphore::const_new(256_000_000);

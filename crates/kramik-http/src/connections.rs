@@ -14,10 +14,10 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-/// Further callers wait in the system's backlog.
+/// Past this many connections, callers wait in the system's listen backlog.
 const MOST_CONNECTIONS: usize = 20_000;
-/// For a request's headers, and so also between requests. Longer than the 60 s for which load
-/// balancers keep an idle connection, so that they close it and never race our closing.
+/// How long to wait for a request's headers, and so also between requests. Load balancers keep an
+/// idle connection for 60 s, so they close it first and never race our closing.
 const LONGEST_IDLE: Duration = Duration::from_secs(75);
 const MOST_HEADER_BYTES: usize = 64 * 1024;
 const WAIT_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
@@ -38,7 +38,7 @@ pub async fn serve(listener: TcpListener, routes: Router, stopping: Cancellation
                 continue;
             }
         };
-        // Without it an answer is only slower.
+        // If this fails, answers are only slower.
         let _ = stream.set_nodelay(true);
         let routes = TowerToHyperService::new(routes.clone());
         let service = service_fn(move |mut request| {

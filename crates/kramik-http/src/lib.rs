@@ -34,7 +34,7 @@ struct App {
 }
 
 impl App {
-    /// With no key configured, nothing is the key.
+    /// Always false if no API key is configured.
     fn is_api_key(&self, offered: &str) -> bool {
         self.engine.directory().api_key().is_some_and(|key| is_secret(key, offered))
     }
@@ -58,7 +58,7 @@ pub fn routes(engine: Arc<Engine>, public_url: Option<Url>, proxies: Option<u8>)
         .with_state(app)
 }
 
-/// The cause goes to the log only, since anybody can ask.
+/// The cause of a failure goes only to the log, since anybody can call this route.
 async fn health(State(app): Shared) -> (StatusCode, &'static str) {
     match app.engine.store().check_health().await {
         Ok(()) => (StatusCode::OK, "ok\n"),

@@ -10,7 +10,7 @@ use kramik_meta::signature;
 
 use super::{Shared, body};
 
-/// Above the 3 MB that Meta gives as its largest body.
+/// The limit on a webhook's body. Meta gives 3 MB as its largest.
 const MOST_BYTES: usize = 4_000_000;
 
 type Answer = (StatusCode, String);

@@ -8,7 +8,7 @@ use kramik_engine::Engine;
 
 const FAILURES_LOGGED: usize = 5;
 
-/// `shop` narrows it to one shop's photos.
+/// With `shop`, only that shop's photos are uploaded.
 pub fn upload(engine: &Arc<Engine>, shop: Option<&str>) -> impl Future<Output = ()> + use<> {
     let mut preupload = engine.media.preupload(shop);
     async move {

@@ -114,7 +114,8 @@ impl Server {
 
     /// Whatever is unsent stays in the store, and goes out after the next start.
     pub async fn stop(mut self) {
-        // First, so that callers who wait here get their answers from the node that takes over.
+        // Hand the accounts over first, so that waiting callers are answered by the node that takes
+        // them.
         self.engine.resign().await;
         self.watchers.clear();
         self.stopping.cancel();

@@ -33,7 +33,8 @@ type FileStamp = Option<(SystemTime, u64)>;
 pub struct Watcher {
     source: ShopSource,
     read: FileStamp,
-    /// The hash of the last sound version on this disk. A file that is only touched is no news.
+    /// The hash of the last version that could be read, so that a file which is only touched is
+    /// ignored.
     contents: Option<String>,
     problem_at_start: Option<String>,
 }
@@ -153,7 +154,8 @@ impl Watcher {
         }
     }
 
-    /// Returns false if it must be offered again, because the database is away.
+    /// Hands the file to the engine. Returns false if the database is away and it must be tried
+    /// again.
     async fn offer_file(&mut self, engine: &Engine) -> bool {
         let (id, source) = (&self.source.options.profile.id, self.source.clone());
         let Ok(file) = tokio::task::spawn_blocking(move || source.file()).await else {

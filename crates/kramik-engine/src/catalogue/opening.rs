@@ -30,7 +30,7 @@ pub enum OpeningError {
 
 pub struct Opening {
     pub profile: Arc<ShopProfile>,
-    /// Or why it could not be had.
+    /// The shop's product file, or why it could not be read.
     pub file: Result<FileCopy, String>,
     /// Whether other nodes, with files of their own, can use the store.
     pub is_shared: bool,
@@ -38,7 +38,7 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// Stores the file if it is news.
+    /// Opens the shop, and stores the file if it is a new version.
     pub async fn open(self, store: &Store) -> Result<Opened, OpeningError> {
         let (id, failed) = (self.profile.id.clone(), CatalogueError::Store);
         let opening = Arc::new(self);

@@ -35,7 +35,7 @@ pub enum CatalogueError {
 pub struct ShopRevision {
     pub shop: Arc<Shop>,
     pub edits: Edits,
-    /// Without its bytes, which stay in the store.
+    /// The sheet that this revision was made from. Its bytes stay in the store.
     pub sheet: Sheet,
     pub skipped: Vec<RowIssue>,
     pub(crate) number: i64,
@@ -61,7 +61,8 @@ impl From<Import> for Contents {
 }
 
 impl ShopRevision {
-    /// `None` unless this was made from that sheet, and no sale has started or ended since.
+    /// The sheet's contents, rebuilt from this revision. `None` if the revision was made from
+    /// another sheet, or if a sale has started or ended since.
     fn contents_of(&self, sheet: &Sheet, now: Timestamp) -> Option<Contents> {
         (self.sheet.hash == sheet.hash && self.changes_at.is_none_or(|at| now < at)).then(|| {
             let mut catalog = self.shop.catalog().clone();
@@ -106,8 +107,8 @@ impl FileCopy {
         stored.files.first().is_some_and(|last| last.hash == self.sheet.hash)
     }
 
-    /// Whether another node has had a later version. Its time alone cannot tell, since a deploy
-    /// can give an old file a new time.
+    /// Whether another node has had a later version of the file. The modification time alone cannot
+    /// tell, since a deploy can give an old file a new time.
     pub(crate) fn is_behind(&self, stored: &StoredCatalogue) -> bool {
         stored.files.iter().any(|seen| seen.hash == self.sheet.hash)
             || stored.files.first().is_some_and(|last| self.modified_at < last.modified_at)
@@ -128,8 +129,8 @@ pub(crate) fn read(
         .map_err(|cause| CatalogueError::BadSheet { name: sheet.name.clone(), cause })
 }
 
-/// Empty if the stored sheet can no longer be read, as after a change of currency. A new sheet
-/// must be able to replace it all the same.
+/// The stored sheet's catalogue. It is empty if that sheet can no longer be read, as after a change
+/// of currency, so that a new sheet can still replace it.
 pub(crate) fn old_catalog(
     profile: &ShopProfile,
     stored: Option<&StoredCatalogue>,

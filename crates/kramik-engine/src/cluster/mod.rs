@@ -32,7 +32,7 @@ pub(crate) struct Cluster {
     /// Only the holder of this lock claims or releases leases, so its list of them stays current.
     leases: Mutex<Leases>,
     pub heartbeat_now: Notify,
-    /// Stored work may be waiting of which this node was never told.
+    /// Asks for a sweep of the store, which may hold work that this node was never told of.
     pub sweep_now: Notify,
     /// Cancelled once this node has begun to stop.
     pub resigning: CancellationToken,
@@ -73,7 +73,7 @@ impl Cluster {
     pub async fn resign(&self) {
         self.resigning.cancel();
         if self.runtime.is_clustered() {
-            // Past this, the leases run out by themselves.
+            // There is no use in waiting longer, since the leases expire by then.
             let _ = tokio::time::timeout(kramik_store::LEASE, self.resigned.cancelled()).await;
         }
     }

@@ -7,11 +7,11 @@ use kramik_core::AccountId;
 use kramik_store::Heartbeat;
 use tokio::time::Instant;
 
-/// After the database has been away, every lease has run out, though no node has died. Each gets
-/// this long to come back, since only it knows the answers to the calls that it had open.
+/// After a database outage every lease has expired, though no node has died. Each node gets this
+/// long to reconnect, since only it knows the answers to the calls that it had open.
 const RECONNECT_GRACE: Duration = Duration::from_secs(3);
-/// An account that lies free for this long is taken even past one's share. During a deploy the
-/// other nodes may not have it in their config.
+/// An account that has had no lease for this long is claimed even past this node's share. During a
+/// deploy the other nodes may not have it in their config.
 const UNWANTED_AFTER: Duration = Duration::from_secs(2);
 /// The least time between two releases while the same nodes are alive. It keeps an account that no
 /// other node wants from being dropped and taken again and again.

@@ -19,9 +19,9 @@ use crate::runtime::{Runtime, until_available};
 
 const JOBS_AT_ONCE: usize = 64;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
-/// Longer than an attempt can take.
+/// How long a claimed job is hidden from other workers. No attempt takes this long.
 const CLAIM_LASTS: Duration = Duration::from_secs(15);
-/// Finds the jobs of a node that has died.
+/// How often to look for jobs unprompted, such as those of a node that has died.
 const POLL_INTERVAL: Duration = Duration::from_secs(5);
 /// The waits after the first failures. The last one is then repeated, for about a day in all.
 const RETRY_WAITS_SECONDS: [u64; 6] = [1, 5, 30, 120, 600, 1800];

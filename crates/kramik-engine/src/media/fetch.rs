@@ -23,7 +23,7 @@ pub struct Limits {
 }
 
 pub struct Fetched {
-    /// `None` if the content is still what the known origin says.
+    /// `None` if the content has not changed since it was last fetched.
     pub content: Option<Blob>,
     pub fresh_for: Duration,
     pub etag: Option<String>,

@@ -10,7 +10,7 @@ use kramik_core::channel::MediaLimits;
 use kramik_core::reply::MediaKind;
 use kramik_store::Blob;
 
-/// Above a phone's 50-megapixel mode. Decoded, that is 256 MB.
+/// The largest picture that is decoded. It allows a 50-megapixel phone photo, and takes 256 MB.
 const MOST_PIXELS: u64 = 64_000_000;
 const JPEG_QUALITY: u8 = 85;
 const LONGEST_FILE_NAME: usize = 100;
@@ -108,7 +108,8 @@ fn fit_image(blob: Blob, limits: &MediaLimits) -> Result<Blob, String> {
     encode(&on_white(picture), format, limits).map_err(damaged)
 }
 
-/// Eight bits to a channel, and nothing to see through. A chat's dark theme would show through.
+/// Whether the picture is opaque, with eight bits to a channel. A chat's dark theme would show
+/// through a transparent one.
 fn is_plain(picture: &DynamicImage) -> bool {
     match picture {
         DynamicImage::ImageRgba8(pixels) => pixels.pixels().all(|pixel| pixel[3] == u8::MAX),
@@ -127,7 +128,7 @@ fn on_white(picture: DynamicImage) -> RgbImage {
     })
 }
 
-/// A PNG stays one while that is small, since it may be a QR code or a chart.
+/// A PNG stays a PNG if the result is small, since it may be a QR code or a chart.
 fn encode(picture: &RgbImage, was: ImageFormat, limits: &MediaLimits) -> image::ImageResult<Blob> {
     let mut bytes = Vec::new();
     if was == ImageFormat::Png {

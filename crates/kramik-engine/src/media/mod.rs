@@ -154,7 +154,7 @@ impl MediaLibrary {
     ) -> Result<PreparedMedia, SendError> {
         let prepare = async |need: &MediaNeed| match own_link(need) {
             Some(link) if self.wants_link(need, &job.refused) => Ok(link),
-            // Through the front, a send must never fare worse than it would have at Meta.
+            // If preparing fails, Meta gets the bot's own link, as it would have without Kramik.
             Some(link) => self.prepare_one(account, need, &job.refused).await.or(Ok(link)),
             None => self.prepare_one(account, need, &job.refused).await,
         };

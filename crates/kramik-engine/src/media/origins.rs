@@ -1,4 +1,4 @@
-//! From a source to the hash of its fitted content.
+//! Maps a media source, such as a URL or a file, to the hash of its fitted content.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::registry::LiveAccount;
 
 const IMAGE_FETCH_TIME: Duration = Duration::from_secs(10);
 const OTHER_FETCH_TIME: Duration = Duration::from_secs(60);
-/// Looking again is also what tells retention that the media is still in use.
+/// A source is checked at least this often, which also tells retention that it is still in use.
 const LONGEST_FRESHNESS: Duration = Duration::from_hours(7 * 24);
 
 pub(super) fn origin_key(channel: Channel, media: &Media) -> String {
@@ -24,7 +24,7 @@ pub(super) fn origin_key(channel: Channel, media: &Media) -> String {
         MediaSource::File(path) => format!("file {}", path.display()),
         MediaSource::Stored(hash) => format!("stored {hash}"),
     };
-    // A digest, since a signed link is a secret, and can be longer than an index allows.
+    // The key is a digest, since a signed link is a secret, and can be too long for an index.
     let fields = [channel.spec().name, media.kind.name(), &source];
     hex::encode(digest(&fields.map(str::as_bytes)))
 }
@@ -67,7 +67,7 @@ impl MediaLibrary {
         Ok(origin.map(|origin| origin.hash))
     }
 
-    /// When the last of these was uploaded, as far as memory knows. `None` if one has no upload.
+    /// The latest upload time among these media, from the cache. `None` if one has no upload.
     pub(super) fn last_upload(
         &self,
         account: &LiveAccount,

@@ -16,7 +16,8 @@ use super::{MOST_UPLOAD_BYTES, MediaLibrary};
 use crate::registry::LiveAccount;
 use crate::settings::ResponderSettings;
 
-/// Twice the channel's limit for a picture. A larger file is fetched only when it is asked for.
+/// The largest file that is copied as it arrives: twice the channel's limit for a picture. A larger
+/// one is fetched only when it is asked for.
 const MOST_BYTES_UNASKED: usize = 10_000_000;
 const DOWNLOADS_AT_ONCE: usize = 4;
 const MOST_WAITING: usize = 1000;

@@ -14,7 +14,7 @@ use super::MediaLibrary;
 use super::origins::origin_key;
 use crate::registry::LiveAccount;
 
-/// Few, so that the catalogue never crowds out a waiting customer's photo.
+/// This is low, so that uploading a catalogue never delays a waiting customer's photo.
 const PREUPLOADS_AT_ONCE: usize = 4;
 
 /// The progress of uploading the shops' photos ahead of any customer.
@@ -85,7 +85,7 @@ impl MediaLibrary {
         outcome
     }
 
-    /// Tries again in the background, whichever node drives the accounts.
+    /// Uploads these photos again in the background, whichever node drives the shop's accounts.
     pub fn retry_photos(self: &Arc<Self>, shop: &str, photos: Vec<MediaSource>) {
         let mut uploads = Vec::new();
         for account in self.registry.current().accounts_selling(shop) {
@@ -118,7 +118,7 @@ impl MediaLibrary {
         Ok(live.current().photos().into_iter().filter_map(with_reason).collect())
     }
 
-    /// Failures are not looked at: see [`Self::failed_photos`].
+    /// Whether each photo has been uploaded. For failures, see [`Self::failed_photos`].
     pub async fn photo_states(
         &self,
         shop: &str,

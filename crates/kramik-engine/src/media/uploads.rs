@@ -1,4 +1,4 @@
-//! From fitted content to the id that one account knows it by.
+//! Uploads fitted content, and caches the id that Meta gives it for each account.
 
 use std::sync::Arc;
 
@@ -50,7 +50,8 @@ impl MediaLibrary {
         }
     }
 
-    /// When many lanes find one id refused, the first renews it and the rest find the new one.
+    /// When Meta refuses one id in many conversations, the first uploads the media again and the
+    /// rest use its new id.
     pub(super) async fn upload(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,

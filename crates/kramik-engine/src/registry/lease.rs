@@ -10,7 +10,8 @@ use tokio_util::task::TaskTracker;
 
 use crate::runtime::SHUTDOWN_GRACE;
 
-/// This bounds memory. At Meta's pace, the last of so many would wait for twenty minutes.
+/// The limit for one account, which bounds memory. At Meta's rate limit, the last of so many
+/// conversations would wait for twenty minutes.
 const MOST_BUSY_CONVERSATIONS: usize = 50_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +39,7 @@ impl Lease {
 #[derive(Default)]
 pub(crate) struct LeaseSlot {
     lease: RwLock<Option<Arc<Lease>>>,
-    /// The node that drives the account has said that it has no room, and that holds until then.
+    /// Until when to believe another node's message that the account is overloaded.
     overloaded_elsewhere_until: Mutex<Timestamp>,
 }
 
@@ -63,7 +64,7 @@ impl LeaseSlot {
         *self.overloaded_elsewhere_until.lock() = until;
     }
 
-    /// Whether the lease has been ended, and its tasks have finished or have had their time.
+    /// Whether the lease has been ended, and its tasks have finished or their grace period is over.
     pub fn is_drained(&self) -> bool {
         self.lease.read().as_ref().is_some_and(|lease| {
             let since = lease.ending_since.get();

@@ -32,7 +32,7 @@ pub(crate) struct Registry(watch::Sender<Arc<Directory>>);
 pub struct Directory {
     pub(crate) accounts: HashMap<AccountId, Arc<LiveAccount>>,
     pub(crate) shops: HashMap<String, Arc<LiveShop>>,
-    /// One for each Meta app.
+    /// One secret for each Meta app.
     pub(crate) app_secrets: Vec<SecretString>,
     default_app_secret: Option<SecretString>,
     api_key: Option<SecretString>,

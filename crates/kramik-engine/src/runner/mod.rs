@@ -39,7 +39,8 @@ pub(crate) struct Runners {
     pub media: Arc<MediaLibrary>,
     pub shops: Arc<Shops>,
     pub model: Option<Model>,
-    /// One for each private reply that is sent, so Meta's limit on those bounds this queue.
+    /// Gets one item for each private reply that is sent, so Meta's limit on those bounds this
+    /// queue.
     pub introductions: mpsc::UnboundedSender<Introduction>,
 }
 

@@ -67,13 +67,13 @@ pub async fn run(
     }
     runners.mailboxes.close(id);
     if lease.ending.is_cancelled() {
-        // If the account has a new lease here already, its mail came to this task.
+        // If this node has leased the account again, this task may have taken the new lease's mail.
         runners.post_if_driven(&account.id, id, Mail::Wake);
     }
 }
 
-/// A conversation's first entry tells all there is to know about it. If a later entry overtook
-/// that one and has been committed, the first commit is a conflict, which loads the rest.
+/// The snapshot of a new conversation, built from its first entry to spare a read. If a later entry
+/// has been committed already, the first commit is a conflict, which loads the stored state.
 fn just_opened(account: &LiveAccount, mail: &Mail) -> Option<Snapshot> {
     let Mail::Appended { address, entry, .. } = mail else { return None };
     (entry.seq == 1).then(|| Snapshot {

@@ -33,7 +33,7 @@ fn seen_in((seen_at, event): (Timestamp, Event)) -> Option<SeenPost> {
 }
 
 impl Shops {
-    /// The latest first, and each once.
+    /// The posts that the shop's customers have written from, the latest first and each once.
     pub async fn posts_seen(&self, shop: &str) -> Result<Vec<SeenPost>, StoreError> {
         let accounts = self.registry.current().accounts_of(Some(shop)).into_keys().collect();
         let (events, mut known) =

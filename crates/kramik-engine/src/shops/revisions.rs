@@ -21,11 +21,11 @@ use crate::cluster::NodeMessage;
 use crate::registry::LiveShop;
 use crate::runtime::off_the_runtime;
 
-/// Another node's message brings a change at once. This bounds the wait when that message is lost,
-/// and when a sale starts or ends.
+/// How often the stored revisions are checked. This bounds the delay when another node's message
+/// about a change is lost, and when a sale starts or ends.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// An uploaded sheet that waits for the owner's word.
+/// An uploaded sheet that the owner has yet to apply or discard.
 pub struct Proposal {
     pub sheet: Sheet,
     pub format: &'static str,
@@ -44,7 +44,7 @@ impl Shops {
         self.registry.shop(shop).map(|live| live.revision())
     }
 
-    /// For a page that must show a change which another node made a moment ago.
+    /// The stored revision and the stock, for a page that must show another node's latest change.
     pub async fn latest_revision(
         &self,
         shop: &str,
@@ -67,7 +67,7 @@ impl Shops {
         self.revise(shop, Step::Edit(change)).await
     }
 
-    /// For a file that has changed while this node watched it.
+    /// Applies a product file that has changed on this node's disk.
     pub async fn take_up_file(&self, shop: &str, file: FileCopy) -> Result<(), CatalogueError> {
         self.revise(shop, Step::File(file)).await
     }
@@ -108,7 +108,7 @@ impl Shops {
     pub async fn apply_proposal(&self, shop: &str, hash: &str) -> Result<(), CatalogueError> {
         match self.runtime.store.proposed_sheet(shop).await?.filter(|sheet| sheet.hash == hash) {
             Some(sheet) => self.revise(shop, Step::Upload(sheet)).await,
-            // A second tap on the button.
+            // The sheet is serving already, so the owner pressed the button twice.
             None if self.latest_revision(shop).await?.0.sheet.hash == hash => Ok(()),
             None => Err(Refusal("that sheet was discarded or replaced meanwhile".into()).into()),
         }

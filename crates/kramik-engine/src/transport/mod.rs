@@ -26,7 +26,7 @@ use crate::cluster::{Cluster, NodeMessage};
 use crate::registry::{LiveAccount, Transport};
 use crate::runtime::Runtime;
 
-/// When Meta is slow, more would take the sockets and the memory that replies need.
+/// When Meta is slow, more typing calls would take the sockets and the memory that replies need.
 const MOST_OPEN_TYPING_CALLS: usize = 1024;
 
 pub(crate) struct Transports {
@@ -87,7 +87,7 @@ impl Transports {
     pub async fn read_history(&self, account: &LiveAccount, to: &Address, seq: PartSeq) -> Outcome {
         let listed = match &account.transport {
             Transport::Meta(meta) => self.graph.history(&meta.credentials, to.id()).await,
-            // The part is then sent again, which is harmless: it is the same row.
+            // With no history the part is sent again, which only rewrites its row in the store.
             Transport::Website => None,
         };
         Outcome::History { seq, listed }

@@ -7,7 +7,7 @@ use kramik_core::Address;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-/// A tenth of the server's connections, so that visitors never crowd out Meta's webhooks.
+/// Held requests get a tenth of the server's connections, so they never crowd out Meta's webhooks.
 const MOST_HELD: usize = 2000;
 const MOST_FOR_A_CLIENT: usize = 32;
 const MOST_FOR_A_VISITOR: usize = 4;

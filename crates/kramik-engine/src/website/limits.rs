@@ -28,7 +28,8 @@ const fn rate(burst: u32, interval_ms: u64) -> Rate {
 }
 
 impl RequestKind {
-    /// For a visitor, and for an address. A mobile network puts many people behind one address.
+    /// The rates for one visitor and for one network address. A mobile network puts many people
+    /// behind one address.
     fn rates(self) -> (Option<Rate>, Rate) {
         match self {
             Self::Any => (None, rate(1000, 20)),

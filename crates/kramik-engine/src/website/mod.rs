@@ -80,7 +80,7 @@ pub struct VisitorPost {
 
 #[derive(Deserialize)]
 struct VisitorsMessage {
-    /// The browser's own. A message that is posted twice is stored once.
+    /// The id that the browser chose. A message that is posted twice is stored once.
     id: String,
     text: String,
     payload: Option<String>,
@@ -153,7 +153,8 @@ impl Website {
         spent.map_err(VisitError::TooFast)
     }
 
-    /// Returns once it is stored. The receipt goes first, so that the shop knows what "yes" is to.
+    /// Returns once the post is stored. Its receipt is stored before its message, so that the shop
+    /// knows which question a "yes" answers.
     pub async fn receive(
         &self,
         visitor: &Visitor,

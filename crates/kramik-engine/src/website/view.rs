@@ -18,7 +18,7 @@ use super::{LONGEST_PRODUCT, VisitError, Visitor, Website, at_most};
 
 const MOST_BUBBLES: usize = 100;
 const MOST_PRODUCTS: usize = 100;
-/// Under the 30 s after which some proxies give up on a request.
+/// How long a poll is held open. Some proxies give up on a request after 30 s.
 const LONGEST_HOLD: Duration = Duration::from_secs(25);
 /// Another node's message that a chat has news can be lost.
 const STORE_POLL_INTERVAL: Duration = Duration::from_secs(3);
@@ -31,9 +31,9 @@ pub struct PollRequest {
     typing: bool,
     /// Hold the request open until there is news.
     wait: bool,
-    /// The products whose cards it shows.
+    /// The products whose cards the browser shows.
     products: Vec<String>,
-    /// What its page may be about: a product's id, SKU or handle.
+    /// What the visitor's page may be about: a product's id, SKU or handle.
     page: Option<String>,
 }
 
@@ -63,10 +63,10 @@ pub struct View {
 
 #[derive(Default, Serialize)]
 struct Bubble {
-    /// Set on the visitor's own: the id that their browser gave it.
+    /// Set on the visitor's bubbles: the id that their browser gave the message.
     #[serde(skip_serializing_if = "Option::is_none")]
     mine: Option<String>,
-    /// Set on the shop's.
+    /// Set on the shop's bubbles.
     #[serde(skip_serializing_if = "Option::is_none")]
     seq: Option<PartSeq>,
     at: Timestamp,
@@ -124,7 +124,7 @@ impl Website {
         if request.products.len() > MOST_PRODUCTS {
             return Err(VisitError::Invalid(format!("products: more than {MOST_PRODUCTS}")));
         }
-        // Before the first read, so that news which comes during it is not missed.
+        // Start watching before the first read, so that news which comes during it is not missed.
         let watchers = &self.transports.watchers;
         let mut watch =
             request.wait.then(|| watchers.watch(&visitor.address, visitor.client)).flatten();
@@ -136,7 +136,7 @@ impl Website {
             let (account, address) = (&visitor.account.id, &visitor.address);
             let latest =
                 self.runtime.store.latest(account, address, (entry, part), MOST_BUBBLES).await?;
-            // Only a chat that exists may hold a place, since new chats are limited.
+            // Only a poll of an existing chat is held open, since starting a chat is rate limited.
             let may_hold = latest.is_some() && !self.cluster.resigning.is_cancelled();
             let (mut view, chat) = self.read_view(visitor, &request, latest).await?;
             let has_news = !view.bubbles.is_empty() || view.typing != request.typing;

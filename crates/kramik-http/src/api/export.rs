@@ -171,7 +171,7 @@ pub(crate) async fn export_ready(app: &App, options: Options) -> Result<Response
     layout.write(ready_to_ship(app, shop, false).await?).await
 }
 
-/// Also returns the batch's id, unless there were no new orders.
+/// Builds the file of new orders, and marks them. The batch's id is `None` if there were none.
 pub(crate) async fn export_new(
     app: &App,
     options: Options,
@@ -276,7 +276,7 @@ async fn ready_to_ship(
         }
     }
     ready.sort_by_key(|stored| stored.id);
-    // One that was confirmed between the two reads is in both.
+    // An order that was confirmed between the two reads is in both lists.
     ready.dedup_by_key(|stored| stored.id);
     Ok(ready)
 }

@@ -16,7 +16,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 
-/// Pages add it to each asset's address, so that a browser can keep the asset for good.
+/// Pages add this version to each asset's URL, so that a browser can cache the asset for good.
 pub fn version() -> &'static str {
     static VERSION: LazyLock<String> =
         LazyLock::new(|| sha256(&ASSETS.iter().map(|asset| asset.2).collect::<String>()));

@@ -30,7 +30,7 @@ use crate::{App, Shared};
 const MOST_PHOTOS: usize = 10;
 const LONGEST_REPLY: usize = 10_000;
 const SUPERSEDED: &str = "the account's shop has changed since this chat began";
-/// The pause between two looks at whether the lane has caught up, and their number.
+/// The wait between checks that a conversation has read its inbox, and the number of checks.
 const CATCHING_UP: (Duration, u32) = (Duration::from_millis(20), 50);
 
 pub fn routes() -> Router<Arc<App>> {
@@ -110,7 +110,7 @@ struct Conversation<'a> {
     is_latest: bool,
     can_hold: bool,
     closed: Option<String>,
-    /// Makes a form that is sent twice one reply.
+    /// Part of the reply's idempotency key, so that a form which is posted twice sends one reply.
     nonce: String,
 }
 

@@ -65,7 +65,7 @@ impl Customer {
         window::judge(self.channel.spec(), &text, author, heard, at).err().map(|why| why.reason)
     }
 
-    /// `None` where no window runs.
+    /// The state of the 24-hour messaging window. `None` if the chat has no window.
     pub fn window(&self) -> Option<Badge> {
         let closes_at = self.chat.lane_state.last_heard? + WINDOW;
         self.closed_to(Author::Bot, closes_at)?;

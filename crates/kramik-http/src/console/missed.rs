@@ -19,14 +19,14 @@ use super::page::{Page, ShopPage, encoded};
 use crate::{App, Shared};
 
 const PER_PAGE: usize = 50;
-/// What goes into the link to the form for answers.
+/// The most of a question that is copied into the link to the form for answers.
 const LONGEST_QUESTION: usize = 200;
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new().route("/shops/{shop}/missed", get(list).post(dismiss))
 }
 
-/// The same words, from one or more customers.
+/// A question that one or more customers asked in the same words.
 struct Question {
     latest: StoredMissed,
     ids: Vec<String>,
@@ -76,7 +76,7 @@ async fn list(page: ShopPage, State(app): Shared, Params(query): Params<Before>)
     page.render(&List { page: &page, questions, older })
 }
 
-/// As a new customer's first message.
+/// Whether the shop's rules now answer the question, taken as a new customer's first message.
 fn rules_answer(page: &ShopPage, question: &str) -> bool {
     let ledger = &StockLedger::default();
     let situation = Situation { now: page.now, last_reply: Visibility::Seen, orders: &[], ledger };

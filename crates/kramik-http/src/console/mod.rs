@@ -44,7 +44,7 @@ const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; i
 const MOST_GUESSERS: usize = 10_000;
 
 pub struct Console {
-    /// Guesses at the operator's key, by where they come from.
+    /// Limits guesses at the operator's key, for each client address.
     guesses: Mutex<RateLimiter<IpAddr>>,
     public_url: Option<Url>,
 }

@@ -73,7 +73,7 @@ fn money(order: &Order, minor: impl std::borrow::Borrow<u64>) -> String {
 #[template(path = "orders.html")]
 struct List<'a> {
     page: &'a Page,
-    /// `None` on the page of one order.
+    /// The status whose orders are listed. `None` on the page of one order.
     shown: Option<OrderStatus>,
     /// Each status with its count, which is blank where it would only ever grow.
     statuses: Vec<(OrderStatus, String)>,

@@ -19,7 +19,7 @@ use super::cookie;
 use super::error::{Outcome, Problem};
 
 const FLASH_COOKIE: &str = "kramik_flash";
-/// Once encoded, this many Devanagari letters still fit in a cookie.
+/// The longest flash message. Once encoded, this many Devanagari letters still fit in a cookie.
 const LONGEST_FLASH: usize = 300;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 

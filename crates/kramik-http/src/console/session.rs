@@ -57,7 +57,7 @@ pub async fn close(app: &App, page: &Page, headers: &HeaderMap) -> Result<SetCoo
 }
 
 fn set_cookie(app: &App, headers: &HeaderMap, token: &str, lifetime: Duration) -> SetCookie {
-    // TLS ends at a proxy, but the browser's own word for the scheme passes through it.
+    // TLS ends at a proxy, but the browser's `Origin` header still names the scheme.
     let is_https = match text(headers, "origin") {
         Some(origin) => origin.starts_with("https:"),
         None => {

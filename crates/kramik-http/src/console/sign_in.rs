@@ -19,7 +19,7 @@ use crate::{App, Shared, body, client};
 
 const MOST_BYTES: usize = 4096;
 const GUESSES: Rate = Rate { burst: 5, interval: Duration::from_secs(30) };
-/// Without the letters that are taken for digits.
+/// The alphabet of owners' keys. It leaves out the letters that are mistaken for digits.
 const KEY_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const KEY_LENGTH: usize = 20;
 
@@ -54,7 +54,7 @@ pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
     }
 }
 
-/// `None` for an owner whose shop has left the config.
+/// The page to show after signing in. `None` for an owner whose shop has left the config.
 fn first_page(app: &App, viewer: &Session) -> Option<String> {
     match (viewer, app.engine.directory().shops().as_slice()) {
         (Session::Owner(login), _) => {

@@ -21,9 +21,9 @@ pub struct Bubble {
     pub at: Timestamp,
     pub text: String,
     pub photos: Vec<Media>,
-    /// The hashes of those of the photos that are stored.
+    /// The hashes of the bubble's photos, for those that are stored.
     pub pictures: Vec<String>,
-    /// What else it holds, and where that can be seen.
+    /// The bubble's other attachments, each with its link if it has one.
     pub files: Vec<(&'static str, Option<String>)>,
     pub choices: Vec<String>,
     pub remark: Option<String>,
@@ -36,12 +36,12 @@ pub struct Bubble {
 pub struct Thread {
     /// The oldest first.
     pub bubbles: Vec<Bubble>,
-    /// The places in the entries and in the parts at which the page before this one ends.
+    /// The entry and part numbers at which the next older page ends.
     pub older: Option<(i64, i64)>,
 }
 
 impl Thread {
-    /// The two lists reach back unequally far, so both are cut where the shorter one ends.
+    /// Entries and parts reach back to different times, so both are cut at the later of the two.
     pub fn new(History { entries, parts }: &History, before: (i64, i64)) -> Self {
         let horizon = Option::max(
             entries
@@ -152,7 +152,7 @@ fn is_foreign(echo: &Echo, parts: &[Part]) -> bool {
     echo.from_inbox || echo.text.is_some() && !is_tagged && !parts.iter().any(explains)
 }
 
-/// With the id, which the owner needs to tie a post or an ad to a product.
+/// Names what the customer wrote from, with the id that the owner needs to tie it to a product.
 fn origin(context: &Context) -> String {
     match context {
         Context::Message { .. } => "in reply to a message".into(),

@@ -21,7 +21,7 @@ use super::page::Page;
 use super::waterfall::{Stage, Waterfall, arrival, duration};
 use crate::{App, Shared};
 
-/// The sample. Longer spans are for Prometheus.
+/// The figures cover at most this many chats and messages. Prometheus covers longer spans.
 const CHATS: usize = 200;
 const MESSAGES: usize = 2000;
 const TURNS_SHOWN: usize = 20;
@@ -31,7 +31,7 @@ pub fn routes() -> Router<Arc<App>> {
     in_both_scopes(vec![("/timings", get(overview)), ("/timings/{chat}/{reply}", get(one_turn))])
 }
 
-/// By nearest rank, so that each is a time that was really seen.
+/// Percentiles are by nearest rank, so that each is a time that was really seen.
 fn percentiles(times: impl Iterator<Item = Duration>) -> Option<[String; 3]> {
     let mut times: Vec<_> = times.collect();
     times.sort_unstable();
@@ -66,7 +66,8 @@ impl Tile {
         Self { label, value, detail: format!("{yes} of {all} {noun}"), class: "" }
     }
 
-    /// For what should never happen, where one case must not round to nothing.
+    /// A tile for what should never happen. It shows a count, since a percentage could round to
+    /// zero.
     fn count(label: &'static str, noun: &str, cases: impl Iterator<Item = bool>) -> Self {
         let (yes, all) = cases.fold((0, 0), |(yes, all), case| (yes + usize::from(case), all + 1));
         let class = if yes > 0 { "warn" } else { "" };
@@ -74,7 +75,7 @@ impl Tile {
     }
 }
 
-/// The three add up for each turn, though their medians need not.
+/// The customer's wait is our time plus Meta's in each turn, though the medians need not add up.
 fn waits(messages: &[(Channel, &Part)]) -> Vec<Tile> {
     let split = |&(channel, part): &(Channel, &Part)| {
         let whole = arrival(part, channel)?.since(part.journey.turn.as_ref()?.written_at());

@@ -98,7 +98,7 @@ pub struct Waterfall {
     pub started_at: Timestamp,
     pub channel: &'static str,
     pub answered_by: &'static str,
-    /// Until the last message arrived. `None` while that is not known.
+    /// The time until the last message arrived. `None` while that is not known.
     pub total: Option<String>,
     pub legs: Vec<Leg>,
 }
@@ -115,7 +115,7 @@ pub struct Leg {
 pub struct Bar {
     pub stage: Stage,
     pub time: String,
-    /// Both are percentages.
+    /// `x` and `width` are percentages of the time line.
     pub x: f32,
     pub width: f32,
 }
@@ -126,7 +126,8 @@ impl Waterfall {
         let (first, last) = (parts.first()?, parts.last()?);
         let turn = first.journey.turn.as_ref();
         let started_at = turn.map_or(first.queued_at, |turn| turn.written_at());
-        // Reading can take hours, and would leave no room for the rest.
+        // The wait for a read receipt is left out, since it can take hours and would dwarf the
+        // rest.
         let ends = (Stage::ALL.iter().filter(|&&stage| stage != Stage::Read))
             .flat_map(|stage| parts.iter().filter_map(|part| Some(stage.span(part)?.1)));
         let whole =
@@ -135,7 +136,7 @@ impl Waterfall {
             |at: Timestamp| (100.0 * at.since(started_at).div_duration_f32(whole)).min(100.0);
         let bar = |stage: Stage, part| {
             let (from, to) = stage.span(part)?;
-            // An instant still gets a sliver.
+            // A stage that took no time still gets a visible bar.
             let width = (percent(to) - percent(from)).max(1.0);
             Some(Bar {
                 stage,

@@ -113,7 +113,7 @@ pub fn verdict(channel: Channel, Verdict { part, answer, media }: Verdict) -> An
     }
 }
 
-/// The headers that are Meta's to give. The rest describe a connection that the bot does not have.
+/// The headers of Meta's answer to pass on. The rest describe Kramik's own connection to Meta.
 pub fn headers_for_the_bot(answer: &Answer) -> HeaderMap {
     let is_metas = |name: &str| {
         name.starts_with("x-")

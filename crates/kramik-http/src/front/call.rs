@@ -37,7 +37,7 @@ pub enum Payload {
 
 pub struct Call {
     pub method: Method,
-    /// With the version, if there is one.
+    /// The path's segments, with the API version if there is one.
     pub path: Vec<String>,
     pub query: Pairs,
     pub payload: Payload,

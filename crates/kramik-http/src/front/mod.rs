@@ -29,7 +29,7 @@ use tokio::sync::Semaphore;
 use super::{App, Shared, bearer_token, body};
 
 const MOST_BYTES_WITHOUT_A_FILE: usize = 1_000_000;
-/// A token can stand at the end of an upload, so until then its sender may be anyone.
+/// The token can be an upload's last field, so these uploads are read before it is checked.
 const ANONYMOUS_UPLOADS_AT_ONCE: usize = 4;
 
 pub struct Front {
@@ -150,7 +150,7 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
             });
         }
     };
-    // Meta's refusal would come after the caller had its answer.
+    // Check the tag here, since Meta's refusal would come after the caller had its answer.
     if let Some(tag) = message.body["tag"]
         .as_str()
         .filter(|tag| sender.answers_early() && window::is_retired_tag(tag))

@@ -64,7 +64,7 @@ impl From<VisitError> for Refusal {
                 retry_after: Some(wait.as_secs() + 1),
                 ..Self::new(StatusCode::TOO_MANY_REQUESTS, &error)
             },
-            // The cause goes to the log only, since anybody can ask.
+            // The cause goes only to the log, since anybody can call this route.
             VisitError::Store(cause) => {
                 tracing::warn!("a visitor was turned away: {cause}");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable")
@@ -110,7 +110,7 @@ async fn call(
             }
         })
     };
-    // A site that is not listed gets only its refusal, and may read it, to learn what to fix.
+    // An unlisted site may read its refusal, so that its developer learns what to fix.
     let fixed = [
         (header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*")),
         (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),

@@ -8,7 +8,7 @@ use crate::server::{Server, listen};
 pub async fn run(file: &ConfigFile) -> Result<()> {
     let config = file.load()?;
     start_logging(config.log_format(), "info");
-    // The usual 1,024 would run out under one boosted post.
+    // The usual limit of 1,024 open files would run out under one boosted post.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!("the limit on open files could not be raised: {error}");
     }

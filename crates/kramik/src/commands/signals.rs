@@ -6,7 +6,7 @@ pub enum Request {
     Reload,
 }
 
-/// Created before a command says that it is ready, so that no signal finds it deaf.
+/// Create this before a command says that it is ready, so that no signal is missed.
 #[cfg(unix)]
 pub struct Signals([tokio::signal::unix::Signal; 3]);
 

@@ -150,7 +150,7 @@ pub enum Mode {
     Off,
 }
 
-/// Each is the fastest and the slowest trip.
+/// For each kind of message, its fastest and its slowest trip to the phone.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Trips {

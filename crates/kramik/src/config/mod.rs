@@ -144,7 +144,7 @@ impl Config {
         })
     }
 
-    /// Without the shops, which open only once the store has.
+    /// The engine's settings without the shops, which can be opened only once the store is open.
     pub(crate) fn settings(&self) -> Result<Settings> {
         Ok(Settings {
             accounts: self.accounts()?,

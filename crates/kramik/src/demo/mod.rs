@@ -22,7 +22,7 @@ use crate::starter::{fresh_secret, write_sample_catalogue};
 const PAGE: &str = "1001";
 const NAIVE_PAGE: &str = "1002";
 
-/// The customer is made up.
+/// The messages that place the sample order. The customer is made up.
 const ORDER: [&str; 2] =
     ["I want to order the maroon hoodie in L", "Sita Rai, 9800000001, Baneshwor"];
 

@@ -26,7 +26,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
-/// Past this many customers, it forgets them all.
+/// Past this many customers, the bot forgets them all.
 const MOST_CHATS: usize = 10_000;
 
 pub struct NaiveBot {
@@ -40,7 +40,7 @@ pub struct NaiveBot {
 
 #[derive(Default)]
 struct Memory {
-    /// By customer, with their orders from the newest.
+    /// Each customer's dialogue state and orders, the newest order first.
     chats: HashMap<String, (DialogueState, Vec<Order>)>,
     ledger: StockLedger,
 }
@@ -94,7 +94,7 @@ impl NaiveBot {
                 Effect::CancelOrder { number } => (orders.iter_mut())
                     .filter(|order| order.number == number)
                     .for_each(|order| order.status = OrderStatus::Cancelled),
-                // It has no owner to call.
+                // This bot has no owner to call.
                 _ => {}
             }
         }

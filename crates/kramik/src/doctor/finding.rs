@@ -5,7 +5,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Ok,
-    /// It could not be checked, and that is to be expected.
+    /// The check could not be made, and that is to be expected.
     Note,
     /// Customers are answered, but less well, or not for long.
     Warning,

@@ -106,7 +106,7 @@ impl Asker<'_> {
             request.with(|call| call.query(query)).send().await.map_err(|error| error.to_string())
         };
         let mut answer = self.deadline.run(call).await.map_err(Fault::NoAnswer)?;
-        // Before anything quotes it, since a quote can cut a secret in two.
+        // Hide secrets before the body is quoted, since a shortened quote can cut a secret in two.
         let mut body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
         hide(&mut body, &[self.token.expose_secret(), self.credentials.app_secret.expose_secret()]);
         answer.body = body.to_string().into();
@@ -120,7 +120,7 @@ fn read(answer: &Answer) -> Said {
             Fault::BadToken(cause.reason)
         }
         SendError::AccountBroken(cause) => Fault::Blocked(cause.reason),
-        // It has no code of its own, and a parameter's name is not translated.
+        // A wrong app secret has no error code. The parameter's name is never translated.
         SendError::Refused(cause) if cause.reason.contains("appsecret_proof") => Fault::BadSecret,
         SendError::Throttled { .. } | SendError::NotSent(_) | SendError::OutcomeUnknown(_) => {
             Fault::NoAnswer(error.to_string())

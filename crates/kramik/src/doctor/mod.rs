@@ -36,7 +36,8 @@ impl Deadline {
         tokio::time::timeout(self.0, step).await.map_err(late)?
     }
 
-    /// On a thread of its own, since the runtime would wait at exit for one of its pool that hangs.
+    /// Runs blocking work on its own thread, since the runtime would wait at exit for a pool thread
+    /// that hangs.
     async fn run_blocking<T: Send + 'static>(
         self,
         step: impl FnOnce() -> Result<T, String> + Send + 'static,

@@ -11,7 +11,7 @@ use super::Deadline;
 use super::judge::local::Handshake;
 use super::judge::network::{Calls, Link};
 
-/// The fastest of these counts, since a busy moment only ever adds time.
+/// Only the fastest sample counts, since a busy moment only ever adds time.
 const SAMPLES: usize = 3;
 
 fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
@@ -76,7 +76,7 @@ async fn connect(addresses: Vec<SocketAddr>) -> Result<Duration, String> {
     .await
 }
 
-/// Makes Meta's handshake with each token. Beside a stand-in, it does not leave this machine.
+/// Makes Meta's handshake with each token. With a stand-in for Meta, only a loopback URL is tried.
 pub async fn handshake(
     webhook: Option<&Url>,
     tokens: &[SecretString],
@@ -110,7 +110,7 @@ async fn shake(
     url: &Url,
     token: &SecretString,
 ) -> reqwest::Result<Handshake> {
-    // New each time, so that no cache can answer.
+    // The challenge is new each time, so that no cache can answer.
     let challenge = jiff::Timestamp::now().as_microsecond().to_string();
     let query = [
         ("hub.mode", "subscribe"),

@@ -54,7 +54,7 @@ struct Answers<'a> {
     configured: &'a ShopProfile,
     fields: Fields,
     problem: Option<String>,
-    /// Those that are not tied to a product yet.
+    /// The posts and ads that customers wrote from, and that are not tied to a product yet.
     seen: Vec<SeenPost>,
 }
 
@@ -98,7 +98,7 @@ pub async fn show(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcom
     draw(&page, &app, read_query(query)?, None).await
 }
 
-/// By its id, or by a name that only it has.
+/// Finds a product by its id, or by a name that no other product has.
 fn product_id(shop: &Shop, typed: &str) -> Result<String, Refusal> {
     let (typed, products) = (typed.trim(), shop.catalog().products.iter());
     if shop.product(typed).is_some() {
@@ -173,7 +173,7 @@ pub async fn change(page: ShopPage, State(app): Shared, posted: Posted<Fields>) 
     if !matches!(action, Action::SaveFaq | Action::AddAlias | Action::Tie) {
         return page.refused("answers", refusal(error)?);
     }
-    // Drawn again with what was typed, so that none of it is lost.
+    // The form is drawn again with what was typed, so that none of it is lost.
     let drawn = draw(&page, &app, fields, Some(refusal(error)?)).await?;
     Ok((StatusCode::UNPROCESSABLE_ENTITY, drawn).into_response())
 }

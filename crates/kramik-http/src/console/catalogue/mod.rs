@@ -50,7 +50,7 @@ impl Paging {
     }
 }
 
-/// The words for the owner, if it is the owner who can put it right.
+/// The error in words for the owner, unless it is a fault that the owner cannot put right.
 fn refusal(error: CatalogueError) -> Result<String, Problem> {
     match error {
         CatalogueError::Store(error) => Err(error.into()),
@@ -65,7 +65,7 @@ impl From<CatalogueError> for Problem {
     }
 }
 
-/// The server's folders are not the owner's business.
+/// The last part of a path, since the owner must not see the server's folders.
 fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

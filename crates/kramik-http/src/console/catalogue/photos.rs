@@ -25,7 +25,7 @@ struct Place {
 
 struct Photo<'a> {
     shows: &'a str,
-    /// As the sheet or the config names it.
+    /// The photo's URL or path, as the sheet or the config gives it.
     location: String,
     state: PhotoState,
     failure: Option<&'a String>,

@@ -36,7 +36,7 @@ impl Place {
 }
 
 struct Row<'a> {
-    /// Its place in the list, for the anchor.
+    /// The row's position in the list, for its HTML anchor.
     number: usize,
     product: &'a Product,
     variant: &'a Variant,
@@ -73,7 +73,7 @@ fn plain(amount: &Money) -> String {
     amount.to_string().trim_end_matches(".00").to_owned()
 }
 
-/// A short word must be there whole, so that "M" finds the size and not "Maroon".
+/// A short word matches only as a whole word, so that "M" finds the size and not "Maroon".
 fn mentions(text: &str, word: &str) -> bool {
     match word.len() {
         ..=2 => text.split([' ', '-', '/', '(', ')']).any(|whole| whole == word),
@@ -188,7 +188,7 @@ pub async fn change(
     page.done(&back, outcome(&revision, &ledger, &id, &action).unwrap_or("Saved.".into()))
 }
 
-/// Reads back what customers are now told, so that a slip of the thumb shows at once.
+/// Says what customers are now told, so that the owner sees a typing mistake at once.
 fn outcome(
     revision: &ShopRevision,
     ledger: &StockLedger,

@@ -15,7 +15,7 @@ use crate::console::page::{Page, ShopPage, encoded};
 use crate::{App, Shared};
 
 const HERE: &str = "catalogue/sheet";
-/// Of each kind of change. The count above the list is always whole.
+/// The most lines listed for each kind of change. The count above the list includes them all.
 const MOST_LINES: usize = 200;
 const LONGEST_NAME: usize = 120;
 
@@ -62,7 +62,7 @@ fn row_line(note: &kramik_commerce::RowIssue) -> Line {
     Line { subject: format!("Row {}", note.row), note: note.reason.clone(), ..Line::default() }
 }
 
-/// What would stop being sold comes first.
+/// The changes that the sheet would make. What would stop being sold comes first.
 fn changes(revision: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
     let (difference, currency) = (&proposal.difference, &revision.shop.profile().currency);
     let price = |item: &Item| match item.was {
@@ -130,7 +130,7 @@ pub async fn upload(page: ShopPage, State(app): Shared, posted: Posted) -> Outco
     match app.engine.shops.propose_sheet(&page.shop.profile().id, name.collect(), file.bytes).await
     {
         Ok(()) => Ok(Redirect::to(&page.link(HERE)).into_response()),
-        // Drawn here, since the reasons can be too long for a flash message.
+        // The error gets a page of its own, since it can be too long for a flash message.
         Err(error) => {
             let drawn = draw(&page, &app, Some(refusal(error)?)).await?;
             Ok((StatusCode::UNPROCESSABLE_ENTITY, drawn).into_response())

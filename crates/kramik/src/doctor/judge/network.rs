@@ -22,7 +22,7 @@ pub struct Link {
 }
 
 pub struct Calls {
-    /// With DNS, the connection and TLS.
+    /// The first call, which includes DNS, the connection and TLS.
     pub first: Duration,
     pub warm: Duration,
 }

@@ -42,7 +42,7 @@ fn account(expected: &Expected, app_id: Option<&str>, apps: &[Value]) -> Finding
     let is_ours = |app: &&Value| id_of(&app["id"]).zip(app_id).is_none_or(|(id, ours)| id == ours);
     let present: Vec<_> =
         apps.iter().filter(is_ours).flat_map(|app| names(&app["subscribed_fields"])).collect();
-    // The call replaces the list, so it must repeat what is there.
+    // Subscribing replaces the list of fields, so the advice must repeat the present ones.
     let mut all: Vec<_> = present.iter().copied().filter(|name| is_plain(name)).collect();
     match needs.account_chooses_fields {
         true => all.extend(lacking(needs.fields, &present).map(|field| field.0)),

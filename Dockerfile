@@ -1,4 +1,4 @@
-# Untested: no Docker engine was at hand. docs/install.md says how it is meant to be used.
+# Untested: no Docker engine was at hand. docs/operator/packages.md says how it is meant to be used.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .

@@ -1,5 +1,5 @@
 # Kramik behind Caddy, which gets and renews the HTTPS certificate for KRAMIK_DOMAIN.
-# Untested: no Docker engine was at hand. See docs/install.md.
+# Untested: no Docker engine was at hand. See docs/operator/packages.md.
 services:
   kramik:
     build: .

@@ -1,5 +1,5 @@
 // Runs the shop against the simulator with its faults on, and prints what the server holds each
-// minute. Afterwards every customer must have each answer. See docs/speed.md.
+// minute. Afterwards every customer must have each answer. See docs/contributor/speed.md.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { freePort, run, serve, usage } from './servers.mjs';

@@ -1,5 +1,5 @@
 // Measures shop turns: a signed webhook from a new customer, until its reply reaches a mock of
-// Meta's Send API. Every acknowledged webhook must get exactly one reply. See docs/speed.md.
+// Meta's Send API. Every acknowledged webhook must get exactly one reply. See docs/contributor/speed.md.
 import { createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent, createServer, request } from 'node:http';

@@ -1,5 +1,5 @@
 // An ordinary Bottender bot. It knows nothing of Kramik: only `origin` differs from a bot that
-// talks to Meta. See docs/gateway.md for how to run it.
+// talks to Meta. See docs/bot-developer/README.md for how to run it.
 const { MessengerBot } = require('bottender');
 const { createServer } = require('@bottender/express');
 

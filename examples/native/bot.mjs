@@ -1,5 +1,5 @@
 // A bot on the native API, with no dependencies. Kramik forwards each webhook here, and the bot
-// answers with one call for the whole reply. See docs/api.md for how to run it.
+// answers with one call for the whole reply. See docs/bot-developer/README.md for how to run it.
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';

@@ -1,4 +1,4 @@
-//! The config file as it is written. Every key here is public, and described in docs/config.md.
+//! The config file as it is written. Every key is public, and described in docs/operator/config.md.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;

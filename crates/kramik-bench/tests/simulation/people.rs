@@ -52,3 +52,14 @@ fn an_echo_that_waited_for_its_outcome_still_stops_the_responder() {
     assert!(world.run_until_idle(HOUR));
     assert_eq!(world.shown(0), ["Let me help."]);
 }
+
+#[test]
+fn a_hand_back_is_not_undone_by_the_echo_that_came_before_it() {
+    let mut world = with_a_lost_send(Instagram);
+    reply_from_metas_inbox(&mut world);
+    world.run_for(ms(3000));
+    world.set_taken_over(0, false);
+    world.customer_writes(ms(20_000), 0, texts(["three"]));
+    assert!(world.run_until_idle(HOUR));
+    assert_eq!(world.shown(0), ["Let me help.", "three"]);
+}

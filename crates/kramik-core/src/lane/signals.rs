@@ -16,7 +16,8 @@ use crate::send::Failure;
 
 const MOST_HELD: usize = 64;
 const MOST_FOREIGN_MESSAGES: usize = 8;
-/// How long an untagged echo waits for the answer's id before its content has to serve as proof.
+/// How long a signal waits for the message id that would tell whose it is: an untagged echo for the
+/// send's answer, and a receipt for its echo.
 const WAIT_FOR_ID: Duration = Duration::from_secs(2);
 /// How long after a send a further echo without text is taken to belong to it.
 const EXTRA_ECHO_WINDOW: Duration = Duration::from_secs(15);
@@ -63,8 +64,8 @@ impl Lane {
                 break;
             }
         }
-        let echoes = self.state.held.iter().filter(|(_, signal)| matches!(signal, Signal::Echo(_)));
-        let next = echoes.map(|(came, _)| *came + WAIT_FOR_ID).filter(|&at| now < at).min();
+        let ends = self.state.held.iter().map(|(came, _)| *came + WAIT_FOR_ID);
+        let next = ends.filter(|&at| now < at).min();
         next.map(|at| (at, WaitReason::Proof))
     }
 
@@ -109,12 +110,16 @@ impl Lane {
         }
         if let Some(index) = self.open_attempt() {
             let part = &self.parts[index];
-            let id_may_come = part.state == PartState::InFlight && now < came + WAIT_FOR_ID;
-            if id_may_come || !resembles(&account.spec, part, echo) {
+            let (is_in_flight, is_alike) =
+                (part.state == PartState::InFlight, resembles(&account.spec, part, echo));
+            // Until the call has ended, its answer may still show that the echo's id is ours.
+            if is_in_flight && (now < came + WAIT_FOR_ID || !is_alike) {
                 return false;
             }
-            self.record_echo(now, came, account, index, echo);
-            return true;
+            if is_alike {
+                self.record_echo(now, came, account, index, echo);
+                return true;
+            }
         }
         // Some answers lack an id, one album can echo several times, and a part that was given up
         // as unknown can turn out to have arrived.
@@ -193,6 +198,7 @@ impl Lane {
         if let [id] = &receipt.message_ids[..]
             && let Some(index) =
                 self.open_attempt().filter(|&index| self.is_only_candidate(index, id, receipt))
+            && self.has_waited_for_echo(now, came, account, index)
         {
             self.edit(index).journey.message_ids.push(id.clone());
             self.accept(now, account, index);
@@ -213,6 +219,19 @@ impl Lane {
         }
         self.state.named_watermark = self.state.named_watermark.max(receipt.watermark);
         named.len() == receipt.message_ids.len() || self.open_attempt().is_none()
+    }
+
+    /// A receipt can overtake the echo that would show it to be for a person's message. So it proves
+    /// an unknown part only after a wait, which ends early if the part would be sent again.
+    fn has_waited_for_echo(
+        &self,
+        now: Timestamp,
+        came: Timestamp,
+        account: &Account,
+        index: usize,
+    ) -> bool {
+        let PartState::Unknown { since, .. } = self.parts[index].state else { return false };
+        now >= (came + WAIT_FOR_ID).min(since + account.signals.proof_wait(now))
     }
 
     /// Whether a receipt for an id that we do not know can only be for this part, whose call ended

@@ -1,7 +1,7 @@
 //! Sends that may or may not have arrived.
 
 use kramik_core::account::{OnUnknown, Policy};
-use kramik_core::event::{Receipt, ReceiptKind, Signal};
+use kramik_core::event::{Echo, Receipt, ReceiptKind, Signal};
 use kramik_core::lane::{Input, Notice, PartState};
 use kramik_core::send::{Failure, ListedMessage, SendError};
 use kramik_core::{Channel, Timestamp};
@@ -86,6 +86,7 @@ fn a_receipt_that_nothing_else_explains_is_proof() {
     rig.answer_with(SendError::OutcomeUnknown("reset".into()));
     rig.wait(350);
     rig.receipt(vec![rig.id()], Some(rig.now));
+    rig.next_send_leaves_in(2000);
     rig.assert_sent(&["Total Rs. 2,200", "Confirm?"]);
 }
 
@@ -115,4 +116,18 @@ fn proof_by_history_keeps_the_wait_for_receipts_if_a_watermark_came_meanwhile() 
     rig.tell(Input::Signal(Signal::Receipt(Receipt { kind, message_ids: Vec::new(), watermark })));
     reset_then_list(&mut rig, listed);
     rig.next_send_leaves_in(10_000);
+}
+
+#[test]
+fn a_receipt_proves_nothing_if_its_echo_follows_and_is_somebody_elses() {
+    let mut rig = Rig::messenger();
+    rig.reply(&["one"]);
+    rig.answer_with(SendError::OutcomeUnknown("reset".into()));
+    rig.receipt(vec!["theirs".into()], None);
+    rig.wait(300);
+    let text = Some("Let me help.".into());
+    let echo = Echo { message_id: "theirs".into(), stamp: rig.now, text, ..Echo::default() };
+    rig.tell(Input::Signal(Signal::Echo(echo)));
+    rig.wait(5000);
+    assert!(rig.part(0).is_open());
 }

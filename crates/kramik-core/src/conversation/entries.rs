@@ -34,7 +34,7 @@ impl Conversation {
                 self.tell_lane(now, env, lane::Input::Enqueue(outgoing));
             }
             Entry::TakeOver => self.tell_responder(now, env, ResponderInput::TakeOver),
-            Entry::HandBack => self.responder.handle(now, ResponderInput::HandBack),
+            Entry::HandBack => self.on_hand_back(now),
             Entry::Introduction { dialogue } => {
                 self.responder.handle(now, ResponderInput::Introduction(dialogue));
             }
@@ -83,14 +83,17 @@ impl Conversation {
             Event::Unsent { message_id } => {
                 self.tell_responder(now, env, ResponderInput::Unsent { message_id });
             }
-            Event::Handover(Handover::Passed) => {
-                self.responder.handle(now, ResponderInput::HandBack);
-            }
+            Event::Handover(Handover::Passed) => self.on_hand_back(now),
             Event::Handover(Handover::Taken | Handover::Requested) => {
                 self.tell_responder(now, env, ResponderInput::TakeOver);
             }
             _ => {}
         }
+    }
+
+    fn on_hand_back(&mut self, now: Timestamp) {
+        self.lane.note_hand_back();
+        self.responder.handle(now, ResponderInput::HandBack);
     }
 
     fn on_signal(&mut self, now: Timestamp, env: &mut impl Environment, signal: Signal) {

@@ -4,7 +4,7 @@ use std::ops::DerefMut;
 use super::*;
 use crate::account::{Account, Policy};
 use crate::compose::Layout;
-use crate::event::{CustomerMessage, Event};
+use crate::event::{CustomerMessage, Echo, Event, Signal};
 use crate::inbox::{Entry, InboxEntry};
 use crate::lane::{MediaJob, Part, PartState};
 use crate::message::{Author, Caller, Content, MediaHandle, Outgoing};
@@ -16,19 +16,26 @@ use crate::{Channel, PartSeq, ReplyId};
 const START: Timestamp = Timestamp::from_seconds(1_800_000_000);
 const FIRST: PartSeq = PartSeq(0);
 
-/// Answers "photo" with a photo, and anything else with the same words.
+/// Answers "photo" with a photo, and anything else with the same words, until a person writes.
 #[derive(Default)]
-struct Parrot(VecDeque<String>);
+struct Parrot {
+    unanswered: VecDeque<String>,
+    is_paused: bool,
+}
 
 impl Responder for Parrot {
     fn handle(&mut self, _: Timestamp, input: ResponderInput) {
-        if let ResponderInput::Message(message, _) = input {
-            self.0.push_back(message.text);
+        match input {
+            ResponderInput::Message(message, _) if !self.is_paused => {
+                self.unanswered.push_back(message.text);
+            }
+            ResponderInput::ForeignEcho { .. } => self.is_paused = true,
+            _ => {}
         }
     }
 
     fn respond(&mut self, _: Timestamp, _: &Lane) -> Response {
-        let part = match self.0.pop_front() {
+        let part = match self.unanswered.pop_front() {
             None => return Response::Wait(Waiting::default()),
             Some(text) if text == "photo" => ReplyPart::Media(Media {
                 kind: MediaKind::Image,
@@ -261,4 +268,22 @@ fn a_waiting_caller_gets_metas_fault_once_no_echo_has_come() {
     assert!(story.first_part().is_open() && story.conversation.has_open_calls());
     story.wait(Duration::from_secs(2));
     assert_eq!(story.first_part().state, PartState::Failed(Failure::new("Meta had a fault")));
+}
+
+#[test]
+fn an_echo_that_is_held_behind_an_open_call_does_not_undo_a_later_hand_back() {
+    for (is_handed_back, sent) in [(false, &["one"][..]), (true, &["one", "two"])] {
+        let mut story = Story::new();
+        story.customer_says("one");
+        let text = Some("Let me help.".into());
+        let echo = Echo { message_id: "theirs".into(), stamp: story.now, text, ..Echo::default() };
+        story.append(Entry::Event { event: Event::Signal(Signal::Echo(echo)), stamp: story.now });
+        if is_handed_back {
+            story.append(Entry::HandBack);
+        }
+        story.meta_answers(Ok(Some("m_1".into())));
+        story.customer_says("two");
+        story.wait(Duration::from_secs(60));
+        assert_eq!(story.sent(), sent);
+    }
 }

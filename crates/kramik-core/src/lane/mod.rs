@@ -91,6 +91,10 @@ pub struct LaneState {
     /// receipts prove nothing about a part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     foreign_messages: Vec<(String, Timestamp)>,
+    /// The ids of the echoes that were held when a person last handed the chat back, each with the
+    /// place that the next part was to get.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    held_at_hand_back: Vec<(String, PartSeq)>,
 }
 
 #[derive(Debug)]

@@ -6,13 +6,13 @@
 use std::time::Duration;
 
 use super::part::TAG_PREFIX;
-use super::{Lane, Notice, Part, PartState, Proof, WaitReason, Wake, release};
-use crate::Timestamp;
+use super::{Cancellation, Lane, Notice, Part, PartState, Proof, WaitReason, Wake, release};
 use crate::account::{Account, SignalLevel};
 use crate::channel::ChannelSpec;
 use crate::event::{Echo, Receipt, ReceiptKind, Signal};
-use crate::message::Content;
+use crate::message::{Author, Content};
 use crate::send::Failure;
+use crate::{PartSeq, Timestamp};
 
 const MOST_HELD: usize = 64;
 const MOST_FOREIGN_MESSAGES: usize = 8;
@@ -47,6 +47,15 @@ impl Lane {
         let messages = &mut self.state.foreign_messages;
         messages.push((echo.message_id.clone(), echo.stamp));
         messages.drain(..messages.len().saturating_sub(MOST_FOREIGN_MESSAGES));
+    }
+
+    /// A held echo that turns out to be a person's must not undo the hand-back that came after it.
+    pub(crate) fn note_hand_back(&mut self) {
+        let id = |(_, signal): &(Timestamp, Signal)| match signal {
+            Signal::Echo(echo) => Some((echo.message_id.clone(), PartSeq(self.state.next_seq))),
+            _ => None,
+        };
+        self.state.held_at_hand_back = self.state.held.iter().filter_map(id).collect();
     }
 
     /// Matches the held signals that can now be matched. Returns when to try again.
@@ -138,12 +147,25 @@ impl Lane {
             // WhatsApp's `sent` status does not say whether a person or another tool sent the
             // message.
             None if !account.spec.echo_is_a_copy => self.note_foreign_message(echo),
-            None => {
-                self.note_foreign_message(echo);
-                self.notices.push(Notice::ForeignEcho(echo.clone()));
-            }
+            None => self.on_foreign_echo(echo),
         }
         true
+    }
+
+    fn on_foreign_echo(&mut self, echo: &Echo) {
+        self.note_foreign_message(echo);
+        let held = self.state.held_at_hand_back.iter().find(|(id, _)| *id == echo.message_id);
+        let Some(&(_, first_after_hand_back)) = held else {
+            return self.notices.push(Notice::ForeignEcho(echo.clone()));
+        };
+        // The person has come and gone, so all that is left to do is to drop what they interrupted.
+        let interrupted = self.parts.iter().filter(|part| {
+            part.seq < first_after_hand_back && part.author == Author::Bot && part.is_open()
+        });
+        for reply in interrupted.map(|part| part.reply.clone()).collect::<Vec<_>>() {
+            let reason = Failure::new("a person took over the conversation");
+            self.cancel(&Cancellation::Reply(reply), &reason);
+        }
     }
 
     fn record_echo(

@@ -12,6 +12,7 @@ use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 /// Past this many connections, callers wait in the system's listen backlog.
@@ -22,8 +23,13 @@ const LONGEST_IDLE: Duration = Duration::from_secs(75);
 const MOST_HEADER_BYTES: usize = 64 * 1024;
 const WAIT_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 
-/// Returns once `stopping` is cancelled and the requests in progress have their answers.
-pub async fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) {
+/// The task ends once `stopping` is cancelled and the requests in progress have their answers.
+// Spawned here, since a future is compiled where it is polled, and the caller is barely optimised.
+pub fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) -> JoinHandle<()> {
+    tokio::spawn(accept_connections(listener, routes, stopping))
+}
+
+async fn accept_connections(listener: TcpListener, routes: Router, stopping: CancellationToken) {
     let (places, connections) =
         (Arc::new(Semaphore::new(MOST_CONNECTIONS)), GracefulShutdown::new());
     let mut http = http1::Builder::new();

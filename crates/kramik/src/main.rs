@@ -7,9 +7,8 @@ use clap::Parser;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    kramik::commands::Cli::parse().run().await.unwrap_or_else(|error| {
+fn main() -> ExitCode {
+    kramik::commands::Cli::parse().run().unwrap_or_else(|error| {
         let closed_pipe = error
             .downcast_ref::<std::io::Error>()
             .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);

@@ -80,7 +80,7 @@ impl Server {
 
         let (address, stopping) = (listener.local_addr()?, CancellationToken::new());
         let routes = kramik_http::routes(engine.clone(), config.public_url(), config.proxies());
-        let serving = tokio::spawn(kramik_http::serve(listener, routes, stopping.clone()));
+        let serving = kramik_http::serve(listener, routes, stopping.clone());
         let watchers = watch(&engine, watchers);
         Ok(Self { address, engine, stopping, serving, watchers })
     }

@@ -72,6 +72,7 @@ impl ConfigFile {
 }
 
 impl Cli {
+    #[tokio::main]
     pub async fn run(self) -> Result<ExitCode> {
         match self.command {
             Command::Demo(options) => demo::run(options).await?,

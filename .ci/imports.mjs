@@ -3,8 +3,8 @@
 // An import between two modules counts as one between their ancestors that are siblings, and a
 // re-exported name counts for the module that defines it.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 
 /** @typedef {string[]} Path A module's or an item's path, from the crate's root. */
 /** @typedef {{ path: Path, paths: Path[], names: Map<string, Path> }} Module */
@@ -20,10 +20,10 @@ function flatten(tree) {
   const prefixes = [[]];
   for (const [, text, mark] of `${tree},`.matchAll(/([^{},]*)([{},])/g)) {
     const [target, alias] = text.trim().split(/\s+as\s+/);
-    const path = [...prefixes[0], ...target.split("::").filter((word) => word && word !== "self")];
-    if (mark === "{") prefixes.unshift(path);
+    const path = [...prefixes[0], ...target.split('::').filter((word) => word && word !== 'self')];
+    if (mark === '{') prefixes.unshift(path);
     else if (target) leaves.push({ path, name: alias ?? path[path.length - 1] });
-    if (mark === "}") prefixes.shift();
+    if (mark === '}') prefixes.shift();
   }
   return leaves;
 }
@@ -34,16 +34,16 @@ function flatten(tree) {
  */
 function readModules(folder) {
   const modules = new Map();
-  for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
-    if (!file.endsWith(".rs") || /(^main|tests)\.rs$/.test(file)) continue;
-    const path = file.replace(/(^lib|\/mod)?\.rs$/, "").split("/").filter(Boolean);
-    const code = readFileSync(join(folder, file), "utf8")
-      .replace(/^#\[cfg\(test\)\]\nmod \w+ \{[^]*/m, "")
-      .replace(/^\s*\/\/.*/gm, "");
+  for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+    if (!file.endsWith('.rs') || /(^main|tests)\.rs$/.test(file)) continue;
+    const path = file.replace(/(^lib|\/mod)?\.rs$/, '').split('/').filter(Boolean);
+    const code = readFileSync(join(folder, file), 'utf8')
+      .replace(/^#\[cfg\(test\)\]\nmod \w+ \{[^]*/m, '')
+      .replace(/^\s*\/\/.*/gm, '');
     const uses = [...code.matchAll(/\buse\s+([\w:{},*\s]+);/g)].flatMap((it) => flatten(it[1]));
-    const inline = [...code.matchAll(/\b(?:crate|super)(?:::\w+)+/g)].map((it) => it[0].split("::"));
+    const inline = [...code.matchAll(/\b(?:crate|super)(?:::\w+)+/g)].map((it) => it[0].split('::'));
     const names = new Map(uses.map((use) => [use.name, use.path]));
-    modules.set(path.join("::"), { path, names, paths: [...uses.map((use) => use.path), ...inline] });
+    modules.set(path.join('::'), { path, names, paths: [...uses.map((use) => use.path), ...inline] });
   }
   return modules;
 }
@@ -58,8 +58,8 @@ function readModules(folder) {
 function resolve(modules, from, path) {
   let at = from;
   for (const [index, word] of path.entries()) {
-    const step = word === "crate" ? [] : word === "super" ? at.path.slice(0, -1) : [...at.path, word];
-    const next = modules.get(step.join("::"));
+    const step = word === 'crate' ? [] : word === 'super' ? at.path.slice(0, -1) : [...at.path, word];
+    const next = modules.get(step.join('::'));
     const imported = index > 0 && at.names.get(word);
     if (next) at = next;
     else if (imported) return resolve(modules, at, imported);
@@ -80,9 +80,9 @@ function siblingImports(modules) {
       const to = resolve(modules, from, path)?.path ?? [];
       const fork = from.path.findIndex((word, index) => word !== to[index]);
       if (fork < 0 || fork >= to.length) continue;
-      const [source, target] = [from.path, to].map((it) => it.slice(0, fork + 1).join("::"));
+      const [source, target] = [from.path, to].map((it) => it.slice(0, fork + 1).join('::'));
       const targets = edges.get(source) ?? new Map();
-      if (!targets.has(target)) targets.set(target, `${from.path.join("::")} uses ${path.join("::")}`);
+      if (!targets.has(target)) targets.set(target, `${from.path.join('::')} uses ${path.join('::')}`);
       edges.set(source, targets);
     }
   }
@@ -109,12 +109,12 @@ function circleThrough(edges, start) {
 
 /** @type {Set<string>} */
 const circles = new Set();
-for (const crate of readdirSync("crates").filter((it) => existsSync(join("crates", it, "src")))) {
-  const edges = siblingImports(readModules(join("crates", crate, "src")));
+for (const crate of readdirSync('crates').filter((it) => existsSync(join('crates', it, 'src')))) {
+  const edges = siblingImports(readModules(join('crates', crate, 'src')));
   for (const start of edges.keys()) {
     const circle = circleThrough(edges, start);
-    if (circle) circles.add([`An import circle in ${crate}:`, ...circle.sort()].join("\n  "));
+    if (circle) circles.add([`An import circle in ${crate}:`, ...circle.sort()].join('\n  '));
   }
 }
-console.log([...circles].join("\n") || "No import circles.");
+console.log([...circles].join('\n') || 'No import circles.');
 process.exitCode = circles.size > 0 ? 1 : 0;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use kramik_core::job::Alert;
 use kramik_core::send::SendError;
 use kramik_core::{AccountId, Timestamp};
@@ -16,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::digest::token_fingerprint;
 use crate::health::AccountHealth;
 use crate::jobs::Jobs;
-use crate::registry::{Directory, LiveAccount, MetaAccess};
+use crate::registry::{LiveAccount, MetaAccess, RegistrySnapshot};
 use crate::runtime::Runtime;
 use crate::transport::Transports;
 
@@ -74,12 +75,12 @@ pub(crate) async fn renewed_token(
 
 impl AccountMonitors {
     /// Keeps one monitor running for each Meta account in the registry.
-    pub async fn run(self, mut registry: watch::Receiver<Arc<Directory>>) {
+    pub async fn run(self, mut registry: watch::Receiver<Arc<RegistrySnapshot>>) {
         let (shared, mut running) = (Arc::new(self), HashMap::new());
         loop {
-            let directory = registry.borrow_and_update().clone();
-            running.retain(|_, (account, _)| directory.has_account(account));
-            for (account, meta) in directory.meta_accounts() {
+            let snapshot = registry.borrow_and_update().clone();
+            running.retain(|_, (account, _)| snapshot.has_account(account));
+            for (account, meta) in snapshot.meta_accounts() {
                 running.entry(account.id.clone()).or_insert_with(|| {
                     let monitor =
                         AccountMonitor::new(shared.clone(), account.clone(), meta.clone());
@@ -116,7 +117,9 @@ impl AccountMonitor {
 
     async fn run(mut self) {
         loop {
-            self.take_up_renewed_token().await;
+            self.load_renewed_token().await;
+            // This check serves any request that came before it.
+            self.account.check_now.notified().now_or_never();
             if self.account.lease().is_some() {
                 // The first check also opens the connection that the first reply will use.
                 match self.check_subscription().await {
@@ -128,7 +131,7 @@ impl AccountMonitor {
         }
     }
 
-    async fn take_up_renewed_token(&mut self) {
+    async fn load_renewed_token(&mut self) {
         let (store, credentials) = (&self.shared.runtime.store, &self.meta.credentials);
         let configured = self.meta.configured_token.lock().clone();
         if let Ok(Some(renewed)) =

@@ -18,7 +18,7 @@ use tokio::sync::oneshot;
 const REMEMBERED: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
 /// How a send ended.
-pub struct Verdict {
+pub struct SendResult {
     pub part: Part,
     /// Meta's answer to the last attempt. An echo can prove a send before it comes, or without it.
     pub answer: Option<Answer>,
@@ -51,7 +51,7 @@ impl LastAttempt {
         Self { answer, media: media.to_vec() }
     }
 
-    pub fn into_verdict(self, part: Part) -> Verdict {
+    pub fn into_result(self, part: Part) -> SendResult {
         let answer = self.answer.map(|(status, headers, body)| {
             let header = |(name, value): (String, String)| {
                 Some((HeaderName::try_from(name).ok()?, value.try_into().ok()?))
@@ -62,16 +62,16 @@ impl LastAttempt {
                 body: body.into(),
             }
         });
-        Verdict { part, answer, media: self.media }
+        SendResult { part, answer, media: self.media }
     }
 }
 
 /// How a send ended, as its caller is told. The part is `None` when another node made the call, and
 /// is then read from the store.
-pub(crate) type Ending = (Option<Part>, LastAttempt);
+pub(crate) type SendCompletion = (Option<Part>, LastAttempt);
 
 pub(crate) struct Callers {
-    waiting: Mutex<HashMap<ReplyId, oneshot::Sender<Ending>>>,
+    waiting: Mutex<HashMap<ReplyId, oneshot::Sender<SendCompletion>>>,
     attempts: Mutex<LruCache<ReplyId, LastAttempt>>,
     departed: Mutex<LruCache<ReplyId, ()>>,
     is_clustered: bool,
@@ -87,7 +87,7 @@ impl Callers {
         }
     }
 
-    pub fn add(&self, reply: ReplyId) -> oneshot::Receiver<Ending> {
+    pub fn add(&self, reply: ReplyId) -> oneshot::Receiver<SendCompletion> {
         let (caller, ending) = oneshot::channel();
         self.waiting.lock().insert(reply, caller);
         ending

@@ -22,13 +22,13 @@ use crate::mailboxes::Mailboxes;
 use crate::media::MediaLibrary;
 use crate::model::Model;
 use crate::node_messages;
-use crate::registry::{Directory, Registry};
+use crate::registry::{Registry, RegistrySnapshot};
 use crate::relay::Relay;
 use crate::replies::Replies;
 use crate::retention::run_retention;
 use crate::runner::{Introduction, Runners};
 use crate::runtime::{Runtime, SHUTDOWN_GRACE};
-use crate::settings::{Settings, SettingsError, StartSettings};
+use crate::settings::{AccountSettings, Settings, SettingsError, StartSettings};
 use crate::shops::Shops;
 use crate::sweep::Sweep;
 use crate::transport::Transports;
@@ -179,13 +179,23 @@ impl Engine {
         }
     }
 
-    /// Replaces the accounts, shops and keys while the server runs, and lifts any pause. An account
-    /// that is removed or changed first finishes its open calls. The others are not disturbed.
+    /// Gives the running accounts these tokens, and lifts their pauses. Unlike [`Self::apply`] this
+    /// needs no database and cannot fail.
+    pub fn apply_tokens(&self, accounts: &[AccountSettings]) {
+        for settings in accounts {
+            if let Some(account) = self.runners.registry.account(&settings.id) {
+                account.set_configured_token(&settings.token);
+                self.runners.health.lift_pause(&account);
+            }
+        }
+    }
+
+    /// Replaces the accounts, shops and keys while the server runs. An account that is removed or
+    /// changed first finishes its open calls. The others are not disturbed.
     pub async fn apply(&self, settings: Settings) -> Result<(), SettingsError> {
         self.replace_settings(settings).await?;
-        let (Runners { cluster, health, .. }, directory) = (&*self.runners, self.directory());
-        directory.meta_accounts().for_each(|(account, _)| health.lift_pause(account));
-        directory.shops.values().for_each(|shop| self.shops.reload_stock_later(shop));
+        let (cluster, snapshot) = (&self.runners.cluster, self.registry());
+        snapshot.shops.values().for_each(|shop| self.shops.reload_stock_later(shop));
         // If this fails, the next heartbeat does the same.
         let _ = cluster.renew_leases().await;
         cluster.heartbeat_now.notify_one();
@@ -210,7 +220,7 @@ impl Engine {
     }
 
     /// The accounts, shops and keys as they are now.
-    pub fn directory(&self) -> Arc<Directory> {
+    pub fn snapshot(&self) -> Arc<RegistrySnapshot> {
         self.runners.registry.current()
     }
 
@@ -238,7 +248,7 @@ impl Engine {
     pub async fn stop(&self) {
         let runtime = &self.runners.runtime;
         runtime.stopping.cancel();
-        self.directory().accounts.values().for_each(|account| account.end_lease());
+        self.registry().accounts.values().for_each(|account| account.end_lease());
         runtime.tasks.close();
         if tokio::time::timeout(SHUTDOWN_GRACE, runtime.tasks.wait()).await.is_err() {
             tracing::warn!(

@@ -58,13 +58,13 @@ impl Erasure {
     /// Returns the confirmation code, or `None` if no configured app signed the request.
     pub async fn erase_for_meta(&self, signed_request: &str) -> Result<Option<String>, StoreError> {
         let signer = |secret| Some((secret, signature::signed_user(secret, signed_request)?));
-        let directory = self.registry.current();
-        let Some((secret, user)) = directory.app_secrets.iter().find_map(signer) else {
+        let snapshot = self.registry.current();
+        let Some((secret, user)) = snapshot.app_secrets.iter().find_map(signer) else {
             return Ok(None);
         };
         let (address, mut found_data) = (Address::Customer(user), false);
-        for (id, account) in &directory.accounts {
-            if directory.may_sign_for(secret, account)
+        for (id, account) in &snapshot.accounts {
+            if snapshot.may_sign_for(secret, account)
                 && let Some(conversation) = self.runtime.store.find(id, &address).await?
             {
                 self.runtime.store.erase_with_every_shop(conversation).await?;

@@ -101,7 +101,7 @@ struct Bot {
 }
 
 /// Why the bot did not take an event.
-enum NotTaken {
+enum ForwardError {
     /// The bot is away or set up wrongly. Any event would fare the same.
     BotIsDown(String),
     /// The bot is there, and failed on this event.
@@ -177,15 +177,15 @@ impl Forwarding {
         let Some(next) = self.runtime.store.next_forward(queue).await? else { return Ok(false) };
         let body = self.translate(account, queue, &next).await?;
         let (started, mut wait, mut failing_since) = (self.runtime.now(), FIRST_RETRY_WAIT, None);
-        while let Err(not_taken) = self.post_each(bot, queue.traffic, &body).await {
+        while let Err(error) = self.post_each(bot, queue.traffic, &body).await {
             let now = self.runtime.now();
-            let (cause, give_up) = match not_taken {
-                NotTaken::NotOurs => {
+            let (cause, give_up) = match error {
+                ForwardError::NotOurs => {
                     ending.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
                     return Ok(true);
                 }
-                NotTaken::BotIsDown(cause) => (cause, now.since(next.received_at) >= WINDOW),
-                NotTaken::EventFailed(cause) => {
+                ForwardError::BotIsDown(cause) => (cause, now.since(next.received_at) >= WINDOW),
+                ForwardError::EventFailed(cause) => {
                     (cause, now.since(*failing_since.get_or_insert(now)) >= PATIENCE_WITH_ONE_EVENT)
                 }
             };
@@ -225,14 +225,19 @@ impl Forwarding {
         }
     }
 
-    async fn post_each(&self, bot: &Bot, traffic: Traffic, body: &str) -> Result<(), NotTaken> {
+    async fn post_each(&self, bot: &Bot, traffic: Traffic, body: &str) -> Result<(), ForwardError> {
         for body in forwarded::one_event_each(body) {
             self.post_to_bot(bot, traffic, &body).await?;
         }
         Ok(())
     }
 
-    async fn post_to_bot(&self, bot: &Bot, traffic: Traffic, body: &str) -> Result<(), NotTaken> {
+    async fn post_to_bot(
+        &self,
+        bot: &Bot,
+        traffic: Traffic,
+        body: &str,
+    ) -> Result<(), ForwardError> {
         let slots = if traffic == Traffic::Signals {
             &bot.link.signal_slots
         } else {
@@ -242,7 +247,7 @@ impl Forwarding {
         if bot.lease.ending.is_cancelled()
             || self.runtime.store.nodes().is_some_and(Nodes::leases_may_have_run_out)
         {
-            return Err(NotTaken::NotOurs);
+            return Err(ForwardError::NotOurs);
         }
         let secret = &bot.meta.credentials.app_secret;
         let request = self
@@ -253,8 +258,8 @@ impl Forwarding {
             .header(signature::SHA1_HEADER, signature::sign_sha1(secret, body.as_bytes()));
         let response = request.body(body.to_owned()).send().await.map_err(|error| {
             match error.is_connect() {
-                true => NotTaken::BotIsDown(kramik_meta::root_cause(error)),
-                false => NotTaken::EventFailed(kramik_meta::root_cause(error)),
+                true => ForwardError::BotIsDown(kramik_meta::root_cause(error)),
+                false => ForwardError::EventFailed(kramik_meta::root_cause(error)),
             }
         })?;
         match response.status() {
@@ -265,9 +270,9 @@ impl Forwarding {
             status @ (StatusCode::BAD_REQUEST
             | StatusCode::UNPROCESSABLE_ENTITY
             | StatusCode::INTERNAL_SERVER_ERROR) => {
-                Err(NotTaken::EventFailed(format!("it answered {status}")))
+                Err(ForwardError::EventFailed(format!("it answered {status}")))
             }
-            status => Err(NotTaken::BotIsDown(format!("it answered {status}"))),
+            status => Err(ForwardError::BotIsDown(format!("it answered {status}"))),
         }
     }
 

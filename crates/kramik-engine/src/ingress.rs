@@ -15,7 +15,7 @@ use secrecy::SecretString;
 use crate::digest::entry_key;
 use crate::forwarding;
 use crate::inbox::{Arrival, ArrivalTyping, Inbox};
-use crate::registry::{AccountOverloaded, Directory, LiveAccount, Registry};
+use crate::registry::{AccountOverloaded, LiveAccount, Registry, RegistrySnapshot};
 use crate::runtime::Runtime;
 use crate::transport::Transports;
 
@@ -46,9 +46,9 @@ pub struct Ingress {
 impl Ingress {
     /// Returns once every event is stored.
     pub async fn receive(&self, body: &[u8], signature: &str) -> Result<(), WebhookError> {
-        let directory = self.registry.current();
+        let snapshot = self.registry.current();
         let signs = |secret: &&SecretString| signature::verify(secret, body, signature);
-        let secret = directory.app_secrets.iter().find(signs).ok_or(WebhookError::BadSignature)?;
+        let secret = snapshot.app_secrets.iter().find(signs).ok_or(WebhookError::BadSignature)?;
         let mut events = webhook::read(body)?;
         // After an outage Meta can batch events out of order.
         events.sort_by_key(|inbound| inbound.stamp);
@@ -58,15 +58,15 @@ impl Ingress {
             (Vec::new(), HashSet::new(), Vec::new());
         let mut is_signed_by_another_app = false;
         for inbound in events {
-            let Some(account) = self.account_of(&directory, &inbound) else { continue };
-            if !directory.may_sign_for(secret, account) {
+            let Some(account) = self.account_of(&snapshot, &inbound) else { continue };
+            if !snapshot.may_sign_for(secret, account) {
                 is_signed_by_another_app = true;
                 continue;
             }
             // An overloaded account still takes echoes and receipts, since they release its waiting
             // messages. Once one of its events is refused, its later ones must not overtake it.
             if !matches!(inbound.event, Event::Signal(_))
-                && (overloaded.contains(&&account.id) || account.check_room(now).is_err())
+                && (overloaded.contains(&&account.id) || account.check_capacity(now).is_err())
             {
                 overloaded.push(&account.id);
                 continue;
@@ -85,10 +85,10 @@ impl Ingress {
 
     fn account_of<'a>(
         &self,
-        directory: &'a Directory,
+        snapshot: &'a RegistrySnapshot,
         inbound: &Inbound,
     ) -> Option<&'a Arc<LiveAccount>> {
-        let mut named = inbound.account_ids.iter().filter_map(|id| directory.accounts.get(id));
+        let mut named = inbound.account_ids.iter().filter_map(|id| snapshot.accounts.get(id));
         let account = named.find(|account| account.channel == inbound.channel);
         if account.is_none() {
             self.runtime.metrics.events.add(inbound.channel, "ignored");

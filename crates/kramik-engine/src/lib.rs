@@ -56,7 +56,7 @@ pub mod relay;
 
 mod engine;
 
-pub use catalogue::{CatalogueError, FileCopy, Opened, Opening, OpeningError, ShopRevision};
+pub use catalogue::{CatalogueError, FileCopy, LoadError, LoadedShop, ShopLoader, ShopRevision};
 pub use clock::Clock;
 pub use digest::token_fingerprint;
 pub use engine::{Engine, StartError};
@@ -64,7 +64,7 @@ pub use erasure::Deletion;
 pub use ingress::WebhookError;
 pub use media::{CustomerFileError, MOST_UPLOAD_BYTES, PhotoState, Preupload};
 pub use model::{Model, ModelError};
-pub use registry::{AccountOverloaded, Directory};
+pub use registry::{AccountOverloaded, RegistrySnapshot};
 pub use replies::{Submission, SubmitError};
 pub use settings::*;
 pub use shops::{Proposal, SeenPost};

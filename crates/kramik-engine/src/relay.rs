@@ -16,8 +16,8 @@ use secrecy::SecretString;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-pub use crate::callers::Verdict;
-use crate::callers::{Ending, LastAttempt};
+pub use crate::callers::SendResult;
+use crate::callers::{LastAttempt, SendCompletion};
 use crate::cluster::NodeMessage;
 use crate::mailboxes::Mail;
 use crate::registry::{LiveAccount, MetaAccess};
@@ -39,10 +39,10 @@ pub struct Relay {
 
 /// Proof that a caller has one of the configured credentials.
 #[derive(Clone)]
-pub struct Bot(Holder);
+pub struct Bot(Credential);
 
 #[derive(Clone)]
-enum Holder {
+enum Credential {
     /// The accounts that the token serves. A Page's token can also serve its Instagram account, and
     /// then the Page comes first.
     Accounts(Vec<Sender>),
@@ -75,11 +75,11 @@ pub struct Waiting {
     relay: Arc<Relay>,
     reply: ReplyId,
     conversation: Option<ConversationId>,
-    ending: oneshot::Receiver<Ending>,
+    ending: oneshot::Receiver<SendCompletion>,
 }
 
 impl Waiting {
-    pub async fn verdict(mut self) -> Option<Verdict> {
+    pub async fn result(mut self) -> Option<SendResult> {
         let (relay, reply) = (self.relay.clone(), self.reply.clone());
         let stored_end = async |first_wait| {
             tokio::time::sleep(first_wait).await;
@@ -100,7 +100,7 @@ impl Waiting {
                     (Some(part), LastAttempt::default())
                 }
             };
-            Some(attempt.into_verdict(match part {
+            Some(attempt.into_result(match part {
                 Some(part) => part,
                 None => stored_end(Duration::ZERO).await,
             }))
@@ -123,33 +123,35 @@ impl Drop for Waiting {
 
 impl Relay {
     pub fn authenticate(&self, token: &str) -> Option<Bot> {
-        let directory = self.runners.registry.current();
-        let mut senders: Vec<_> = (directory.meta_accounts())
+        let snapshot = self.runners.registry.current();
+        let mut senders: Vec<_> = (snapshot.meta_accounts())
             .filter(|(_, meta)| meta.is_token(token))
             .map(|(account, meta)| Sender { account: account.clone(), meta: meta.clone() })
             .collect();
         senders.sort_by_key(|it| (it.account.channel != Channel::Messenger, it.account.id.clone()));
         if !senders.is_empty() {
-            return Some(Bot(Holder::Accounts(senders)));
+            return Some(Bot(Credential::Accounts(senders)));
         }
         let (_, secret) = token.split_once('|')?;
-        let mut accounts = directory.meta_accounts();
+        let mut accounts = snapshot.meta_accounts();
         let is_known = accounts.any(|(_, meta)| is_secret(&meta.credentials.app_secret, secret));
-        is_known.then(|| Bot(Holder::App(token.into())))
+        is_known.then(|| Bot(Credential::App(token.into())))
     }
 
     /// A call to Meta with the bot's credentials in their current form.
     pub fn pass_through(&self, bot: &Bot, method: Method, path: &[&str]) -> Request {
         let graph = &self.runners.transports.graph;
         match &bot.0 {
-            Holder::Accounts(senders) => graph.request(&senders[0].meta.credentials, method, path),
-            Holder::App(token) => graph.request_as(Route::Messenger, token, method, path),
+            Credential::Accounts(senders) => {
+                graph.request(&senders[0].meta.credentials, method, path)
+            }
+            Credential::App(token) => graph.request_as(Route::Messenger, token, method, path),
         }
     }
 
     /// The channel whose API format a call to `node` uses.
     pub fn dialect(&self, bot: &Bot, node: &str) -> Option<Channel> {
-        let Holder::Accounts(senders) = &bot.0 else { return None };
+        let Credential::Accounts(senders) = &bot.0 else { return None };
         let named = senders.iter().find(|sender| sender.account.id.as_str() == node);
         // A WhatsApp token can serve numbers that are not configured, and has no `me`.
         let unnamed = senders.first().filter(|first| first.account.channel != Channel::WhatsApp);
@@ -163,7 +165,7 @@ impl Relay {
         node: &str,
         to: &Address,
     ) -> Result<Option<Sender>, StoreError> {
-        let Holder::Accounts(senders) = &bot.0 else { return Ok(None) };
+        let Credential::Accounts(senders) = &bot.0 else { return Ok(None) };
         let Runners { runtime, registry, .. } = &*self.runners;
         let named = senders.iter().find(|sender| sender.account.id.as_str() == node);
         // An Instagram account also goes by ids that the config does not have, such as its Page's.

@@ -120,7 +120,7 @@ impl Replies {
         fingerprint: String,
     ) -> Result<Option<ConversationId>, SubmitError> {
         let (now, key) = (self.runtime.now(), reply_key(&outgoing.reply));
-        account.check_room(now)?;
+        account.check_capacity(now)?;
         let to = vec![wire::canonical(account.channel, to)];
         let arrival = Arrival::new(account, to, key, now, Entry::Reply { outgoing, fingerprint });
         match self.inbox.append(vec![arrival]).await?.pop() {

@@ -146,7 +146,7 @@ impl Audience {
 
 pub struct ShopSettings {
     pub options: ShopOptions,
-    /// The shop's catalogue and stock, as [`crate::Opening`] found them.
+    /// The shop's catalogue and stock, as [`crate::ShopLoader`] found them.
     pub revision: ShopRevision,
     pub ledger: StockLedger,
 }

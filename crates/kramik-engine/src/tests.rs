@@ -2,8 +2,10 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
+use kramik_core::inbox::Entry;
 use kramik_core::{AccountId, Address};
 use kramik_meta::{DEFAULT_VERSION, Hosts, Route, signature};
 use kramik_store::{Blob, Location, Store};
@@ -46,7 +48,7 @@ async fn start(settings: Settings) -> (Arc<Engine>, impl Sized) {
 #[tokio::test]
 async fn an_overloaded_account_does_not_keep_out_receipts_or_other_accounts_events() {
     let (engine, _around) = start(pages(&["1", "2"])).await;
-    let full = engine.directory().accounts[&AccountId::new("1")].clone();
+    let full = engine.registry().accounts[&AccountId::new("1")].clone();
     let lease = full.lease().unwrap();
     let busy: Vec<_> = (0..50_000).map(|_| lease.tasks.token()).collect();
 
@@ -79,7 +81,7 @@ async fn an_overloaded_account_does_not_keep_out_receipts_or_other_accounts_even
 #[tokio::test]
 async fn new_settings_leave_an_unchanged_account_alone_and_bad_ones_change_nothing() {
     let (engine, _around) = start(pages(&["1", "2"])).await;
-    let account = |id| engine.directory().accounts.get(&AccountId::new(id)).cloned();
+    let account = |id| engine.registry().accounts.get(&AccountId::new(id)).cloned();
     let (kept, removed) = (account("1").unwrap().lease().unwrap(), account("2").unwrap());
 
     engine.apply(pages(&["1", "3"])).await.unwrap();
@@ -109,7 +111,7 @@ async fn waits(work: impl Future) -> usize {
 }
 
 #[test]
-fn hashing_an_upload_and_reading_a_sheet_are_done_off_the_runtime() {
+fn hashing_an_upload_and_reading_a_sheet_are_done_run_blocking() {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_all().max_blocking_threads(1).build().unwrap().block_on(async {
         let (engine, _around) = start(Settings::default()).await;
@@ -127,8 +129,29 @@ fn hashing_an_upload_and_reading_a_sheet_are_done_off_the_runtime() {
         upload.await.unwrap();
 
         let file = Ok(FileCopy::new("products.csv".into(), b"no sheet".into(), now));
-        let opening = Opening { profile: Arc::default(), file, is_shared: false, now };
+        let loader = ShopLoader { profile: Arc::default(), file, is_shared: false, now };
         let reads = waits(async { (store.catalogue("").await, store.sold("").await) }).await;
-        assert_eq!(waits(opening.open(store)).await, reads + 1);
+        assert_eq!(waits(loader.open(store)).await, reads + 1);
     });
+}
+
+#[tokio::test]
+async fn an_entry_stored_for_an_account_that_was_replaced_meanwhile_is_still_taken_in() {
+    let (engine, _around) = start(pages(&["1"])).await;
+    let before = engine.registry().accounts[&AccountId::new("1")].clone();
+    let mut changed = pages(&["1"]);
+    changed.accounts[0].options.typing_timeout = Duration::from_secs(1);
+    engine.apply(changed).await.unwrap();
+    // The new lease's sweep must be over, or it would find the entry.
+    tokio::time::sleep(Duration::from_millis(200)).await;
+
+    let customer = Address::Customer("7".into());
+    engine.replies.inbox.append_command(&before, customer.clone(), Entry::HandBack).await.unwrap();
+    let id = engine.store().find(&before.id, &customer).await.unwrap().unwrap();
+    let is_read = async {
+        while engine.store().load(id).await.unwrap().cursor == 0 {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(90), is_read).await.expect("the entry was stranded");
 }

@@ -12,11 +12,11 @@ use tokio::time::{Instant, timeout_at};
 /// How long a caller may go without sending any of its body.
 const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 const LONGEST_UPLOAD: Duration = Duration::from_mins(5);
-/// A body up to this size takes nothing from `ROOM`. Nearly every webhook is smaller, so large
+/// A body up to this size takes nothing from `BODY_MEMORY_BUDGET`. Nearly every webhook is smaller, so large
 /// bodies can never crowd webhooks out.
 const ALWAYS_ROOM_FOR: usize = 32_000;
 /// The bytes that all larger bodies may take together while they arrive.
-static ROOM: Semaphore = Semaphore::const_new(256_000_000);
+static BODY_MEMORY_BUDGET: Semaphore = Semaphore::const_new(256_000_000);
 
 #[derive(Debug, thiserror::Error)]
 pub enum BodyError {
@@ -54,7 +54,7 @@ pub async fn read(body: Body, limit: usize) -> Result<Bytes, BodyError> {
             return Err(BodyError::TooLarge(limit));
         }
         while bytes.len() + chunk.len() > ALWAYS_ROOM_FOR * (room_taken.len() + 1) {
-            let more = ROOM.try_acquire_many(ALWAYS_ROOM_FOR as u32);
+            let more = BODY_MEMORY_BUDGET.try_acquire_many(ALWAYS_ROOM_FOR as u32);
             room_taken.push(more.map_err(|_| BodyError::NoRoom)?);
         }
         bytes.extend_from_slice(&chunk);

@@ -36,7 +36,7 @@ struct App {
 impl App {
     /// Always false if no API key is configured.
     fn is_api_key(&self, offered: &str) -> bool {
-        self.engine.directory().api_key().is_some_and(|key| is_secret(key, offered))
+        self.engine.registry().api_key().is_some_and(|key| is_secret(key, offered))
     }
 }
 

@@ -17,7 +17,7 @@ type Answer = (StatusCode, String);
 
 pub async fn handshake(State(app): Shared, Query(query): Query<HashMap<String, String>>) -> Answer {
     let field = |name| query.get(name).map_or("", String::as_str);
-    let token_is_ours = app.engine.directory().is_verify_token(field("hub.verify_token"));
+    let token_is_ours = app.engine.registry().is_verify_token(field("hub.verify_token"));
     if field("hub.mode") == "subscribe" && token_is_ours {
         (StatusCode::OK, field("hub.challenge").to_owned())
     } else {

@@ -86,10 +86,11 @@ impl Server {
     }
 
     /// Takes the config's accounts, shops, keys and alerts in place of the running ones. If this
-    /// fails, the running ones stay.
+    /// fails, the running ones stay, though a new token is taken even while the database is away.
     pub async fn reload(&mut self, config: &Config) -> Result<()> {
-        let (sources, mut settings) = (config.shop_sources()?, config.settings()?);
-        let engine = &self.engine;
+        let (engine, mut settings) = (&self.engine, config.settings()?);
+        engine.apply_tokens(&settings.accounts);
+        let sources = config.shop_sources()?;
         let watchers = open_shops(sources, &mut settings, engine.store(), engine.now()).await?;
         engine.apply(settings).await?;
         self.watchers = watch(engine, watchers);

@@ -11,7 +11,8 @@ use kramik_commerce::{Catalog, Import, ReadOptions};
 use kramik_core::Timestamp;
 use kramik_core::lint::lint;
 use kramik_engine::{
-    CatalogueError, Engine, FileCopy, Opened, Opening, ShopOptions, ShopRevision, ShopSettings,
+    CatalogueError, Engine, FileCopy, LoadedShop, ShopLoader, ShopOptions, ShopRevision,
+    ShopSettings,
 };
 use kramik_store::{Location, Store, StoreError, peek_at_shop};
 use tokio_util::task::AbortOnDropHandle;
@@ -56,10 +57,10 @@ impl ShopSource {
     pub async fn open(self, store: &Store, now: Timestamp) -> Result<(ShopSettings, Watcher)> {
         let (id, read) = (&self.options.profile.id, self.file_stamp());
         let (source, is_shared) = (self.clone(), store.nodes().is_some());
-        let opening = tokio::task::spawn_blocking(move || source.opening(is_shared, now)).await?;
-        let contents = opening.file.as_ref().ok().map(|file| file.hash().to_owned());
-        let Opened { revision, ledger, file_problem, file_is_stale } =
-            opening.open(store).await.with_context(|| format!("shop {id:?}"))?;
+        let loader = tokio::task::spawn_blocking(move || source.loader(is_shared, now)).await?;
+        let contents = loader.file.as_ref().ok().map(|file| file.hash().to_owned());
+        let LoadedShop { revision, ledger, file_problem, file_is_stale } =
+            loader.open(store).await.with_context(|| format!("shop {id:?}"))?;
         if file_is_stale {
             let file = self.catalog.display();
             tracing::warn!(
@@ -85,19 +86,19 @@ impl ShopSource {
     }
 
     /// The shop as a server would have it, with nothing written. This blocks.
-    pub fn preview(&self, database: &Location, now: Timestamp) -> Result<Opened> {
+    pub fn preview(&self, database: &Location, now: Timestamp) -> Result<LoadedShop> {
         let id = &self.options.profile.id;
         let stored = peek_at_shop(database, id).unwrap_or_else(|error| {
             eprintln!("kramik: only the file is used, without the owner's edits, since the database {database} cannot be read: {error}");
             None
         });
-        let opening = self.opening(matches!(database, Location::Postgres(_)), now);
-        opening.preview(stored).with_context(|| format!("shop {id:?}"))
+        let loader = self.loader(matches!(database, Location::Postgres(_)), now);
+        loader.preview(stored).with_context(|| format!("shop {id:?}"))
     }
 
     /// Reads and hashes the file, which blocks.
-    fn opening(&self, is_shared: bool, now: Timestamp) -> Opening {
-        Opening { profile: self.options.profile.clone(), file: self.file(), is_shared, now }
+    fn loader(&self, is_shared: bool, now: Timestamp) -> ShopLoader {
+        ShopLoader { profile: self.options.profile.clone(), file: self.file(), is_shared, now }
     }
 
     fn file(&self) -> Result<FileCopy, String> {
@@ -163,7 +164,7 @@ impl Watcher {
         };
         match file {
             Ok(file) if self.contents.as_deref() == Some(file.hash()) => {}
-            Ok(file) => match engine.shops.take_up_file(id, file.clone()).await {
+            Ok(file) => match engine.shops.load_file(id, file.clone()).await {
                 Ok(()) => self.contents = Some(file.hash().to_owned()),
                 Err(CatalogueError::Store(StoreError::Unavailable(_))) => return false,
                 Err(error) => engine.shops.report_broken_catalog(id, &error.to_string()),

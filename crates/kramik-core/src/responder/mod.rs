@@ -5,9 +5,11 @@
 //! does no I/O and is told the time.
 
 mod external_bot;
+mod unattended;
 
 pub use external_bot::ExternalBot;
 use serde::{Deserialize, Serialize};
+pub use unattended::Unattended;
 
 use crate::compose::Layout;
 use crate::event::{Context, CustomerMessage, Echo};

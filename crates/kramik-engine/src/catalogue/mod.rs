@@ -1,8 +1,8 @@
 //! Builds a shop from its sheet, its owner's edits and its settings.
 
-mod opening;
+mod loader;
 mod revision;
 
-pub use opening::{Opened, Opening, OpeningError};
+pub use loader::{LoadError, LoadedShop, ShopLoader};
 pub use revision::{CatalogueError, FileCopy, ShopRevision};
-pub(crate) use revision::{Step, edits_of, new_sheet, old_catalog, read, take_step};
+pub(crate) use revision::{CatalogueUpdate, apply_update, edits_of, new_sheet, old_catalog, read};

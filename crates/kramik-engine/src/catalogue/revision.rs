@@ -1,4 +1,4 @@
-//! Makes a shop from what the store holds, and works out what a step does to it.
+//! Makes a shop from what the store holds, and works out what an update does to it.
 //!
 //! Nothing here does I/O, but reading a large sheet takes a while, so it runs off the runtime.
 
@@ -39,6 +39,8 @@ pub struct ShopRevision {
     pub sheet: Sheet,
     pub skipped: Vec<RowIssue>,
     pub(crate) number: i64,
+    /// The settings that the revision was built from.
+    pub(crate) configured: Arc<ShopProfile>,
     /// When a sale next starts or ends.
     pub(crate) changes_at: Option<Timestamp>,
     /// The edited products as the sheet has them, by position. With these the next edit need not
@@ -82,7 +84,7 @@ pub struct FileCopy {
 }
 
 #[derive(Clone)]
-pub(crate) enum Step {
+pub(crate) enum CatalogueUpdate {
     /// Only reads what is stored.
     Reload,
     Edit(Change),
@@ -146,21 +148,26 @@ pub(crate) fn edits_of(stored: Option<&StoredCatalogue>) -> Result<Edits, StoreE
     Ok(edits.unwrap_or_default())
 }
 
-/// The revision after `step`, and what must be stored before it serves.
-pub(crate) fn take_step(
-    profile: &ShopProfile,
+/// The revision after `update`, and what must be stored before it serves.
+pub(crate) fn apply_update(
+    profile: &Arc<ShopProfile>,
     serving: Option<&ShopRevision>,
     stored: Option<&StoredCatalogue>,
     taken: Vec<Taken>,
-    step: &Step,
+    update: &CatalogueUpdate,
     now: Timestamp,
 ) -> Result<(ShopRevision, Option<CatalogueWrite>), CatalogueError> {
-    let (new_sheet, file) = match step {
-        Step::File(file) if stored.is_none_or(|stored| !file.is_the_last_one(stored)) => (
-            Some(file.sheet.clone()),
-            Some(SeenFile { hash: file.sheet.hash.clone(), modified_at: file.modified_at }),
-        ),
-        Step::Upload(sheet) => (Some(Sheet { stored_at: now, ..sheet.clone() }), None),
+    let serving = serving.filter(|serving| Arc::ptr_eq(&serving.configured, profile));
+    let (new_sheet, file) = match update {
+        CatalogueUpdate::File(file)
+            if stored.is_none_or(|stored| !file.is_the_last_one(stored)) =>
+        {
+            (
+                Some(file.sheet.clone()),
+                Some(SeenFile { hash: file.sheet.hash.clone(), modified_at: file.modified_at }),
+            )
+        }
+        CatalogueUpdate::Upload(sheet) => (Some(Sheet { stored_at: now, ..sheet.clone() }), None),
         _ => (None, None),
     };
     let sheet = new_sheet.as_ref().or(stored.map(|stored| &stored.sheet));
@@ -172,8 +179,8 @@ pub(crate) fn take_step(
         };
     let mut edits = edits_of(stored)?;
 
-    let recounted: Option<Vec<VariantId>> = match step {
-        Step::Edit(change) => {
+    let recounted: Option<Vec<VariantId>> = match update {
+        CatalogueUpdate::Edit(change) => {
             let ledger = StockLedger::new(None, taken);
             Some(Vec::from_iter(edits.change(change, &catalog, &ledger, &profile.currency)?))
         }
@@ -186,12 +193,13 @@ pub(crate) fn take_step(
     let products = catalog.products.into_iter().enumerate();
     let unedited = products.filter(|(at, product)| *product != edited.products[*at]).collect();
     let next = ShopRevision {
-        shop: Arc::new(Shop::new(edits.profile(profile.clone()), edited)?),
+        shop: Arc::new(Shop::new(edits.profile(ShopProfile::clone(profile)), edited)?),
         sheet: Sheet { bytes: Bytes::new(), ..sheet.clone() },
         skipped,
         changes_at,
         unedited,
         number: revision,
+        configured: profile.clone(),
         edits,
     };
     let write = recounted.map(|recounted| CatalogueWrite {

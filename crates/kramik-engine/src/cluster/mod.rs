@@ -5,17 +5,17 @@
 //! Any node takes any request: it appends to the store, and tells the node that drives the account.
 //! With SQLite there is one node, and it drives every account in the registry.
 
+mod balancer;
 mod message;
-mod sharing;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use balancer::LeaseBalancer;
 use kramik_core::AccountId;
 use kramik_store::{Nodes, StoreError};
 pub(crate) use message::NodeMessage;
-use sharing::Sharing;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -43,7 +43,7 @@ pub(crate) struct Cluster {
 struct Leases {
     /// The accounts that this node drives, or is still handing over.
     held: HashMap<AccountId, Arc<LiveAccount>>,
-    sharing: Sharing,
+    balancer: LeaseBalancer,
 }
 
 impl Cluster {
@@ -95,7 +95,7 @@ impl Cluster {
             }
             if let Err(error) = self.renew_leases().await {
                 tracing::warn!("the leases were not renewed: {error}");
-                self.leases.lock().await.sharing.lost_touch(Instant::now());
+                self.leases.lock().await.balancer.note_disconnect(Instant::now());
                 tokio::time::sleep(HEARTBEAT_INTERVAL / 4).await;
             }
         }
@@ -114,9 +114,9 @@ impl Cluster {
 
     /// Gives up the accounts that this node should no longer drive, and takes those that fall to it.
     pub async fn renew_leases(&self) -> Result<(), StoreError> {
-        let Leases { held, sharing } = &mut *self.leases.lock().await;
-        let (directory, nodes) = (self.registry.current(), self.runtime.store.nodes());
-        for account in held.values().filter(|it| self.is_leaving() || !directory.has_account(it)) {
+        let Leases { held, balancer } = &mut *self.leases.lock().await;
+        let (snapshot, nodes) = (self.registry.current(), self.runtime.store.nodes());
+        for account in held.values().filter(|it| self.is_leaving() || !snapshot.has_account(it)) {
             account.end_lease();
         }
         let drained = held.values().filter(|account| account.lease_slot.is_drained());
@@ -129,18 +129,18 @@ impl Cluster {
             tracing::info!(account = %account.id, "no longer driving this account");
             self.broadcast(&NodeMessage::LeasesChanged);
         }
-        let configured: Vec<_> = directory.accounts.keys().cloned().collect();
+        let configured: Vec<_> = snapshot.accounts.keys().cloned().collect();
         let ours = match nodes {
-            Some(nodes) => self.share(nodes, sharing, &configured).await?,
+            Some(nodes) => self.share(nodes, balancer, &configured).await?,
             None => configured.into_iter().collect(),
         };
-        for account in directory.accounts.values() {
+        for account in snapshot.accounts.values() {
             if !ours.contains(&account.id) {
                 account.end_lease();
             } else if !held.contains_key(&account.id) {
                 held.insert(account.id.clone(), account.clone());
                 self.take_over(account);
-            } else if account.check_room(self.runtime.now()).is_err() {
+            } else if account.check_capacity(self.runtime.now()).is_err() {
                 self.broadcast(&NodeMessage::AccountOverloaded(account.id.clone()));
             }
         }
@@ -151,18 +151,18 @@ impl Cluster {
     async fn share(
         &self,
         nodes: &Nodes,
-        sharing: &mut Sharing,
+        balancer: &mut LeaseBalancer,
         configured: &[AccountId],
     ) -> Result<HashSet<AccountId>, StoreError> {
         let asked_at = Instant::now();
         let heartbeat = nodes.heartbeat().await?;
         if asked_at.elapsed() > 2 * HEARTBEAT_INTERVAL {
-            sharing.lost_touch(Instant::now());
+            balancer.note_disconnect(Instant::now());
         }
         if self.is_leaving() {
             return Ok(HashSet::new());
         }
-        let moves = sharing.decide(Instant::now(), configured, &heartbeat);
+        let moves = balancer.decide(Instant::now(), configured, &heartbeat);
         let mut ours: HashSet<_> = heartbeat.ours.into_iter().collect();
         if !moves.claim.is_empty() {
             ours.extend(nodes.claim(moves.claim).await?);

@@ -4,13 +4,16 @@ use kramik_core::job::{Alert, Job};
 use serde_json::json;
 
 use super::JobError;
-use crate::registry::Directory;
+use crate::registry::RegistrySnapshot;
 use crate::settings::AlertFormat;
+
+/// After these, an alert for a shop that is gone goes to the operator.
+const ATTEMPTS_WITHOUT_SHOP: u32 = 4;
 
 /// The webhook is looked up at each attempt, so that correcting it rescues the alerts that wait.
 pub async fn post(
     http: &reqwest::Client,
-    directory: &Directory,
+    snapshot: &RegistrySnapshot,
     job: &Job,
 ) -> Result<(), JobError> {
     let Alert { kind, shop, account, customer, text } =
@@ -18,8 +21,13 @@ pub async fn post(
     if shop.is_some() && job.attempts == 1 {
         tracing::info!(shop, kind, "an alert for the owner");
     }
-    let owners = shop.as_ref().and_then(|id| directory.shops.get(id)?.options().alerts.clone());
-    let Some(settings) = owners.or_else(|| directory.alerts.clone()) else { return Ok(()) };
+    // During a deploy, the node that claims the job may not have the shop. Another gets its chance.
+    let lacks_shop = shop.as_ref().is_some_and(|id| !snapshot.has_shop(id));
+    if lacks_shop && (job.attempts <= ATTEMPTS_WITHOUT_SHOP || snapshot.alerts.is_none()) {
+        return Err(JobError::Failed("the alert's shop is not configured on this node".into()));
+    }
+    let owners = shop.as_ref().and_then(|id| snapshot.shops.get(id)?.options().alerts.clone());
+    let Some(settings) = owners.or_else(|| snapshot.alerts.clone()) else { return Ok(()) };
     let request = http.post(settings.webhook);
     let request = match settings.format {
         AlertFormat::Text => request.body(text),
@@ -30,7 +38,8 @@ pub async fn post(
                 Some(shop) => json!({
                     "kind": kind, "shop": shop, "account": account, "customer": customer, "text": text,
                 }),
-                None => json!({ "kind": kind, "account": account, "text": text }),
+                None if customer.is_some() => json!({ "kind": kind, "account": account, "customer": customer, "text": text }),
+ None => json!({ "kind": kind, "account": account, "text": text }),
             })
         }
     };

@@ -61,7 +61,15 @@ impl Jobs {
         let (jobs, job) = (self.clone(), alert.to_job(self.runtime.now(), fastrand::u64(..)));
         self.runtime.tasks.spawn(async move {
             let Runtime { store, stopping, .. } = &*jobs.runtime;
-            match until_available(stopping, || store.add_job(job.clone())).await {
+            let mut stored = store.add_job(job.clone()).await;
+            if stored.is_err() {
+                // The database's trouble may be the very thing that the alert is about.
+                if alerts::post(&jobs.http, &jobs.registry.current(), &job).await.is_ok() {
+                    return;
+                }
+                stored = until_available(stopping, || store.add_job(job.clone())).await;
+            }
+            match stored {
                 Ok(()) => jobs.note_added(),
                 Err(error) => tracing::error!("an alert could not be stored: {error}"),
             }

@@ -32,7 +32,7 @@ use tokio::sync::Semaphore;
 
 use crate::digest::digest;
 use crate::registry::{LiveAccount, Registry, Transport};
-use crate::runtime::{Runtime, off_the_runtime};
+use crate::runtime::{Runtime, run_blocking};
 use crate::settings::MediaSettings;
 use crate::transport::Transports;
 
@@ -128,7 +128,7 @@ fn content_hash(blob: &Blob) -> String {
 
 impl MediaLibrary {
     /// The job's media, if memory has it all.
-    pub(crate) fn at_hand(&self, account: &LiveAccount, job: &MediaJob) -> Option<PreparedMedia> {
+    pub(crate) fn cached(&self, account: &LiveAccount, job: &MediaJob) -> Option<PreparedMedia> {
         let handle = |need: &MediaNeed| {
             if let Transport::Website = account.transport {
                 return Some(MediaHandle::Id(self.fresh_origin(account, &need.media)?.hash));
@@ -207,7 +207,7 @@ impl MediaLibrary {
 
     /// Keeps bytes for later replies, and returns the id by which they name them.
     pub async fn store_upload(&self, blob: Blob) -> Result<String, StoreError> {
-        let (hash, blob) = off_the_runtime(move || (content_hash(&blob), blob)).await?;
+        let (hash, blob) = run_blocking(move || (content_hash(&blob), blob)).await?;
         self.runtime.store.put_blob(self.runtime.now(), &hash, blob).await?;
         Ok(hash)
     }

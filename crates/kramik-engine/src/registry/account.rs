@@ -92,22 +92,23 @@ impl LiveAccount {
         Arc::new(Self { id, channel, transport, options, shop, state, lease_slot, check_now })
     }
 
-    /// Takes the settings' token. Returns false, and takes nothing, if they differ in anything
-    /// else, since only a token can change under running conversations.
-    pub(super) fn take_settings(&self, settings: &AccountSettings) -> bool {
-        let Some(meta) = self.meta().filter(|meta| {
+    /// Whether the settings are this account's, apart from the token. Only a token can change
+    /// under running conversations.
+    pub(super) fn has_settings(&self, settings: &AccountSettings) -> bool {
+        self.meta().is_some_and(|meta| {
             meta.credentials.route == settings.route
                 && same_secret(&meta.credentials.app_secret, &settings.app_secret)
                 && self.options == settings.options
-        }) else {
-            return false;
-        };
-        let before = std::mem::replace(&mut *meta.configured_token.lock(), settings.token.clone());
-        if !same_secret(&before, &settings.token) {
-            meta.credentials.set_token(settings.token.clone());
+        })
+    }
+
+    pub fn set_configured_token(&self, token: &SecretString) {
+        let Some(meta) = self.meta() else { return };
+        let before = std::mem::replace(&mut *meta.configured_token.lock(), token.clone());
+        if !same_secret(&before, token) {
+            meta.credentials.set_token(token.clone());
             tracing::info!(account = %self.id, "took a new token");
         }
-        true
     }
 
     pub fn meta(&self) -> Option<&Arc<MetaAccess>> {
@@ -133,8 +134,8 @@ impl LiveAccount {
     }
 
     /// Whether the account can take more work, as far as this node knows.
-    pub fn check_room(&self, now: Timestamp) -> Result<(), AccountOverloaded> {
-        self.lease_slot.check_room(now)
+    pub fn check_capacity(&self, now: Timestamp) -> Result<(), AccountOverloaded> {
+        self.lease_slot.check_capacity(now)
     }
 
     /// Another node may have driven the account since this one did, so its state starts afresh.

@@ -52,7 +52,7 @@ impl LeaseSlot {
         *self.lease.write() = Some(Arc::default());
     }
 
-    pub(super) fn check_room(&self, now: Timestamp) -> Result<(), AccountOverloaded> {
+    pub(super) fn check_capacity(&self, now: Timestamp) -> Result<(), AccountOverloaded> {
         let is_overloaded = match self.lease.read().as_ref() {
             Some(lease) => lease.tasks.len() >= MOST_BUSY_CONVERSATIONS,
             None => now < *self.overloaded_elsewhere_until.lock(),

@@ -25,11 +25,11 @@ use tokio::sync::watch;
 use crate::settings::{AlertSettings, Settings, website_account};
 
 #[derive(Default)]
-pub(crate) struct Registry(watch::Sender<Arc<Directory>>);
+pub(crate) struct Registry(watch::Sender<Arc<RegistrySnapshot>>);
 
 /// One snapshot of the registry.
 #[derive(Default)]
-pub struct Directory {
+pub struct RegistrySnapshot {
     pub(crate) accounts: HashMap<AccountId, Arc<LiveAccount>>,
     pub(crate) shops: HashMap<String, Arc<LiveShop>>,
     /// One secret for each Meta app.
@@ -42,7 +42,7 @@ pub struct Directory {
 }
 
 impl Registry {
-    pub fn current(&self) -> Arc<Directory> {
+    pub fn current(&self) -> Arc<RegistrySnapshot> {
         self.0.borrow().clone()
     }
 
@@ -60,20 +60,20 @@ impl Registry {
     }
 
     /// Tells of each new snapshot.
-    pub fn subscribe(&self) -> watch::Receiver<Arc<Directory>> {
+    pub fn subscribe(&self) -> watch::Receiver<Arc<RegistrySnapshot>> {
         self.0.subscribe()
     }
 
     /// The settings must have passed [`Settings::check`], and only one call may run at a time.
     pub async fn replace(&self, now: Timestamp, settings: Settings) {
         let old = self.current();
-        let mut new = Directory {
+        let mut new = RegistrySnapshot {
             app_secrets: settings.app_secret.iter().cloned().collect(),
             default_app_secret: settings.app_secret,
             api_key: settings.api_key,
             verify_tokens: settings.verify_tokens,
             alerts: settings.alerts,
-            ..Directory::default()
+            ..RegistrySnapshot::default()
         };
         for settings in settings.shops {
             let has_widget = settings.options.widget_origins.is_some();
@@ -94,7 +94,10 @@ impl Registry {
                 new.app_secrets.push(settings.app_secret.clone());
             }
             let account = match old.accounts.get(&settings.id) {
-                Some(account) if account.take_settings(&settings) => account.clone(),
+                Some(account) if account.has_settings(&settings) => {
+                    account.set_configured_token(&settings.token);
+                    account.clone()
+                }
                 _ => LiveAccount::on_meta(settings, &new.shops, now),
             };
             new.accounts.insert(account.id.clone(), account);
@@ -103,7 +106,7 @@ impl Registry {
     }
 }
 
-impl Directory {
+impl RegistrySnapshot {
     pub fn api_key(&self) -> Option<&SecretString> {
         self.api_key.as_ref()
     }

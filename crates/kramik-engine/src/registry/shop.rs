@@ -42,7 +42,11 @@ impl LiveShop {
     pub(super) async fn update(self: &Arc<Self>, settings: ShopSettings) -> Arc<Self> {
         let _revising = self.revising.lock().await;
         *self.options.write() = Arc::new(settings.options);
-        self.serve(settings.revision);
+        // The owner may have made an edit since the settings' revision was read. The revision that
+        // has it goes on serving until it has been rebuilt with the new settings.
+        if settings.revision.number >= self.revision().number {
+            self.serve(settings.revision);
+        }
         self.clone()
     }
 

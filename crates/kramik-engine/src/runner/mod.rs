@@ -55,7 +55,7 @@ impl Runners {
     /// Reaches the conversation on whichever node drives its account.
     pub fn post(self: &Arc<Self>, account: &Arc<LiveAccount>, id: ConversationId, mail: Mail) {
         let Some(lease) = account.lease() else {
-            return self.post_to_other_nodes(account.id.clone(), id, mail);
+            return self.post_elsewhere(account.id.clone(), id, mail);
         };
         if let Some((first, mailbox)) = self.mailboxes.send_or_open(&account.id, id, mail) {
             let task =
@@ -72,7 +72,13 @@ impl Runners {
         }
     }
 
-    fn post_to_other_nodes(&self, account: AccountId, conversation: ConversationId, mail: Mail) {
+    /// For mail to an account that another node drives, or that new settings have replaced.
+    fn post_elsewhere(
+        self: &Arc<Self>,
+        account: AccountId,
+        conversation: ConversationId,
+        mail: Mail,
+    ) {
         let (last_entry, owes_typing) = match mail {
             Mail::Appended { entry, .. } => (entry.seq, false),
             Mail::Input(Input::NewEntries { last_entry, owes_typing }) => (last_entry, owes_typing),
@@ -86,6 +92,10 @@ impl Runners {
             }
             Mail::Input(_) | Mail::Typing(..) | Mail::Wake => return,
         };
+        if let Some(replacement) = self.registry.driven_account(&account) {
+            let input = Input::NewEntries { last_entry, owes_typing };
+            return self.post(&replacement, conversation, Mail::Input(input));
+        }
         let message = NodeMessage::NewEntries { account, conversation, last_entry, owes_typing };
         self.cluster.broadcast(&message);
     }

@@ -5,17 +5,17 @@ use kramik_core::lane::{self, Lane, Part, PartState};
 use kramik_core::{Channel, ConversationId};
 
 use super::Runners;
-use super::environment::Host;
+use super::environment::RunnerEnvironment;
 use crate::cluster::NodeMessage;
 use crate::metrics::Metrics;
 
 /// Meta can quote a recipient in an error, and a recipient can be a phone number.
 const SHORTEST_PHONE_NUMBER: usize = 9;
 
-pub fn report(host: &Host, id: ConversationId, lane: &Lane, notice: Notice) {
-    let (metrics, channel) = (&host.runners.runtime.metrics, host.account.channel);
+pub fn report(env: &RunnerEnvironment, id: ConversationId, lane: &Lane, notice: Notice) {
+    let (metrics, channel) = (&env.runners.runtime.metrics, env.account.channel);
     match notice {
-        Notice::Lane(notice) => report_from_lane(host, id, lane, notice),
+        Notice::Lane(notice) => report_from_lane(env, id, lane, notice),
         Notice::Turn { answered_by } => metrics.turns.add(channel, answered_by),
         Notice::Unsendable { problem } => {
             tracing::error!(conversation = id.0, "a reply cannot be sent: {problem}");
@@ -26,10 +26,15 @@ pub fn report(host: &Host, id: ConversationId, lane: &Lane, notice: Notice) {
     }
 }
 
-fn report_from_lane(host: &Host, id: ConversationId, lane: &Lane, notice: lane::Notice) {
+fn report_from_lane(
+    env: &RunnerEnvironment,
+    id: ConversationId,
+    lane: &Lane,
+    notice: lane::Notice,
+) {
     use lane::Notice::*;
-    let Runners { runtime, cluster, callers, health, media, .. } = &*host.runners;
-    let (metrics, account, channel) = (&runtime.metrics, &host.account, host.account.channel);
+    let Runners { runtime, cluster, callers, health, media, .. } = &*env.runners;
+    let (metrics, account, channel) = (&runtime.metrics, &env.account, env.account.channel);
     if let Accepted(seq) | Dropped(seq) = notice
         && let Some(part) = lane.part(seq)
         && let Some(attempt) = callers.resolve(part)

@@ -21,7 +21,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{JoinError, JoinHandle};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::environment::Host;
+use super::environment::RunnerEnvironment;
 use super::reports::report;
 use super::{Introduction, Runners};
 use crate::mailboxes::Mail;
@@ -32,7 +32,7 @@ const ENTRIES_PER_READ: usize = 256;
 
 pub struct Runner {
     runtime: Arc<Runtime>,
-    host: Host,
+    env: RunnerEnvironment,
     lease: Arc<Lease>,
     id: ConversationId,
     conversation: Conversation,
@@ -58,11 +58,11 @@ impl Runner {
         snapshot: Snapshot,
     ) -> Self {
         let runtime = runners.runtime.clone();
-        let host = Host { runners, account, customer: snapshot.address.clone() };
-        let responder = host.responder(&snapshot);
+        let env = RunnerEnvironment { runners, account, customer: snapshot.address.clone() };
+        let responder = env.responder(&snapshot);
         let conversation = Conversation::restore(runtime.now(), snapshot, responder);
         let (calls, query) = (FuturesUnordered::new(), FuturesUnordered::new());
-        Self { runtime, host, lease, id, conversation, calls, query }
+        Self { runtime, env, lease, id, conversation, calls, query }
     }
 
     pub async fn run(
@@ -89,7 +89,7 @@ impl Runner {
             if self.conversation.unread_after().is_some() {
                 continue;
             }
-            let mailboxes = &self.host.runners.mailboxes;
+            let mailboxes = &self.env.runners.mailboxes;
             if self.conversation.is_idle() && mailboxes.close_if_empty(self.id, mailbox) {
                 return Ok(Exit::Idle);
             }
@@ -105,7 +105,7 @@ impl Runner {
     }
 
     fn handle(&mut self, input: Input) {
-        self.conversation.handle(self.runtime.now(), &mut self.host, input);
+        self.conversation.handle(self.runtime.now(), &mut self.env, input);
     }
 
     fn open(&mut self, mail: Mail) {
@@ -126,7 +126,7 @@ impl Runner {
     }
 
     fn handle_entry(&mut self, entry: Box<InboxEntry>) {
-        self.host.runners.media.keep_customers_files(&self.host.account, &entry.entry);
+        self.env.runners.media.keep_customers_files(&self.env.account, &entry.entry);
         self.handle(Input::Entry(entry));
     }
 
@@ -152,13 +152,13 @@ impl Runner {
     }
 
     async fn step(&mut self) -> Result<(), StoreError> {
-        let step = self.conversation.advance(self.runtime.now(), &mut self.host);
+        let step = self.conversation.advance(self.runtime.now(), &mut self.env);
         step.typing.into_iter().for_each(|action| self.start(action));
         let Some(writes) = step.writes else {
             self.finish_step(CommitOutcome::Stored);
             return Ok(());
         };
-        let shop = self.host.account.shop.clone().filter(|_| !writes.orders.is_empty());
+        let shop = self.env.account.shop.clone().filter(|_| !writes.orders.is_empty());
         let no_stock_reload = match &shop {
             Some(shop) => Some(shop.stock_lock.read().await),
             None => None,
@@ -168,9 +168,9 @@ impl Runner {
         self.finish_step(outcome);
         drop(no_stock_reload);
 
-        let Runners { transports, jobs, shops, .. } = &*self.host.runners;
+        let Runners { transports, jobs, shops, .. } = &*self.env.runners;
         if is_stored {
-            transports.note_commit(&self.host.account, &self.host.customer);
+            transports.note_commit(&self.env.account, &self.env.customer);
             shop.iter().for_each(|shop| shops.announce_stock(shop));
             if !writes.jobs.is_empty() {
                 jobs.note_added();
@@ -197,42 +197,42 @@ impl Runner {
         };
         let Err(StoreError::Conflict) = outcome else { return outcome };
         let snapshot = until_available(ending, || store.load(id)).await?;
-        let responder = self.host.responder(&snapshot);
-        self.host.customer = snapshot.address.clone();
+        let responder = self.env.responder(&snapshot);
+        self.env.customer = snapshot.address.clone();
         Ok(CommitOutcome::Conflict(Box::new(snapshot), responder))
     }
 
     fn finish_step(&mut self, outcome: CommitOutcome) {
-        for action in self.conversation.committed(self.runtime.now(), &mut self.host, outcome) {
+        for action in self.conversation.committed(self.runtime.now(), &mut self.env, outcome) {
             self.start(action);
         }
     }
 
     fn start(&mut self, action: Action) {
         if let Action::Report(notice) = action {
-            return report(&self.host, self.id, self.conversation.lane(), notice);
+            return report(&self.env, self.id, self.conversation.lane(), notice);
         }
-        let host = self.host.clone();
+        let env = self.env.clone();
         self.calls.push(match action {
             Action::Send { part, media, permission, topic } => {
-                tokio::spawn(send(host, part, media, permission, topic))
+                tokio::spawn(send(env, part, media, permission, topic))
             }
             Action::ReadHistory { seq } => tokio::spawn(async move {
-                host.runners.transports.read_history(&host.account, &host.customer, seq).await
+                env.runners.transports.read_history(&env.account, &env.customer, seq).await
             }),
             Action::TypingOn { answering } => {
                 tokio::spawn(
-                    async move { set_typing(&host, Typing::On(answering.as_deref())).await },
+                    async move { set_typing(&env, Typing::On(answering.as_deref())).await },
                 )
             }
-            Action::TypingOff => tokio::spawn(async move { set_typing(&host, Typing::Off).await }),
+            Action::TypingOff => tokio::spawn(async move { set_typing(&env, Typing::Off).await }),
             Action::PrepareMedia(job) => tokio::spawn(async move {
-                let result = host.runners.media.prepare(&host.account, &job).await;
+                let result = env.runners.media.prepare(&env.account, &job).await;
                 Outcome::Media { seq: job.seq, result }
             }),
             Action::Ask(query) => {
                 self.query.clear();
-                return self.query.push(AbortOnDropHandle::new(tokio::spawn(ask(host, query))));
+                return self.query.push(AbortOnDropHandle::new(tokio::spawn(ask(env, query))));
             }
             Action::Report(_) => return,
         });
@@ -240,7 +240,7 @@ impl Runner {
 }
 
 async fn send(
-    Host { runners, account, customer }: Host,
+    RunnerEnvironment { runners, account, customer }: RunnerEnvironment,
     part: Box<Part>,
     media: Vec<MediaHandle>,
     permission: Permission,
@@ -264,11 +264,11 @@ async fn send(
     outcome
 }
 
-async fn set_typing(host: &Host, typing: Typing<'_>) -> Outcome {
-    host.runners.transports.set_typing(&host.account, &host.customer, typing).await
+async fn set_typing(env: &RunnerEnvironment, typing: Typing<'_>) -> Outcome {
+    env.runners.transports.set_typing(&env.account, &env.customer, typing).await
 }
 
-async fn ask(Host { runners, account, .. }: Host, query: Query) -> Input {
+async fn ask(RunnerEnvironment { runners, account, .. }: RunnerEnvironment, query: Query) -> Input {
     let Query::LanguageModel { facts, question } = &query;
     let (Some(model), Some(shop)) = (&runners.model, &account.shop) else {
         return Input::Answer(query, None);

@@ -15,11 +15,12 @@ use kramik_store::{Sheet, StoreError};
 
 use super::Shops;
 use crate::catalogue::{
-    CatalogueError, FileCopy, ShopRevision, Step, edits_of, new_sheet, old_catalog, read, take_step,
+    CatalogueError, CatalogueUpdate, FileCopy, ShopRevision, apply_update, edits_of, new_sheet,
+    old_catalog, read,
 };
 use crate::cluster::NodeMessage;
 use crate::registry::LiveShop;
-use crate::runtime::off_the_runtime;
+use crate::runtime::run_blocking;
 
 /// How often the stored revisions are checked. This bounds the delay when another node's message
 /// about a change is lost, and when a sale starts or ends.
@@ -64,12 +65,12 @@ impl Shops {
     }
 
     pub async fn change_shop(&self, shop: &str, change: Change) -> Result<(), CatalogueError> {
-        self.revise(shop, Step::Edit(change)).await
+        self.revise(shop, CatalogueUpdate::Edit(change)).await
     }
 
     /// Applies a product file that has changed on this node's disk.
-    pub async fn take_up_file(&self, shop: &str, file: FileCopy) -> Result<(), CatalogueError> {
-        self.revise(shop, Step::File(file)).await
+    pub async fn load_file(&self, shop: &str, file: FileCopy) -> Result<(), CatalogueError> {
+        self.revise(shop, CatalogueUpdate::File(file)).await
     }
 
     /// Keeps the sheet for [`Self::proposal`], unless it cannot be read.
@@ -81,7 +82,7 @@ impl Shops {
     ) -> Result<(), CatalogueError> {
         let (live, now) = (self.live_shop(shop)?, self.runtime.now());
         let (_revising, profile) = (live.revising.lock().await, live.options().profile.clone());
-        let sheet = off_the_runtime(move || {
+        let sheet = run_blocking(move || {
             let sheet = new_sheet(name, bytes, true, now);
             read(&profile, &sheet, now).map(|_| sheet)
         });
@@ -94,7 +95,7 @@ impl Shops {
         let Some(sheet) = self.runtime.store.proposed_sheet(shop).await? else { return Ok(None) };
         let (stored, sold) =
             (self.runtime.store.catalogue(shop).await?, self.runtime.store.sold(shop).await?);
-        off_the_runtime(move || {
+        run_blocking(move || {
             let (new, edits) = (read(&profile, &sheet, now)?, edits_of(stored.as_ref())?);
             let old = old_catalog(&profile, stored.as_ref(), now);
             let difference = Difference::between(old, new.catalog, &edits, sold.taken);
@@ -107,7 +108,7 @@ impl Shops {
     /// `hash` names the sheet that the owner looked over, in case another has been uploaded since.
     pub async fn apply_proposal(&self, shop: &str, hash: &str) -> Result<(), CatalogueError> {
         match self.runtime.store.proposed_sheet(shop).await?.filter(|sheet| sheet.hash == hash) {
-            Some(sheet) => self.revise(shop, Step::Upload(sheet)).await,
+            Some(sheet) => self.revise(shop, CatalogueUpdate::Upload(sheet)).await,
             // The sheet is serving already, so the owner pressed the button twice.
             None if self.latest_revision(shop).await?.0.sheet.hash == hash => Ok(()),
             None => Err(Refusal("that sheet was discarded or replaced meanwhile".into()).into()),
@@ -118,37 +119,42 @@ impl Shops {
         Ok(self.runtime.store.discard_proposed_sheet(shop, hash).await?)
     }
 
-    async fn revise(&self, shop: &str, step: Step) -> Result<(), CatalogueError> {
+    async fn revise(&self, shop: &str, update: CatalogueUpdate) -> Result<(), CatalogueError> {
         let live = self.live_shop(shop)?;
         let _revising = live.revising.lock().await;
-        self.revise_locked(&live, step).await
+        self.revise_locked(&live, update).await
     }
 
     async fn catch_up(&self, live: &LiveShop, stored_revision: i64) -> Result<(), CatalogueError> {
         let is_current = || {
             let revision = live.revision();
             revision.number == stored_revision
+                && Arc::ptr_eq(&revision.configured, &live.options().profile)
                 && revision.changes_at.is_none_or(|at| self.runtime.now() < at)
         };
         if !is_current() {
             let _revising = live.revising.lock().await;
             if !is_current() {
-                self.revise_locked(live, Step::Reload).await?;
+                self.revise_locked(live, CatalogueUpdate::Reload).await?;
             }
         }
         Ok(())
     }
 
     /// The caller holds `revising`, so an older revision never replaces a newer one.
-    async fn revise_locked(&self, live: &LiveShop, step: Step) -> Result<(), CatalogueError> {
+    async fn revise_locked(
+        &self,
+        live: &LiveShop,
+        update: CatalogueUpdate,
+    ) -> Result<(), CatalogueError> {
         let revision = loop {
-            let (profile, step, now) =
-                (live.options().profile.clone(), step.clone(), self.runtime.now());
+            let (profile, update, now) =
+                (live.options().profile.clone(), update.clone(), self.runtime.now());
             let (serving, stored) =
                 (live.revision(), self.runtime.store.catalogue(&live.id).await?);
             let taken = self.runtime.store.sold(&live.id).await?.taken;
-            let (revision, write) = off_the_runtime(move || {
-                take_step(&profile, Some(&serving), stored.as_ref(), taken, &step, now)
+            let (revision, write) = run_blocking(move || {
+                apply_update(&profile, Some(&serving), stored.as_ref(), taken, &update, now)
             })
             .await??;
             let Some(write) = write else { break revision };

@@ -179,7 +179,7 @@ impl Website {
             events.push((identity, Event::Signal(Signal::Receipt(receipt))));
         }
         if let Some(message) = message {
-            let room = visitor.account.check_room(self.runtime.now());
+            let room = visitor.account.check_capacity(self.runtime.now());
             room.map_err(|_| VisitError::TooFast(WAIT_WHEN_OVERLOADED))?;
             if !is_known {
                 self.spend(visitor, RequestKind::NewVisitor)?;

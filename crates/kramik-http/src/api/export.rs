@@ -256,7 +256,7 @@ async fn ready_to_ship(
 ) -> Result<Vec<StoredOrder>, ApiError> {
     let wanted = |order: &Order| order.has_customer() && !(only_new && order.exported_at.is_some());
     let all_shops =
-        || app.engine.directory().shops().iter().map(|shop| shop.profile().id.clone()).collect();
+        || app.engine.registry().shops().iter().map(|shop| shop.profile().id.clone()).collect();
     let mut ready = Vec::new();
     for shop in shop.map_or_else(all_shops, |shop| vec![shop]) {
         for status in [OrderStatus::Placed, OrderStatus::Confirmed] {

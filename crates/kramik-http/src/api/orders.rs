@@ -138,7 +138,7 @@ pub fn given(parameter: Option<String>) -> Option<String> {
 
 pub fn known_shop(app: &App, shop: Option<String>) -> Result<Option<String>, ApiError> {
     match given(shop) {
-        Some(id) if !app.engine.directory().has_shop(&id) => {
+        Some(id) if !app.engine.registry().has_shop(&id) => {
             Err(ApiError::invalid(format!("shop: no shop {id:?} is configured")))
         }
         shop => Ok(shop),

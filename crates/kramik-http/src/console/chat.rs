@@ -19,7 +19,7 @@ use kramik_store::Blob;
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
-use super::form::{Named, Params, Posted};
+use super::form::{Params, PathParams, Posted};
 use super::inbox::Customer;
 use super::page::{Page, shop_link};
 use super::thread::{ENTRIES_PER_PAGE, PARTS_PER_PAGE, Thread};
@@ -59,15 +59,15 @@ impl FromRequestParts<Arc<App>> for ChatPage {
             chat: i64,
         }
         let page = Page::from_request_parts(request, app).await?;
-        let Named(Path { chat }) = Named::from_request_parts(request, app).await?;
+        let PathParams(Path { chat }) = PathParams::from_request_parts(request, app).await?;
         let chat =
             app.engine.store().chat(ConversationId(chat)).await?.ok_or_else(Problem::not_found)?;
-        let accounts = app.engine.directory().accounts_of(page.shop_id());
+        let accounts = app.engine.registry().accounts_of(page.shop_id());
         let channel = *accounts.get(&chat.account).ok_or_else(Problem::not_found)?;
         if page.shop_id().is_some_and(|shop| chat.shop.as_deref() != Some(shop)) {
             return Err(Problem::not_found());
         }
-        let current_shop = app.engine.directory().shop_of(&chat.account);
+        let current_shop = app.engine.registry().shop_of(&chat.account);
         let is_superseded = chat.shop != current_shop.map(|shop| shop.profile().id.clone());
         Ok(Self { customer: Customer::new(&page, chat, channel), page, is_superseded })
     }

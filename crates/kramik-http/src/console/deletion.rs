@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::error::{Outcome, Problem};
-use super::form::{self, Named};
+use super::form::{self, PathParams};
 use super::text;
 use crate::{Shared, body};
 
@@ -45,7 +45,7 @@ struct Status {
     found_data: bool,
 }
 
-pub async fn status(State(app): Shared, Named(code): Named<String>) -> Outcome {
+pub async fn status(State(app): Shared, PathParams(code): PathParams<String>) -> Outcome {
     let unknown = || Problem::new(StatusCode::NOT_FOUND, "No deletion request has this code.");
     let deletion = app.engine.erasure.deletion(&code).ok_or_else(unknown)?;
     let at = jiff::Timestamp::from_millisecond(deletion.at.millis()).unwrap_or_default();

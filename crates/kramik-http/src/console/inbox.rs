@@ -98,7 +98,7 @@ impl Customer {
     }
 
     fn preview(&self) -> String {
-        let words = self.chat.last_talk.as_ref().map(|talk| thread::gist(&talk.entry));
+        let words = self.chat.last_talk.as_ref().map(|talk| thread::preview(&talk.entry));
         words.unwrap_or_default().chars().take(LONGEST_PREVIEW).collect()
     }
 }
@@ -119,7 +119,7 @@ struct After {
 }
 
 async fn list(page: Page, State(app): Shared, Params(after): Params<After>) -> Outcome {
-    let accounts = app.engine.directory().accounts_of(page.shop_id());
+    let accounts = app.engine.registry().accounts_of(page.shop_id());
     let after = after.at.map(Timestamp::from_millis).zip(after.id.map(ConversationId));
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
     let mut chats = app.engine.store().latest_chats(ids, shop, after, CHATS_PER_PAGE + 1).await?;

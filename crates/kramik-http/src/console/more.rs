@@ -39,7 +39,7 @@ struct More<'a> {
 }
 
 async fn more(page: Page, State(app): Shared) -> Outcome {
-    let shops = if page.is_operator() { app.engine.directory().shops() } else { Vec::new() };
+    let shops = if page.is_operator() { app.engine.registry().shops() } else { Vec::new() };
     page.render(&More { page: &page, shops })
 }
 
@@ -70,7 +70,7 @@ async fn logins(page: Page, State(app): Shared) -> Outcome {
 
 async fn list(page: &Page, app: &App, created: Option<(String, String)>) -> Outcome {
     let logins = app.engine.store().logins().await?;
-    page.render(&Logins { page, shops: app.engine.directory().shops(), logins, created })
+    page.render(&Logins { page, shops: app.engine.registry().shops(), logins, created })
 }
 
 #[derive(Deserialize)]
@@ -81,7 +81,7 @@ struct NewLogin {
 
 async fn create(page: Page, State(app): Shared, posted: Posted<NewLogin>) -> Outcome {
     let (shop, name) = (posted.form.shop, posted.form.name.trim().to_owned());
-    if !app.engine.directory().has_shop(&shop) {
+    if !app.engine.registry().has_shop(&shop) {
         return page.refused("logins", "Choose one of the configured shops.");
     }
     if !(1..=LONGEST_NAME).contains(&name.chars().count()) || name.contains(char::is_control) {

@@ -12,7 +12,7 @@ use kramik_store::{Export, StoredOrder};
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
-use super::form::{Named, Params, Posted};
+use super::form::{Params, PathParams, Posted};
 use super::page::{Page, ShopPage};
 use crate::api::{self, export};
 use crate::courier::Format;
@@ -135,7 +135,11 @@ async fn find(page: &ShopPage, app: &App, path: Numbered) -> Result<StoredOrder,
     found.ok_or_else(Problem::not_found)
 }
 
-async fn show(page: ShopPage, State(app): Shared, Named(path): Named<Numbered>) -> Outcome {
+async fn show(
+    page: ShopPage,
+    State(app): Shared,
+    PathParams(path): PathParams<Numbered>,
+) -> Outcome {
     let (orders, statuses) = (vec![find(&page, &app, path).await?], counts(&page, &app).await?);
     let exports = latest_exports(&page, &app).await?;
     page.render(&List { page: &page, shown: None, statuses, orders, older: None, exports })
@@ -152,7 +156,7 @@ struct Change {
 async fn change(
     page: ShopPage,
     State(app): Shared,
-    Named(path): Named<Numbered>,
+    PathParams(path): PathParams<Numbered>,
     Posted { form, .. }: Posted<Change>,
 ) -> Outcome {
     let stored = find(&page, &app, path).await?;

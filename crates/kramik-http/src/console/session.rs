@@ -35,7 +35,7 @@ pub fn random<const N: usize>() -> [u8; N] {
 /// The operator's cookie is hashed under the API key, so that a new key ends those sessions.
 fn stored_hash(app: &App, token: &str) -> Option<String> {
     match token.starts_with(OPERATOR_PREFIX) {
-        true => Some(signature::appsecret_proof(app.engine.directory().api_key()?, token)),
+        true => Some(signature::appsecret_proof(app.engine.registry().api_key()?, token)),
         false => Some(sha256(token)),
     }
 }
@@ -71,7 +71,7 @@ fn set_cookie(app: &App, headers: &HeaderMap, token: &str, lifetime: Duration) -
 }
 
 /// The signed-in viewer, with no shop chosen yet.
-pub async fn visit(app: &App, headers: &HeaderMap) -> Result<Option<Page>, StoreError> {
+pub async fn authenticate(app: &App, headers: &HeaderMap) -> Result<Option<Page>, StoreError> {
     let Some(token) = cookie(headers, COOKIE) else { return Ok(None) };
     let Some(session) = stored_hash(app, token) else { return Ok(None) };
     let now = app.engine.now();
@@ -93,16 +93,15 @@ pub async fn admit(
     mut request: Request,
     next: Next,
 ) -> Outcome {
-    let Some(page) = visit(&app, request.headers()).await? else {
+    let Some(page) = authenticate(&app, request.headers()).await? else {
         return Ok(Redirect::to("/").into_response());
     };
     let shop = params.iter().find_map(|(name, value)| (name == "shop").then_some(value));
     if matches!(&page.viewer, Session::Owner(login) if shop != Some(&login.shop)) {
         return Err(Problem::not_found());
     }
-    let scope = shop
-        .map(|id| app.engine.directory().shop(id).ok_or_else(Problem::not_found))
-        .transpose()?;
+    let scope =
+        shop.map(|id| app.engine.registry().shop(id).ok_or_else(Problem::not_found)).transpose()?;
     let path = request.uri().path().to_owned();
     request.extensions_mut().insert(Page { scope, path, ..page });
     Ok(next.run(request).await)

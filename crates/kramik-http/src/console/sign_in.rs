@@ -48,7 +48,10 @@ pub fn owner_key_hash(key: &str) -> String {
 }
 
 pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
-    match session::visit(&app, &headers).await?.and_then(|page| first_page(&app, &page.viewer)) {
+    match session::authenticate(&app, &headers)
+        .await?
+        .and_then(|page| first_page(&app, &page.viewer))
+    {
         Some(address) => Ok(Redirect::to(&address).into_response()),
         None => ask(&app, StatusCode::OK, None),
     }
@@ -56,9 +59,9 @@ pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
 
 /// The page to show after signing in. `None` for an owner whose shop has left the config.
 fn first_page(app: &App, viewer: &Session) -> Option<String> {
-    match (viewer, app.engine.directory().shops().as_slice()) {
+    match (viewer, app.engine.registry().shops().as_slice()) {
         (Session::Owner(login), _) => {
-            app.engine.directory().has_shop(&login.shop).then(|| shop_link(&login.shop, "inbox"))
+            app.engine.registry().has_shop(&login.shop).then(|| shop_link(&login.shop, "inbox"))
         }
         (Session::Operator, [only]) => Some(shop_link(&only.profile().id, "inbox")),
         (Session::Operator, _) => Some("/inbox".into()),
@@ -66,7 +69,7 @@ fn first_page(app: &App, viewer: &Session) -> Option<String> {
 }
 
 fn ask(app: &App, status: StatusCode, refusal: Option<&str>) -> Outcome {
-    let page = SignIn { refusal, has_api_key: app.engine.directory().api_key().is_some() };
+    let page = SignIn { refusal, has_api_key: app.engine.registry().api_key().is_some() };
     Ok((status, Html(page.render()?)).into_response())
 }
 

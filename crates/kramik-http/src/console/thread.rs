@@ -72,12 +72,12 @@ impl Thread {
 }
 
 /// An entry in one line, for the list of conversations.
-pub fn gist(entry: &Entry) -> String {
+pub fn preview(entry: &Entry) -> String {
     match entry {
         Entry::Event { event, .. } => of_event(event, &[]).map(Bubble::gist).unwrap_or_default(),
         Entry::Reply { outgoing, .. } => {
             let last = outgoing.messages.last().map(of_message).unwrap_or_default();
-            format!("You: {}", last.gist())
+            format!("You: {}", last.preview())
         }
         _ => String::new(),
     }
@@ -88,7 +88,7 @@ impl Bubble {
         Self { side, text: text.to_owned(), ..Self::default() }
     }
 
-    pub fn gist(self) -> String {
+    pub fn preview(self) -> String {
         match self.files.first() {
             _ if !self.text.is_empty() => self.text,
             Some((kind, _)) => (*kind).into(),

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use super::chat::ChatPage;
 use super::error::{Outcome, Problem};
-use super::form::Named;
+use super::form::PathParams;
 use super::in_both_scopes;
 use super::page::Page;
 use super::waterfall::{Stage, Waterfall, arrival, duration};
@@ -159,7 +159,7 @@ struct Overview<'a> {
 }
 
 async fn overview(page: Page, State(app): Shared) -> Outcome {
-    let accounts = app.engine.directory().accounts_of(page.shop_id());
+    let accounts = app.engine.registry().accounts_of(page.shop_id());
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
     let mut chats = app.engine.store().latest_parts(ids, shop, CHATS, MESSAGES).await?;
     let (mut messages, mut replies) = (Vec::new(), Vec::new());
@@ -196,7 +196,11 @@ struct Reply {
     reply: String,
 }
 
-async fn one_turn(open: ChatPage, State(app): Shared, Named(path): Named<Reply>) -> Outcome {
+async fn one_turn(
+    open: ChatPage,
+    State(app): Shared,
+    PathParams(path): PathParams<Reply>,
+) -> Outcome {
     let chat = &open.customer.chat;
     let reply = app.engine.replies.find(&ReplyId::new(path.reply)).await?;
     let turn = (reply.filter(|reply| reply.conversation == chat.id))

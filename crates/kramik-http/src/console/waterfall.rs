@@ -100,11 +100,11 @@ pub struct Waterfall {
     pub answered_by: &'static str,
     /// The time until the last message arrived. `None` while that is not known.
     pub total: Option<String>,
-    pub legs: Vec<Leg>,
+    pub legs: Vec<MessageRow>,
 }
 
 /// One message of the reply.
-pub struct Leg {
+pub struct MessageRow {
     pub kind: &'static str,
     pub gist: String,
     pub state: Option<Badge>,
@@ -147,11 +147,11 @@ impl Waterfall {
         };
         let leg = |part| {
             let mut bubble = thread::of_part(part);
-            Leg {
+            MessageRow {
                 kind: part.message.kind_name(),
                 state: bubble.state.take(),
                 remarks: remarks(part).into_iter().chain(bubble.reason.take()).collect(),
-                gist: bubble.gist().chars().take(120).collect(),
+                gist: bubble.preview().chars().take(120).collect(),
                 bars: Stage::ALL.into_iter().filter_map(|stage| bar(stage, part)).collect(),
             }
         };

@@ -7,7 +7,7 @@ use kramik_core::lane::PartState;
 use kramik_core::message::{Content, MediaHandle};
 use kramik_core::send::SendError;
 use kramik_engine::SubmitError;
-use kramik_engine::relay::Verdict;
+use kramik_engine::relay::SendResult;
 use kramik_meta::{Answer, relayed};
 use serde_json::{Value, json};
 
@@ -75,7 +75,7 @@ pub fn from_meta(outcome: Result<Answer, SendError>) -> Answer {
     outcome.unwrap_or_else(transient)
 }
 
-pub fn verdict(channel: Channel, Verdict { part, answer, media }: Verdict) -> Answer {
+pub fn verdict(channel: Channel, SendResult { part, answer, media }: SendResult) -> Answer {
     let Content::Verbatim(call) = &part.message.content else {
         return transient("The send was lost track of");
     };

@@ -164,7 +164,7 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
             done(answers::json(StatusCode::OK, &relayed::accepted(channel, &body, Some(&id))))
         }
         Relayed::Waiting(waiting) => waiting
-            .verdict()
+            .result()
             .map(move |verdict| match verdict {
                 Some(verdict) => answers::verdict(channel, verdict),
                 None => answers::transient("Kramik is stopping"),

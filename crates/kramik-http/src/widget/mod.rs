@@ -119,7 +119,7 @@ async fn call(
 }
 
 fn check_origin(app: &App, shop: &str, headers: &HeaderMap) -> Result<(), Refusal> {
-    let allowed = app.engine.directory().widget_origins(shop).ok_or(VisitError::UnknownShop)?;
+    let allowed = app.engine.registry().widget_origins(shop).ok_or(VisitError::UnknownShop)?;
     match headers.get(header::ORIGIN) {
         Some(origin) if allowed.iter().any(|allowed| origin == allowed) => Ok(()),
         _ => Err(Refusal::new(

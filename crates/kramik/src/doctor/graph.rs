@@ -10,7 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::Deadline;
-use super::judge::{Fault, Said, Seen, id_of, needs};
+use super::judge::{AccountObservations, Fault, GraphResult, id_of, needs};
 
 /// Meta's tokens and secrets are far longer. Hiding a shorter text would garble ids and words.
 const SHORTEST_SECRET: usize = 6;
@@ -27,7 +27,7 @@ pub async fn observe(
     account: &AccountSettings,
     stored: Option<&Inspection>,
     deadline: Deadline,
-) -> Seen {
+) -> AccountObservations {
     // The server uses the token that it renewed, and the one in the config may be long dead.
     let renewed =
         stored.iter().flat_map(|stored| &stored.renewed_tokens).find_map(|(id, renewed)| {
@@ -41,18 +41,18 @@ pub async fn observe(
     let asker = Asker { client, credentials, token, deadline };
     let renewed_at =
         renewed.and_then(|renewed| Timestamp::from_millisecond(renewed.renewed_at.millis()).ok());
-    Seen { renewed_at, ..asker.observe().await }
+    AccountObservations { renewed_at, ..asker.observe().await }
 }
 
 impl Asker<'_> {
-    async fn observe(&self) -> Seen {
+    async fn observe(&self) -> AccountObservations {
         let (route, node) = (self.credentials.route, self.credentials.node());
         let needs = needs(route);
         let owner = if needs.token_names_account { "me" } else { node };
         let answer = self.send(self.get(&[owner]), &[("fields", needs.identity_field)]).await;
         let version = answer.as_ref().ok().and_then(Answer::api_version).map(str::to_owned);
         let identity = answer.and_then(|answer| read(&answer));
-        let mut seen = Seen { identity, version, ..Seen::default() };
+        let mut seen = AccountObservations { identity, version, ..AccountObservations::default() };
         if seen.identity.as_ref().is_err_and(Fault::stops_every_call) {
             return seen;
         }
@@ -66,7 +66,7 @@ impl Asker<'_> {
         seen
     }
 
-    async fn observe_app(&self, seen: &mut Seen) {
+    async fn observe_app(&self, seen: &mut AccountObservations) {
         let app = self.ask(self.get(&["app"]), &[]).await;
         let unnamed = || Fault::Refused("Meta did not name the token's app".into());
         let app_id = match app.and_then(|app| id_of(&app["id"]).ok_or_else(unnamed)) {
@@ -97,7 +97,7 @@ impl Asker<'_> {
         )
     }
 
-    async fn ask(&self, request: Request, query: &[(&str, &str)]) -> Said {
+    async fn ask(&self, request: Request, query: &[(&str, &str)]) -> GraphResult {
         read(&self.send(request, query).await?)
     }
 
@@ -114,7 +114,7 @@ impl Asker<'_> {
     }
 }
 
-fn read(answer: &Answer) -> Said {
+fn read(answer: &Answer) -> GraphResult {
     answer.json().map_err(|error| match error {
         SendError::AccountBroken(cause) if matches!(cause.code, Some(0 | 190)) => {
             Fault::BadToken(cause.reason)

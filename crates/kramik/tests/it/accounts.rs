@@ -76,3 +76,21 @@ async fn replies_keep_their_order_while_their_account_is_replaced_again_and_agai
     }
     assert_eq!(rig.screen(PAGE, "7", words.len()).await.summary(), words);
 }
+
+#[tokio::test]
+async fn the_operator_hears_of_a_question_left_unanswered_when_its_account_changes_shops() {
+    let (alerts, model) =
+        (Host::start(|_| ()).await, Host::start_async(|_| std::future::pending()).await);
+    let config = |shop: &str| {
+        let tarai = SHOP.replace("himal", "tarai");
+        let llm = format!("[llm]\nurl = '{}'\nmodel = 'm'\ndeadline_ms = 60000\n", model.url);
+        format!("shop = '{shop}'\n{SHOP}{tarai}{llm}[alerts]\nwebhook = '{}'", alerts.url)
+    };
+    let mut rig = Rig::start("instant", &config("himal")).await;
+    rig.meta.customer_says(PAGE, "7", "Is the Fleece Hoodie machine washable?").unwrap();
+    model.wait_for(|visits| !visits.is_empty()).await;
+
+    rig.reload(&config("tarai")).await.unwrap();
+    let alert = alerts.wait_for(|visits| !visits.is_empty()).await[0].json();
+    assert_eq!((&alert["kind"], &alert["customer"]), (&json!("person_needed"), &json!("7")));
+}

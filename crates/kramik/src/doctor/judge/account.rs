@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use kramik_meta::Route;
 use serde_json::Value;
 
-use super::{Expected, Fault, Said, Seen, id_of, names, needs, webhooks};
+use super::{AccountObservations, Expected, Fault, GraphResult, id_of, names, needs, webhooks};
 use crate::doctor::finding::{Check, Finding, counted};
 
 const TOKEN: Check = Check("token");
@@ -22,7 +22,7 @@ pub fn not_asked() -> Finding {
     TOKEN.note("not checked, since Meta cannot be reached", "Mend that, and run this again.")
 }
 
-pub fn account(expected: &Expected, seen: &Seen) -> Vec<Finding> {
+pub fn account(expected: &Expected, seen: &AccountObservations) -> Vec<Finding> {
     let mut findings = vec![identity(expected, &seen.identity)];
     if seen.identity.as_ref().is_err_and(Fault::stops_every_call) {
         return findings;
@@ -47,7 +47,7 @@ fn replace_token(route: Route) -> String {
     )
 }
 
-fn identity(expected: &Expected, said: &Said) -> Finding {
+fn identity(expected: &Expected, said: &GraphResult) -> Finding {
     let needs = needs(expected.route);
     let fault = match said {
         Ok(node) => return owner(expected, &node[needs.identity_field]),

@@ -49,23 +49,23 @@ impl Fault {
     }
 }
 
-pub type Said = Result<Value, Fault>;
+pub type GraphResult = Result<Value, Fault>;
 
 /// What Meta says of an account. `None` is a question that was not asked.
-pub struct Seen {
-    pub identity: Said,
+pub struct AccountObservations {
+    pub identity: GraphResult,
     pub version: Option<String>,
     pub app_id: Option<String>,
     /// From `debug_token`.
-    pub token: Option<Said>,
+    pub token: Option<GraphResult>,
     /// When the server last renewed the token.
     pub renewed_at: Option<Timestamp>,
-    pub subscribed_apps: Option<Said>,
+    pub subscribed_apps: Option<GraphResult>,
     /// The webhooks that are set in the app's dashboard.
-    pub app_webhooks: Option<Said>,
+    pub app_webhooks: Option<GraphResult>,
 }
 
-impl Default for Seen {
+impl Default for AccountObservations {
     fn default() -> Self {
         Self {
             identity: Ok(Value::Null),

@@ -14,22 +14,22 @@ const WEBHOOK: &str = "https://bot.example.com/webhook";
 const FIELDS: [&str; 5] =
     ["messages", "messaging_postbacks", "message_echoes", "message_deliveries", "message_reads"];
 
-fn token(expires_at: i64) -> Option<Said> {
+fn token(expires_at: i64) -> Option<GraphResult> {
     let scopes = ["pages_messaging", "pages_manage_metadata"];
     Some(Ok(json!({"data": {"is_valid": true, "expires_at": expires_at, "scopes": scopes}})))
 }
 
-fn subscribed(app: u32, fields: &[&str]) -> Option<Said> {
+fn subscribed(app: u32, fields: &[&str]) -> Option<GraphResult> {
     Some(Ok(json!({"data": [{"id": app, "subscribed_fields": fields}]})))
 }
 
-fn app_webhook(url: &str, fields: &[&str]) -> Option<Said> {
+fn app_webhook(url: &str, fields: &[&str]) -> Option<GraphResult> {
     let fields: Vec<_> = fields.iter().map(|name| json!({"name": name})).collect();
     Some(Ok(json!({"data": [{"object": "page", "callback_url": url, "fields": fields}]})))
 }
 
-fn healthy() -> Seen {
-    Seen {
+fn healthy() -> AccountObservations {
+    AccountObservations {
         identity: Ok(json!({"id": "1001"})),
         version: Some("v26.0".into()),
         app_id: Some("9".into()),
@@ -40,7 +40,7 @@ fn healthy() -> Seen {
     }
 }
 
-fn judge(route: Route, seen: &Seen) -> Vec<Finding> {
+fn judge(route: Route, seen: &AccountObservations) -> Vec<Finding> {
     let expected = Expected {
         id: "1001",
         route,
@@ -65,40 +65,79 @@ fn each_fault_of_a_page_is_found_alone_and_has_its_remedy() {
     let refused = || Fault::Refused("no".into());
     let few_scopes = json!({"data": {"expires_at": 0, "scopes": ["pages_messaging"]}});
     for (seen, level, words) in [
-        (Seen { identity: Err(Fault::BadToken("190".into())), ..healthy() }, Failure, "SIGHUP"),
-        (Seen { identity: Err(Fault::BadSecret), ..healthy() }, Failure, "Set `app_secret`"),
-        (Seen { identity: Err(refused()), ..healthy() }, Warning, "pages_read_engagement"),
-        (Seen { identity: Ok(json!({"id": 77})), ..healthy() }, Failure, "`id = \"77\"`"),
-        (Seen { token: token(NOW + 3600), ..healthy() }, Failure, "in 1 hour,"),
-        (Seen { token: token(NOW + 30 * DAY), ..healthy() }, Warning, "30 days, at 2027-02-14"),
-        (Seen { token: Some(Ok(few_scopes)), ..healthy() }, Failure, "lacks pages_manage_metadata"),
-        (Seen { token: Some(Err(refused())), ..healthy() }, Warning, "Debugger"),
-        (Seen { version: Some("v27.0".into()), ..healthy() }, Warning, "serves v27.0"),
-        (Seen { subscribed_apps: subscribed(8, &FIELDS), ..healthy() }, Failure, "not subscribed"),
         (
-            Seen { subscribed_apps: subscribed(9, &FIELDS[..4]), ..healthy() },
+            AccountObservations { identity: Err(Fault::BadToken("190".into())), ..healthy() },
+            Failure,
+            "SIGHUP",
+        ),
+        (
+            AccountObservations { identity: Err(Fault::BadSecret), ..healthy() },
+            Failure,
+            "Set `app_secret`",
+        ),
+        (
+            AccountObservations { identity: Err(refused()), ..healthy() },
+            Warning,
+            "pages_read_engagement",
+        ),
+        (
+            AccountObservations { identity: Ok(json!({"id": 77})), ..healthy() },
+            Failure,
+            "`id = \"77\"`",
+        ),
+        (AccountObservations { token: token(NOW + 3600), ..healthy() }, Failure, "in 1 hour,"),
+        (
+            AccountObservations { token: token(NOW + 30 * DAY), ..healthy() },
+            Warning,
+            "30 days, at 2027-02-14",
+        ),
+        (
+            AccountObservations { token: Some(Ok(few_scopes)), ..healthy() },
+            Failure,
+            "lacks pages_manage_metadata",
+        ),
+        (AccountObservations { token: Some(Err(refused())), ..healthy() }, Warning, "Debugger"),
+        (
+            AccountObservations { version: Some("v27.0".into()), ..healthy() },
+            Warning,
+            "serves v27.0",
+        ),
+        (
+            AccountObservations { subscribed_apps: subscribed(8, &FIELDS), ..healthy() },
+            Failure,
+            "not subscribed",
+        ),
+        (
+            AccountObservations { subscribed_apps: subscribed(9, &FIELDS[..4]), ..healthy() },
             Warning,
             "lacks message_reads",
         ),
         (
-            Seen { subscribed_apps: subscribed(9, &["feed", "messages", "'; rm"]), ..healthy() },
+            AccountObservations {
+                subscribed_apps: subscribed(9, &["feed", "messages", "'; rm"]),
+                ..healthy()
+            },
             Failure,
             "=feed,messages,messaging_postbacks,message_echoes,message_deliveries,message_reads'",
         ),
         (
-            Seen { app_webhooks: app_webhook(WEBHOOK, &FIELDS[..3]), ..healthy() },
+            AccountObservations { app_webhooks: app_webhook(WEBHOOK, &FIELDS[..3]), ..healthy() },
             Failure,
             "overtake",
         ),
         (
-            Seen {
+            AccountObservations {
                 app_webhooks: app_webhook("https://u:p@old.example/x?key=1", &FIELDS),
                 ..healthy()
             },
             Warning,
             "posts to https://old.example/x,",
         ),
-        (Seen { app_webhooks: Some(Ok(json!({"data": []}))), ..healthy() }, Failure, WEBHOOK),
+        (
+            AccountObservations { app_webhooks: Some(Ok(json!({"data": []}))), ..healthy() },
+            Failure,
+            WEBHOOK,
+        ),
     ] {
         assert_only(judge(Route::Messenger, &seen), level, words);
     }
@@ -107,11 +146,11 @@ fn each_fault_of_a_page_is_found_alone_and_has_its_remedy() {
 #[test]
 fn instagram_login_is_known_by_its_user_id_and_dated_by_its_renewal() {
     let level = |check, days_ago: Option<i64>| {
-        let seen = Seen {
+        let seen = AccountObservations {
             identity: Ok(json!({"id": "91001", "user_id": "1001"})),
             renewed_at: days_ago.map(|days| Timestamp::from_second(NOW - days * DAY).unwrap()),
             subscribed_apps: subscribed(9, &["messages", "messaging_postbacks", "messaging_seen"]),
-            ..Seen::default()
+            ..AccountObservations::default()
         };
         judge(Route::InstagramLogin, &seen).iter().find(|found| found.check == check).unwrap().level
     };

@@ -4,13 +4,13 @@ use serde_json::Value;
 use url::Url;
 
 use super::needs::Field;
-use super::{Expected, Said, Seen, id_of, names, needs, shown};
+use super::{AccountObservations, Expected, GraphResult, id_of, names, needs, shown};
 use crate::doctor::finding::{Check, Finding};
 
 const ACCOUNT: Check = Check("subscription");
 const APP: Check = Check("app webhook");
 
-pub fn webhooks(expected: &Expected, seen: &Seen) -> Vec<Finding> {
+pub fn webhooks(expected: &Expected, seen: &AccountObservations) -> Vec<Finding> {
     let account = match &seen.subscribed_apps {
         Some(said) => listed(ACCOUNT, said, |apps| account(expected, seen.app_id.as_deref(), apps)),
         None => ACCOUNT.note(
@@ -28,7 +28,7 @@ pub fn webhooks(expected: &Expected, seen: &Seen) -> Vec<Finding> {
     vec![account, app]
 }
 
-fn listed(check: Check, said: &Said, judge: impl FnOnce(&[Value]) -> Finding) -> Finding {
+fn listed(check: Check, said: &GraphResult, judge: impl FnOnce(&[Value]) -> Finding) -> Finding {
     let advice = "Check it in the app's dashboard, and check the token's permissions.";
     match said.as_ref().map(|answer| answer["data"].as_array()) {
         Ok(Some(list)) => judge(list),

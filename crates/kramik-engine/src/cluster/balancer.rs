@@ -18,7 +18,7 @@ const UNWANTED_AFTER: Duration = Duration::from_secs(2);
 const BETWEEN_RELEASES: Duration = Duration::from_mins(10);
 
 #[derive(Default)]
-pub struct Sharing {
+pub struct LeaseBalancer {
     free_since: HashMap<AccountId, Instant>,
     grace_until: Option<Instant>,
     /// When this node last gave accounts up, and how many nodes were alive then.
@@ -26,13 +26,13 @@ pub struct Sharing {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Moves {
+pub struct LeaseChanges {
     pub claim: Vec<AccountId>,
     pub release: Vec<AccountId>,
 }
 
-impl Sharing {
-    pub fn lost_touch(&mut self, now: Instant) {
+impl LeaseBalancer {
+    pub fn note_disconnect(&mut self, now: Instant) {
         self.grace_until = Some(now + RECONNECT_GRACE);
         self.free_since.clear();
     }
@@ -42,9 +42,9 @@ impl Sharing {
         now: Instant,
         configured: &[AccountId],
         heartbeat: &Heartbeat,
-    ) -> Moves {
+    ) -> LeaseChanges {
         if self.grace_until.is_some_and(|until| now < until) {
-            return Moves::default();
+            return LeaseChanges::default();
         }
         let share = configured.len().div_ceil(heartbeat.live_nodes.max(1));
         let ours: Vec<_> = configured.iter().filter(|id| heartbeat.ours.contains(id)).collect();
@@ -52,7 +52,7 @@ impl Sharing {
             |id: &AccountId| !heartbeat.ours.contains(id) && !heartbeat.others.contains(id);
         self.free_since.retain(|id, _| is_free(id));
 
-        let mut moves = Moves::default();
+        let mut moves = LeaseChanges::default();
         for id in configured.iter().filter(|id| is_free(id)) {
             let since = *self.free_since.entry(id.clone()).or_insert(now);
             if ours.len() + moves.claim.len() < share || now - since >= UNWANTED_AFTER {
@@ -83,32 +83,32 @@ mod tests {
 
     #[test]
     fn a_node_takes_its_share_and_gives_up_the_rest_when_another_joins() {
-        let (mut node, now) = (Sharing::default(), Instant::now());
+        let (mut node, now) = (LeaseBalancer::default(), Instant::now());
         let all: Vec<_> = ids("abcd");
         assert_eq!(node.decide(now, &all, &heartbeat(1, "", "")).claim, ids::<Vec<_>>("abcd"));
         assert_eq!(node.decide(now, &all, &heartbeat(2, "abcd", "")).release, ids::<Vec<_>>("cd"));
-        assert_eq!(node.decide(now, &all, &heartbeat(2, "ab", "")), Moves::default());
-        assert_eq!(node.decide(now, &all, &heartbeat(2, "ab", "cd")), Moves::default());
+        assert_eq!(node.decide(now, &all, &heartbeat(2, "ab", "")), LeaseChanges::default());
+        assert_eq!(node.decide(now, &all, &heartbeat(2, "ab", "cd")), LeaseChanges::default());
         assert_eq!(node.decide(now, &all, &heartbeat(1, "ab", "")).claim, ids::<Vec<_>>("cd"));
     }
 
     #[test]
     fn an_account_that_no_other_node_wants_is_taken_back_and_kept() {
-        let (mut node, now) = (Sharing::default(), Instant::now());
+        let (mut node, now) = (LeaseBalancer::default(), Instant::now());
         let all: Vec<_> = ids("ab");
         assert_eq!(node.decide(now, &all, &heartbeat(2, "ab", "")).release, ids::<Vec<_>>("b"));
-        assert_eq!(node.decide(now, &all, &heartbeat(2, "a", "")), Moves::default());
+        assert_eq!(node.decide(now, &all, &heartbeat(2, "a", "")), LeaseChanges::default());
         let later = now + UNWANTED_AFTER;
         assert_eq!(node.decide(later, &all, &heartbeat(2, "a", "")).claim, ids::<Vec<_>>("b"));
-        assert_eq!(node.decide(later, &all, &heartbeat(2, "ab", "")), Moves::default());
+        assert_eq!(node.decide(later, &all, &heartbeat(2, "ab", "")), LeaseChanges::default());
     }
 
     #[test]
     fn the_first_node_back_after_an_outage_leaves_the_others_time_to_return() {
-        let (mut node, now) = (Sharing::default(), Instant::now());
+        let (mut node, now) = (LeaseBalancer::default(), Instant::now());
         let all: Vec<_> = ids("ab");
-        node.lost_touch(now);
-        assert_eq!(node.decide(now, &all, &heartbeat(1, "a", "")), Moves::default());
+        node.note_disconnect(now);
+        assert_eq!(node.decide(now, &all, &heartbeat(1, "a", "")), LeaseChanges::default());
         assert_eq!(
             node.decide(now + RECONNECT_GRACE, &all, &heartbeat(1, "a", "")).claim,
             ids::<Vec<_>>("b")

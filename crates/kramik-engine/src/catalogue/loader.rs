@@ -7,10 +7,10 @@ use kramik_core::Timestamp;
 use kramik_shop::ShopProfile;
 use kramik_store::{CatalogueWrite, Sold, Store, StoreError, StoredCatalogue};
 
-use super::revision::{CatalogueError, FileCopy, ShopRevision, Step, take_step};
-use crate::runtime::off_the_runtime;
+use super::revision::{CatalogueError, CatalogueUpdate, FileCopy, ShopRevision, apply_update};
+use crate::runtime::run_blocking;
 
-pub struct Opened {
+pub struct LoadedShop {
     pub revision: ShopRevision,
     pub ledger: StockLedger,
     /// Why the file was passed over, if it cannot be read.
@@ -21,14 +21,14 @@ pub struct Opened {
 
 /// Why a shop cannot open.
 #[derive(Debug, thiserror::Error)]
-pub enum OpeningError {
+pub enum LoadError {
     #[error("{0}")]
     NoFile(String),
     #[error(transparent)]
     Catalogue(#[from] CatalogueError),
 }
 
-pub struct Opening {
+pub struct ShopLoader {
     pub profile: Arc<ShopProfile>,
     /// The shop's product file, or why it could not be read.
     pub file: Result<FileCopy, String>,
@@ -37,15 +37,15 @@ pub struct Opening {
     pub now: Timestamp,
 }
 
-impl Opening {
+impl ShopLoader {
     /// Opens the shop, and stores the file if it is a new version.
-    pub async fn open(self, store: &Store) -> Result<Opened, OpeningError> {
+    pub async fn open(self, store: &Store) -> Result<LoadedShop, LoadError> {
         let (id, failed) = (self.profile.id.clone(), CatalogueError::Store);
-        let opening = Arc::new(self);
+        let loader = Arc::new(self);
         loop {
             let stored = store.catalogue(&id).await.map_err(failed)?;
-            let (sold, opening) = (store.sold(&id).await.map_err(failed)?, opening.clone());
-            let chosen = off_the_runtime(move || opening.choose(stored.as_ref(), &sold));
+            let (sold, loader) = (store.sold(&id).await.map_err(failed)?, loader.clone());
+            let chosen = run_blocking(move || loader.choose(stored.as_ref(), &sold));
             let (opened, write) = chosen.await.map_err(failed)??;
             let Some(write) = write else { return Ok(opened) };
             match store.save_catalogue(&id, write).await {
@@ -56,7 +56,10 @@ impl Opening {
     }
 
     /// What a server that started now would answer from. Nothing is stored. This blocks.
-    pub fn preview(&self, stored: Option<(StoredCatalogue, Sold)>) -> Result<Opened, OpeningError> {
+    pub fn preview(
+        &self,
+        stored: Option<(StoredCatalogue, Sold)>,
+    ) -> Result<LoadedShop, LoadError> {
         let (stored, sold) = stored.unzip();
         Ok(self.choose(stored.as_ref(), &sold.unwrap_or_default())?.0)
     }
@@ -65,41 +68,44 @@ impl Opening {
         &self,
         stored: Option<&StoredCatalogue>,
         sold: &Sold,
-    ) -> Result<(Opened, Option<CatalogueWrite>), OpeningError> {
-        let after = |step: Step, file_problem: Option<String>, file_is_stale| {
+    ) -> Result<(LoadedShop, Option<CatalogueWrite>), LoadError> {
+        let after = |update: CatalogueUpdate, file_problem: Option<String>, file_is_stale| {
             let mut taken = sold.taken.clone();
             let (revision, write) =
-                take_step(&self.profile, None, stored, taken.clone(), &step, self.now)?;
+                apply_update(&self.profile, None, stored, taken.clone(), &update, self.now)?;
             for (product, variant) in write.iter().flat_map(|write| &write.recounted) {
                 taken.retain(|taken| (&taken.product, &taken.variant) != (product, variant));
             }
             let ledger = StockLedger::new(sold.last_order_number, taken);
             Ok::<_, CatalogueError>((
-                Opened { revision, ledger, file_problem, file_is_stale },
+                LoadedShop { revision, ledger, file_problem, file_is_stale },
                 write,
             ))
         };
         let (file, stored) = match (&self.file, stored) {
-            (Err(problem), None) => return Err(OpeningError::NoFile(problem.clone())),
+            (Err(problem), None) => return Err(LoadError::NoFile(problem.clone())),
             (Err(problem), Some(_)) => {
-                return Ok(after(Step::Reload, Some(problem.clone()), false)?);
+                return Ok(after(CatalogueUpdate::Reload, Some(problem.clone()), false)?);
             }
-            (Ok(file), None) => return Ok(after(Step::File(file.clone()), None, false)?),
+            (Ok(file), None) => {
+                return Ok(after(CatalogueUpdate::File(file.clone()), None, false)?);
+            }
             (Ok(file), Some(stored)) => (file, stored),
         };
         let is_last = file.is_the_last_one(stored);
         if is_last || self.is_shared && file.is_behind(stored) {
-            return Ok(match after(Step::Reload, None, !is_last) {
+            return Ok(match after(CatalogueUpdate::Reload, None, !is_last) {
                 // The settings have changed under an uploaded sheet, and the file may suit them.
                 Err(CatalogueError::BadSheet { .. }) => {
-                    after(Step::Upload(file.sheet.clone()), None, false)?
+                    after(CatalogueUpdate::Upload(file.sheet.clone()), None, false)?
                 }
                 outcome => outcome?,
             });
         }
-        Ok(match after(Step::File(file.clone()), None, false) {
+        Ok(match after(CatalogueUpdate::File(file.clone()), None, false) {
             Err(broken @ CatalogueError::BadSheet { .. }) => {
-                after(Step::Reload, Some(broken.to_string()), false).map_err(|_| broken)?
+                after(CatalogueUpdate::Reload, Some(broken.to_string()), false)
+                    .map_err(|_| broken)?
             }
             outcome => outcome?,
         })

@@ -220,7 +220,7 @@ impl Engine {
     }
 
     /// The accounts, shops and keys as they are now.
-    pub fn snapshot(&self) -> Arc<RegistrySnapshot> {
+    pub fn registry(&self) -> Arc<RegistrySnapshot> {
         self.runners.registry.current()
     }
 

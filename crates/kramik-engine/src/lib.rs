@@ -70,5 +70,10 @@ pub use settings::*;
 pub use shops::{Proposal, SeenPost};
 pub use website::{PollRequest, View, VisitError, Visitor, VisitorPost};
 
+/// A turn makes a few thousand small allocations on several threads. With the system's allocator
+/// they took a fifth of its time. This is not in the binary's crate, which is not optimised.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[cfg(test)]
 mod tests;

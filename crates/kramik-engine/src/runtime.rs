@@ -62,7 +62,7 @@ pub(crate) async fn until_available<T, F: Future<Output = Result<T, StoreError>>
 }
 
 /// Runs work that would stall other tasks, such as reading a sheet or hashing a file.
-pub(crate) async fn off_the_runtime<T: Send + 'static>(
+pub(crate) async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, StoreError> {
     let done = tokio::task::spawn_blocking(work).await;

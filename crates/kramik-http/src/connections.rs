@@ -24,7 +24,7 @@ const MOST_HEADER_BYTES: usize = 64 * 1024;
 const WAIT_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 
 /// The task ends once `stopping` is cancelled and the requests in progress have their answers.
-// Spawned here, since a future is compiled where it is polled, and the caller is barely optimised.
+// Spawned here, since a future is compiled where it is polled, and the caller is not optimised.
 pub fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) -> JoinHandle<()> {
     tokio::spawn(accept_connections(listener, routes, stopping))
 }

@@ -2,11 +2,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// A turn makes a few thousand small allocations on several threads. With the system's allocator
-/// they took a fifth of its time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     kramik::commands::Cli::parse().run().unwrap_or_else(|error| {
         let closed_pipe = error

@@ -74,7 +74,7 @@ impl Thread {
 /// An entry in one line, for the list of conversations.
 pub fn preview(entry: &Entry) -> String {
     match entry {
-        Entry::Event { event, .. } => of_event(event, &[]).map(Bubble::gist).unwrap_or_default(),
+        Entry::Event { event, .. } => of_event(event, &[]).map(Bubble::preview).unwrap_or_default(),
         Entry::Reply { outgoing, .. } => {
             let last = outgoing.messages.last().map(of_message).unwrap_or_default();
             format!("You: {}", last.preview())

@@ -111,7 +111,7 @@ async fn waits(work: impl Future) -> usize {
 }
 
 #[test]
-fn hashing_an_upload_and_reading_a_sheet_are_done_run_blocking() {
+fn hashing_an_upload_and_reading_a_sheet_are_done_off_the_runtime() {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_all().max_blocking_threads(1).build().unwrap().block_on(async {
         let (engine, _around) = start(Settings::default()).await;

@@ -82,7 +82,7 @@ impl ShopSource {
     pub fn import(&self, now: jiff::Timestamp) -> Result<Import> {
         let (currency, timezone) =
             (self.options.profile.currency.clone(), self.options.profile.timezone.clone());
-        read_catalog(&self.catalog, &ReadOptions { currency, timezone, now })
+        read_catalog(&self.catalog, &ReadOptions { currency, timezone, now, ..Default::default() })
     }
 
     /// The shop as a server would have it, with nothing written. This blocks.

@@ -7,14 +7,19 @@ use jiff::Timestamp;
 use super::offer::{self, Offer};
 use super::row::Row;
 use super::{
-    Catalog, CatalogError, Import, MAX_PHOTOS_PER_PRODUCT, MAX_VARIANTS, Product, RowIssue, Stock,
-    Variant, cells,
+    Catalog, CatalogError, Import, MAX_BYTES, MAX_PHOTOS_PER_PRODUCT, MAX_VARIANTS, Product,
+    RowIssue, Stock, TakenColumn, Variant, cells,
 };
 
 const MAX_PHOTOS_PER_CELL: usize = 20;
 
 #[derive(Default)]
 pub(super) struct CatalogBuilder {
+    /// A closer name for the format than its reader's.
+    pub format: Option<&'static str>,
+    pub columns: Vec<TakenColumn>,
+    /// The size of all options and facts. A row's are copied to each variant that it lists.
+    text_bytes: usize,
     products: Vec<Product>,
     by_id: HashMap<String, usize>,
     /// The row that gave each (product, variant key).
@@ -122,7 +127,7 @@ impl CatalogBuilder {
         offer: Offer,
         photos: &[usize],
     ) -> Result<(), CatalogError> {
-        let Offer { sku, combinations, prices: (price, was), level } = offer;
+        let Offer { sku, combinations, prices: (price, was), level, facts, empty_options } = offer;
         if let (listed @ 2.., Stock::Counted(count @ 1..)) = (combinations.len(), level.stock) {
             let reason = format!(
                 "one stock figure for {listed} variants: each is taken to have {count}; \
@@ -135,7 +140,19 @@ impl CatalogBuilder {
         }
         combinations.into_iter().try_for_each(|options| {
             let (sku, stock, photos) = (sku.clone(), level.stock, photos.to_vec());
-            self.add_variant(row, at, Variant { sku, options, price, was, stock, photos })
+            let (facts, empty_options) = (facts.clone(), empty_options.clone());
+            let variant = Variant {
+                sku,
+                options,
+                price,
+                was,
+                stock,
+                photos,
+                facts,
+                empty_options,
+                former_key: None,
+            };
+            self.add_variant(row, at, variant)
         })
     }
 
@@ -149,11 +166,16 @@ impl CatalogBuilder {
             return Err(CatalogError::TooManyVariants { row });
         }
         let key = (at, variant.key());
+        let facts = variant.facts.iter().map(|fact| fact.name.len() + fact.value.len());
+        self.text_bytes += key.1.len() + facts.sum::<usize>();
+        if self.text_bytes > MAX_BYTES {
+            return Err(CatalogError::TooMuchText { row });
+        }
         let product = &mut self.products[at];
         if let Some(first) = self.variant_rows.get(&key) {
             let item = format!("{} {}", product.name, variant.label());
             let reason = format!(
-                "{:?} is already in row {first}, which is used; remove one, or give them different options or ids",
+                "{:?} is already in row {first}, which is used; remove one, or add a column that tells them apart, such as Size, Model or Code",
                 item.trim_end()
             );
             self.skip(row, reason);
@@ -189,7 +211,8 @@ impl CatalogBuilder {
             catalog,
             skipped: self.skipped,
             warnings: self.warnings,
-            format,
+            format: self.format.unwrap_or(format),
+            columns: self.columns,
             changes_at,
             without_count,
         })

@@ -1,6 +1,10 @@
 use super::{
-    MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MAX_VARIANTS, RowIssue,
+    MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MAX_VARIANTS, Role, RowIssue,
 };
+
+/// Where an owner gives a column its role.
+pub(super) const HOW_TO_SAY: &str =
+    "in the console's preview, under [shop.columns] in the config, or with --column";
 
 /// Why a whole file is refused. Nothing of it is sold, and only a changed file can help, so each
 /// message gives the place and the fix. The caller adds the file's name.
@@ -22,7 +26,7 @@ pub enum CatalogError {
     NotText,
     #[error(
         "no header was found: one of the first rows must name a `name` and a `price` column, \
-         or be the header of a Shopify, WooCommerce or Meta file, but the file starts with {first_line:?}"
+         or be the header of a shop system's export, but the file starts with {first_line:?}"
     )]
     NoHeader { first_line: String },
     #[error("the workbook is {kind}; save it as a plain .xlsx or as \"CSV UTF-8\"")]
@@ -42,7 +46,13 @@ pub enum CatalogError {
     UnclosedQuote { row: usize },
     #[error("row {row}: the header has no {column:?} column; add it, or export the file again")]
     MissingColumn { row: usize, column: &'static str },
-    #[error("row {row}: columns {first:?} and {second:?} mean the same; rename or remove one")]
+    #[error("row {row}: the header has no `{}` column; add one, or say which column it is {HOW_TO_SAY}", .role.word())]
+    MissingRole { row: usize, role: Role },
+    #[error("row {row}: options and facts come to over {} MiB; remove long columns", MAX_BYTES >> 20)]
+    TooMuchText { row: usize },
+    #[error(
+        "row {row}: columns {first:?} and {second:?} mean the same; remove one, or say what each is {HOW_TO_SAY}"
+    )]
     AmbiguousColumns { row: usize, first: String, second: String },
     #[error("row {row}: column {column:?} {mismatch}")]
     ForeignCurrency { row: usize, column: String, mismatch: String },

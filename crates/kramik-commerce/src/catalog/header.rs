@@ -19,6 +19,11 @@ impl Header {
         Self { row, titles, keys }
     }
 
+    /// How many columns have a title.
+    pub fn width(&self) -> usize {
+        self.titles.iter().filter(|title| !title.is_empty()).count()
+    }
+
     pub fn has(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.keys.contains(&key(name)))
     }
@@ -35,16 +40,6 @@ impl Header {
             }
             found => found,
         }
-    }
-
-    /// Every column with one of `names`, with or without a number after it: `Image 1`, `Image 2`.
-    pub fn numbered(&self, names: &[&str]) -> Vec<Column> {
-        let wanted: Vec<_> = names.iter().map(|name| key(name)).collect();
-        let stem = |at: usize| self.keys[at].trim_end_matches(|c: char| c.is_ascii_digit());
-        (0..self.keys.len())
-            .filter(|&at| wanted.iter().any(|key| key == stem(at)))
-            .map(Some)
-            .collect()
     }
 
     pub fn required(&self, found: Column, column: &'static str) -> Result<Column, CatalogError> {
@@ -73,8 +68,12 @@ impl Header {
         currency: &Currency,
     ) -> Result<Column, CatalogError> {
         let Some(at) = self.unique(names)? else { return Ok(None) };
+        self.check_currency(at, currency).map(|()| Some(at))
+    }
+
+    pub fn check_currency(&self, at: usize, currency: &Currency) -> Result<(), CatalogError> {
         let title = self.titles[at].to_lowercase();
-        let mut marks = title.split([' ', '(', ')', '[', ']', '.', '_', '-']);
+        let mut marks = title.split([' ', '(', ')', '[', ']', '.', '_', '-', '/']);
         if let Some(mark) = marks.find(|mark| currency::is_foreign(mark, currency)) {
             return Err(CatalogError::ForeignCurrency {
                 row: self.row,
@@ -82,13 +81,13 @@ impl Header {
                 mismatch: currency::mismatch(mark, currency),
             });
         }
-        Ok(Some(at))
+        Ok(())
     }
 }
 
 /// A title's lookup key. A unit is dropped, so that `Price (Rs.)` and `price in NPR` are both
 /// `price`.
-fn key(title: &str) -> String {
+pub(super) fn key(title: &str) -> String {
     let lower = title.to_lowercase();
     let name = lower.split(['(', '[']).next().unwrap_or_default();
     let mut words: Vec<_> = name.split(|c| !is_word_char(c)).filter(|w| !w.is_empty()).collect();

@@ -25,7 +25,7 @@ const ATTRIBUTES: [(&str, &str); 5] = [
 
 pub(super) const FORMAT: Format = Format {
     name: "Meta product feed",
-    recognises: |header| {
+    recognises: |header, _| {
         let is_listing = header.has(&["availability"]) && header.has(&["condition", "image_link"]);
         header.has(&["title"])
             && ((is_listing && header.has(&["id"]))
@@ -197,6 +197,8 @@ fn offer(
         combinations: offer::combinations(options.iter().map(|&(name, at)| (name, values(at))))?,
         prices: sales.prices(row.cell(columns.price), Sale { price, starts, ends })?,
         level: stock::level(row.cell(columns.quantity), row.cell(columns.availability), false)?,
+        facts: Vec::new(),
+        empty_options: Vec::new(),
     })
 }
 

@@ -3,10 +3,12 @@
 //! Invariant: every row is sold as written, or is listed in [`Import::skipped`] with the reason.
 //! An ambiguous value is never guessed, and nothing is sold at 0.
 //!
-//! To add a format, write a reader beside `shopify.rs` and list it in [`FORMATS`].
+//! To add a format, describe its titles in `columns/exports.rs`. One that this cannot express
+//! needs a reader beside `shopify.rs`, listed in [`FORMATS`].
 
 mod builder;
 mod cells;
+mod columns;
 mod currency;
 mod delimited;
 mod error;
@@ -17,11 +19,14 @@ mod number;
 mod offer;
 mod plain;
 mod report;
+mod role;
 mod row;
 mod sale;
 mod shopify;
 mod stock;
 mod table;
+mod unclear;
+mod values;
 mod woocommerce;
 mod workbook;
 
@@ -34,9 +39,10 @@ use serde::Serialize;
 use self::builder::CatalogBuilder;
 pub use self::error::CatalogError;
 use self::header::Header;
-pub use self::model::{Catalog, Photo, Product, Stock, Variant, VariantOption};
+pub use self::model::{Catalog, Fact, Photo, Product, Stock, Variant, VariantOption};
 pub use self::number::{parse_count, parse_price};
 pub use self::report::{CheckReport, CheckedProduct, CheckedVariant};
+pub use self::role::{BadRole, ColumnRoles, Role, TakenColumn};
 use self::sale::SaleCalendar;
 use self::table::Table;
 use crate::Currency;
@@ -55,6 +61,10 @@ pub const MAX_VARIANTS_PER_PRODUCT: usize = 2_048;
 pub const MAX_PHOTOS_PER_PRODUCT: usize = 250;
 /// The limit on ids, names and option values, which have to fit into messages and payloads.
 pub const MAX_NAME_CHARS: usize = 255;
+/// A longer fact is cut.
+pub const MAX_FACT_CHARS: usize = 500;
+/// The limit on columns that hold options and facts. Those beyond it are left out.
+pub const MAX_DETAIL_COLUMNS: usize = 50;
 
 #[derive(Clone, Debug)]
 pub struct ReadOptions {
@@ -64,12 +74,14 @@ pub struct ReadOptions {
     pub now: Timestamp,
     /// The time zone of sale dates that have no offset. The default is Kathmandu's.
     pub timezone: TimeZone,
+    pub columns: ColumnRoles,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
         let timezone = TimeZone::get("Asia/Kathmandu").expect("the time zones are bundled");
-        Self { currency: Currency::default(), now: Timestamp::UNIX_EPOCH, timezone }
+        let (currency, columns) = Default::default();
+        Self { currency, now: Timestamp::UNIX_EPOCH, timezone, columns }
     }
 }
 
@@ -82,6 +94,8 @@ pub struct Import {
     pub warnings: Vec<RowIssue>,
     /// The name of the format that the header showed.
     pub format: &'static str,
+    /// The columns that have a title, in the file's order.
+    pub columns: Vec<TakenColumn>,
     /// When a sale next starts or ends. From then on these prices are stale: read the file again.
     pub changes_at: Option<Timestamp>,
     /// The product id and variant key of each variant that the file gives no count for.
@@ -101,7 +115,7 @@ type Reader = fn(&Table, &mut SaleCalendar, &mut CatalogBuilder) -> Result<(), C
 
 struct Format {
     name: &'static str,
-    recognises: fn(&Header) -> bool,
+    recognises: fn(&Header, &ColumnRoles) -> bool,
     read: Reader,
 }
 
@@ -112,11 +126,39 @@ const FORMATS: &[Format] =
 impl Catalog {
     /// Reads delimited text or an xlsx workbook. The first bytes tell which it is.
     pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Import, CatalogError> {
-        let (table, format) = Table::read(bytes, &options.currency, |header| {
-            FORMATS.iter().find(|format| (format.recognises)(header))
-        })?;
+        let (table, format) = match recognise(bytes, options) {
+            Err(error @ CatalogError::NoHeader { .. }) => {
+                return Err(missing_role(bytes, options).unwrap_or(error));
+            }
+            found => found?,
+        };
         let (mut sales, mut builder) = (SaleCalendar::new(options), CatalogBuilder::default());
         (format.read)(&table, &mut sales, &mut builder)?;
         builder.finish(format.name, sales.changes_at)
     }
+}
+
+fn recognise(
+    bytes: &[u8],
+    options: &ReadOptions,
+) -> Result<(Table, &'static Format), CatalogError> {
+    Table::read(bytes, &options.currency, |header| {
+        FORMATS.iter().find(|format| (format.recognises)(header, &options.columns))
+    })
+}
+
+/// Looks for a header that has only one of the name and the price. A row of one cell is tried
+/// last, since it is usually the sheet's title.
+fn missing_role(bytes: &[u8], options: &ReadOptions) -> Option<CatalogError> {
+    [2, 1].into_iter().find_map(|least| {
+        let found = Table::read(bytes, &options.currency, |header| {
+            let role = match columns::essentials(header, &options.columns) {
+                (true, _) => Role::Price,
+                (_, true) => Role::Name,
+                _ => return None,
+            };
+            (header.width() >= least).then_some(role)
+        });
+        found.ok().map(|(table, role)| CatalogError::MissingRole { row: table.header.row, role })
+    })
 }

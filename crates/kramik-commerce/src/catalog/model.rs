@@ -19,10 +19,24 @@ pub struct Product {
     pub description: String,
     pub category: Option<String>,
     pub aliases: Vec<String>,
+    /// What the file says of every variant alike.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Fact>,
     /// In display order, variants' own photos included.
     pub photos: Vec<Photo>,
     /// Never empty in a catalogue that was read from a file.
     pub variants: Vec<Variant>,
+}
+
+/// A cell that the shop can quote, such as a warranty. It is never a cost or a supplier.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fact {
+    /// The column's title.
+    pub name: String,
+    pub value: String,
+    /// Customers call the product by this value, as they do by its brand or its one model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub identifies: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,28 +69,49 @@ pub struct Variant {
     pub stock: Stock,
     /// This variant's own photos, as positions in [`Product::photos`].
     pub photos: Vec<usize>,
+    /// What the file says of this variant and not of all the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Fact>,
+    /// The options, other than colour and size, that only its siblings have a value for. They are
+    /// in its key, which could otherwise be a sibling's former key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub empty_options: Vec<String>,
+    /// Its key when a sheet's only options were colour and size, if it was sold then under another
+    /// key than now. Variants that one row lists can share it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_key: Option<String>,
 }
 
 impl Variant {
     /// Names the variant within its product, such as `color=black;size=l`. Orders and stock refer
     /// to this key, so it ignores row order, column order, letter case, price and SKU.
     pub fn key(&self) -> String {
-        let escape = |text: &str| {
-            text.to_lowercase().replace('%', "%25").replace(';', "%3b").replace('=', "%3d")
-        };
-        let pair = |option: &VariantOption| {
-            let name = if option.is_colour() { "color" } else { &option.name };
-            format!("{}={}", escape(name), escape(&option.value))
-        };
-        let mut pairs: Vec<_> = self.options.iter().map(pair).collect();
-        pairs.sort();
-        if pairs.is_empty() { "default".to_owned() } else { pairs.join(";") }
+        key(&self.options, &self.empty_options)
+    }
+
+    /// Whether a stored key, of now or of [`Self::former_key`]'s time, means this variant.
+    pub fn answers_to(&self, key: &str) -> bool {
+        self.former_key.as_deref() == Some(key) || self.key() == key
     }
 
     /// The option values, such as `Black L`. Empty if there are none.
     pub fn label(&self) -> String {
         self.options.iter().map(|option| option.value.as_str()).collect::<Vec<_>>().join(" ")
     }
+}
+
+pub(super) fn key(options: &[VariantOption], empty_options: &[String]) -> String {
+    let escape = |text: &str| {
+        text.to_lowercase().replace('%', "%25").replace(';', "%3b").replace('=', "%3d")
+    };
+    let pair = |option: &VariantOption| {
+        let name = if option.is_colour() { "color" } else { &option.name };
+        format!("{}={}", escape(name), escape(&option.value))
+    };
+    let empty = empty_options.iter().map(|name| format!("{}=", escape(name)));
+    let mut pairs: Vec<_> = options.iter().map(pair).chain(empty).collect();
+    pairs.sort();
+    if pairs.is_empty() { "default".to_owned() } else { pairs.join(";") }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use super::cells::check_length;
 use super::stock::StockLevel;
-use super::{MAX_VARIANTS_PER_PRODUCT, VariantOption, cells};
+use super::{Fact, MAX_VARIANTS_PER_PRODUCT, VariantOption, cells};
 use crate::Money;
 use crate::text::shorten;
 
@@ -14,6 +14,9 @@ pub(super) struct Offer {
     /// The price to pay, and the price before a sale.
     pub prices: (Money, Option<Money>),
     pub level: StockLevel,
+    pub facts: Vec<Fact>,
+    /// As [`Variant::empty_options`](super::Variant::empty_options).
+    pub empty_options: Vec<String>,
 }
 
 /// Every way to pick one value of each option. An option with no values is left out.

@@ -32,6 +32,10 @@ impl SaleCalendar {
         Self { options: options.clone(), changes_at: None }
     }
 
+    pub fn options(&self) -> &ReadOptions {
+        &self.options
+    }
+
     pub fn currency(&self) -> &Currency {
         &self.options.currency
     }

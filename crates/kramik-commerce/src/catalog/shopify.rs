@@ -19,7 +19,7 @@ const HANDLE: &[&str] = &["Handle", "URL handle"];
 
 pub(super) const FORMAT: Format = Format {
     name: "Shopify export",
-    recognises: |header| {
+    recognises: |header, _| {
         header.has(&["Variant Price", "Option1 Value", "URL handle"])
             || (header.has(HANDLE) && header.has(&["Image Src", "Product image URL", "Vendor"]))
     },
@@ -197,6 +197,9 @@ fn variant(
         was: was.map(|was| number::parse_amount("compare-at price", &was, currency)).transpose()?,
         stock: stock(row, columns)?,
         photos: Vec::new(),
+        facts: Vec::new(),
+        empty_options: Vec::new(),
+        former_key: None,
     })
 }
 

@@ -20,7 +20,7 @@ const MAX_ATTRIBUTES: usize = 50;
 
 pub(super) const FORMAT: Format = Format {
     name: "WooCommerce export",
-    recognises: |header| {
+    recognises: |header, _| {
         let own = ["Visibility in catalog", "Attribute 1 name", "Date sale price ends", "Parent"];
         let is_typed = header.has(&["Type"]) && header.has(&["Published"]);
         (header.has(&["Regular price"]) && (is_typed || header.has(&own)))
@@ -327,6 +327,8 @@ fn offer(
         combinations,
         prices: sales.prices(row.cell(columns.price), sale)?,
         level: level(row, parent, columns)?,
+        facts: Vec::new(),
+        empty_options: Vec::new(),
     })
 }
 

@@ -61,7 +61,8 @@ fn a_daraz_list_keeps_its_names_dates_and_currency() {
         &import.skipped,
         &[(3, "already in row 2"), (4, "--currency INR"), (5, "inactive")],
     );
-    assert_issues(&import.warnings, &[(1, "Nepali"), (2, ".avif")]);
+    assert_issues(&import.warnings, &[(2, ".avif")]);
+    assert_eq!(import.catalog.products[0].aliases, ["कित्ली"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod any_input;
 mod corpus;
 mod listing;
 mod meta_feed;
+mod options;
 mod plain_sheet;
 mod shopify;
 mod woocommerce;

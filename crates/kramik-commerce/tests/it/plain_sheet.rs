@@ -98,7 +98,7 @@ fn a_bad_file_is_refused_with_the_place() {
         refusal("name,price\nCap,1\n\"Mug,2\nPen,3\n"),
         CatalogError::UnclosedQuote { row: 3 }
     );
-    assert!(matches!(refusal("name,cost\nCap,1\n"), CatalogError::NoHeader { .. }));
+    assert!(matches!(refusal("name,cost\nCap,1\n"), CatalogError::MissingRole { .. }));
     assert!(matches!(
         refusal("name,price,rate\nCap,1,2\n"),
         CatalogError::AmbiguousColumns { row: 1, .. }

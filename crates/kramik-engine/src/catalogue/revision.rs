@@ -126,6 +126,7 @@ pub(crate) fn read(
         currency: profile.currency.clone(),
         timezone: profile.timezone.clone(),
         now: jiff::Timestamp::from_millisecond(now.millis()).unwrap_or(jiff::Timestamp::MAX),
+        ..ReadOptions::default()
     };
     Catalog::read(&sheet.bytes, &options)
         .map_err(|cause| CatalogueError::BadSheet { name: sheet.name.clone(), cause })

@@ -1,0 +1,245 @@
+//! Decides what each column of a file is: by the owner's word, its title, or its cells.
+//!
+//! Invariant: a column that may be private reaches no customer unless the owner gives it a role.
+
+mod contents;
+mod exports;
+mod meaning;
+pub(super) mod titles;
+
+use std::collections::HashMap;
+
+use self::contents::Sample;
+pub(super) use self::exports::Export;
+pub(super) use self::meaning::{Detail, Meaning};
+use self::titles::Listed;
+use super::header::{Column, Header, key};
+use super::table::Table;
+use super::{CatalogError, ColumnRoles, MAX_DETAIL_COLUMNS, ReadOptions, Role, TakenColumn};
+
+const PRIVATE: Meaning = Meaning::LeftOut("private");
+const SECOND: Meaning = Meaning::LeftOut("another column says this");
+/// The owner's word outranks an export's titles, and those outrank the usual ones.
+const CHOSEN: usize = 0;
+const EXPORTED: usize = 1;
+
+pub(super) struct Layout {
+    pub export: Option<&'static Export>,
+    pub titles: Vec<String>,
+    pub meanings: Vec<Meaning>,
+    /// Two columns with an equal claim to one role.
+    rivals: Option<(usize, usize)>,
+    positions: HashMap<Meaning, Vec<usize>>,
+}
+
+/// What a title says. `None` leaves it to the cells.
+fn by_title(title: &str, export: Option<&Export>, chosen: &ColumnRoles) -> Option<Listed> {
+    let listed = |meaning, entry| Some(Listed { meaning, rank: (entry, 0) });
+    if let Some(role) = chosen.get(title) {
+        return listed(Meaning::Is(role), CHOSEN);
+    }
+    if let Some(meaning) = export.and_then(|export| export.meaning(title)) {
+        return listed(meaning, EXPORTED);
+    }
+    // A lookup passes over brackets, but those of `Price (wholesale)` matter.
+    let is_private = |meaning: Meaning| {
+        let note = title.split_once(['(', '[']).map_or("", |(_, note)| note);
+        (meaning.is_price() || meaning.describes()) && titles::is_private(note)
+    };
+    let meaning = match titles::look_up(title) {
+        Some(found) if is_private(found.meaning) => PRIVATE,
+        Some(Listed { meaning, rank }) => {
+            return Some(Listed { meaning, rank: (rank.0 + EXPORTED + 1, rank.1) });
+        }
+        None if title.trim_matches(['.', ' ']) == "#" => Meaning::LeftOut(titles::SERIAL),
+        None if title.is_empty() => Meaning::LeftOut("it has no title"),
+        None if titles::is_private(title) => PRIVATE,
+        None if titles::may_change_price(title) => Meaning::Unclear,
+        None if export.is_some() => exports::UNUSED,
+        None if titles::names_an_option(title) => Meaning::Is(Role::Option),
+        None => return None,
+    };
+    listed(meaning, usize::MAX)
+}
+
+/// Titles that name the goods in a sheet that has no better column for it.
+const STAND_IN_NAMES: [&str; 2] =
+    ["description, item description, product description, विवरण", "model, model name"];
+
+/// Whether a header has a column for the name, and one for the price.
+pub(super) fn essentials(header: &Header, chosen: &ColumnRoles) -> (bool, bool) {
+    let mut found = (false, false);
+    for title in header.titles.iter().filter(|title| !title.is_empty()) {
+        match by_title(title, None, chosen).map(|listed| listed.meaning) {
+            Some(Meaning::Is(Role::Name)) => found.0 = true,
+            Some(Meaning::Is(Role::Price | Role::SalePrice | Role::Mrp)) => found.1 = true,
+            Some(_) if chosen.get(title).is_none() => {
+                found.0 |= STAND_IN_NAMES.iter().any(|names| titles::is_among(names, title));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+impl Layout {
+    pub fn new(table: &Table, options: &ReadOptions) -> Self {
+        let (header, chosen) = (&table.header, &options.columns);
+        let export = Export::of(header);
+        let listed: Vec<_> = header.titles.iter().map(|it| by_title(it, export, chosen)).collect();
+        let unlisted = Meaning::Detail(Detail::Unlisted);
+        let mut layout = Self {
+            export,
+            titles: header.titles.clone(),
+            meanings: listed.iter().map(|it| it.map_or(unlisted, |it| it.meaning)).collect(),
+            rivals: None,
+            positions: HashMap::new(),
+        };
+        let samples = Sample::of_each(&table.rows, listed.len());
+        layout.settle_rivals(&listed, &samples);
+        layout.find_name(chosen);
+        layout.find_pack_size(&samples, chosen);
+        layout.read_unlisted(&listed, &samples, options);
+        let details = layout.meanings.iter_mut().zip(&samples);
+        let details = details.filter(|(meaning, sample)| meaning.describes() && !sample.is_empty());
+        for (meaning, _) in details.skip(MAX_DETAIL_COLUMNS) {
+            *meaning = Meaning::LeftOut("too many columns describe the goods");
+        }
+        for (at, (&meaning, sample)) in layout.meanings.iter().zip(&samples).enumerate() {
+            if meaning.is_single() || !sample.is_empty() {
+                layout.positions.entry(meaning).or_default().push(at);
+            }
+        }
+        layout
+    }
+
+    fn position(&self, role: Role) -> Column {
+        self.meanings.iter().position(|&meaning| meaning == Meaning::Is(role))
+    }
+
+    /// Leaves each role that only one column can have with the column that has the best claim.
+    fn settle_rivals(&mut self, listed: &[Option<Listed>], samples: &[Sample]) {
+        let claims = listed.iter().enumerate().filter_map(|(at, it)| Some((it.as_ref()?, at)));
+        let mut claims: Vec<_> = claims.filter(|(it, _)| it.meaning.is_single()).collect();
+        claims.sort_by_key(|(it, at)| (it.rank, *at));
+        let mut holders = HashMap::new();
+        for (claim, at) in claims {
+            let (held, holder) = *holders.entry(claim.meaning).or_insert((claim, at));
+            let Meaning::Is(role) = claim.meaning else { continue };
+            if holder == at {
+                continue;
+            }
+            let (title, holders_title) = (&self.titles[at], &self.titles[holder]);
+            let has_unit = self.position(Role::Unit).is_some();
+            let is_quantity = role == Role::Stock && titles::is_among(titles::QUANTITY, title);
+            let is_pack = is_quantity && (has_unit || samples[at].has_measures());
+            // A guess between two of these could change a price, a count or a variant.
+            let needs_certainty = claim.meaning.is_price()
+                || matches!(role, Role::Stock | Role::Size | Role::Color | Role::Currency)
+                || matches!(role, Role::SaleStarts | Role::SaleEnds);
+            let is_equal =
+                held.rank.0 == claim.rank.0 && (needs_certainty || held.rank.0 == CHOSEN);
+            let counts_too = is_quantity && !is_pack && held.rank.0 > EXPORTED;
+            if is_equal || counts_too || title.eq_ignore_ascii_case(holders_title) {
+                self.rivals.get_or_insert((holder.min(at), holder.max(at)));
+            }
+            self.meanings[at] = match role {
+                _ if is_pack => Meaning::Detail(Detail::Pack),
+                Role::Name if key(title) == key(holders_title) || !title.is_ascii() => {
+                    Meaning::Is(Role::Aliases)
+                }
+                Role::Name | Role::Category => Meaning::Detail(Detail::Unlisted),
+                Role::Size | Role::Color => Meaning::Is(Role::Option),
+                Role::Price | Role::SalePrice
+                    if held.rank.0 != CHOSEN && super::values::per_unit(title).is_none() =>
+                {
+                    Meaning::Unclear
+                }
+                _ => SECOND,
+            };
+        }
+    }
+
+    fn find_name(&mut self, chosen: &ColumnRoles) {
+        let stand_in = STAND_IN_NAMES.iter().find_map(|names| {
+            let is_it =
+                |title: &String| titles::is_among(names, title) && chosen.get(title).is_none();
+            self.titles.iter().position(is_it)
+        });
+        if let (None, Some(at)) = (self.position(Role::Name), stand_in) {
+            self.meanings[at] = Meaning::Is(Role::Name);
+        }
+    }
+
+    fn find_pack_size(&mut self, samples: &[Sample], chosen: &ColumnRoles) {
+        let Some(at) = self.position(Role::Stock) else { return };
+        let is_choice = |&at: &usize| {
+            let meaning = self.meanings[at];
+            meaning.describes() || matches!(meaning, Meaning::Is(Role::Size | Role::Color))
+        };
+        let others: Vec<_> = (0..self.meanings.len()).filter(is_choice).collect();
+        if titles::is_among(titles::QUANTITY, &self.titles[at])
+            && chosen.get(&self.titles[at]).is_none()
+            && samples[at].is_pack_size(
+                self.position(Role::Name),
+                self.position(Role::Unit),
+                &others,
+            )
+        {
+            self.meanings[at] = Meaning::Detail(Detail::Pack);
+        }
+    }
+
+    fn read_unlisted(
+        &mut self,
+        listed: &[Option<Listed>],
+        samples: &[Sample],
+        options: &ReadOptions,
+    ) {
+        let selling = self.position(Role::Price).or(self.position(Role::SalePrice));
+        let price = selling.or(self.position(Role::Mrp));
+        for (at, sample) in samples.iter().enumerate().filter(|(at, _)| listed[*at].is_none()) {
+            self.meanings[at] = match sample.meaning(price, &options.currency) {
+                _ if super::values::unit_in_title(&self.titles[at]).is_some() => {
+                    Meaning::Detail(Detail::Pack)
+                }
+                // Beside a list price alone, these could be what is really charged.
+                contents::MONEY if selling.is_none() => Meaning::Unclear,
+                meaning => meaning,
+            };
+        }
+    }
+
+    /// Refuses two columns for one figure, and prices in another currency.
+    pub fn check(&self, header: &Header, options: &ReadOptions) -> Result<(), CatalogError> {
+        if let Some((first, second)) = self.rivals {
+            let [first, second] = [first, second].map(|at| self.titles[at].clone());
+            return Err(CatalogError::AmbiguousColumns { row: header.row, first, second });
+        }
+        let mut prices = (0..self.meanings.len()).filter(|&at| self.meanings[at].is_price());
+        prices.try_for_each(|at| header.check_currency(at, &options.currency))
+    }
+
+    /// The columns with a meaning. Of those that a file can have several of, the empty are left out.
+    pub fn all(&self, meaning: Meaning) -> &[usize] {
+        self.positions.get(&meaning).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn find(&self, meaning: Meaning) -> Column {
+        self.all(meaning).first().copied()
+    }
+
+    pub fn of(&self, role: Role) -> Column {
+        self.find(Meaning::Is(role))
+    }
+
+    pub fn is_discount(&self, at: usize) -> bool {
+        titles::is_discount(&self.titles[at])
+    }
+
+    /// How a column is taken before any product's rows are compared.
+    pub fn taken(&self, at: usize, chosen: &ColumnRoles) -> TakenColumn {
+        let (title, (role, note)) = (self.titles[at].clone(), self.meanings[at].told());
+        TakenColumn { role, note, chosen: chosen.get(&title).is_some(), fixed: false, title }
+    }
+}

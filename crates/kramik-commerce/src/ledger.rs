@@ -35,8 +35,11 @@ impl StockLedger {
             return variant.stock;
         };
         let key = variant.key();
-        let taken = taken.iter().find(|taken| taken.variant == key && taken.sheet_stock == count);
-        Stock::Counted(count.saturating_sub(taken.map_or(0, |taken| taken.quantity)))
+        let is_its =
+            |stored: &String| *stored == key || Some(stored) == variant.former_key.as_ref();
+        let taken =
+            taken.iter().filter(|taken| taken.sheet_stock == count && is_its(&taken.variant));
+        Stock::Counted(taken.fold(count, |left, taken| left.saturating_sub(taken.quantity)))
     }
 
     pub fn record(&mut self, order: &Order) {

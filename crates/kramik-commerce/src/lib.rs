@@ -11,6 +11,6 @@ mod ledger;
 mod money;
 pub mod text;
 
-pub use catalog::{Catalog, CatalogError, CheckReport, Import, ReadOptions, RowIssue};
+pub use catalog::{Catalog, CatalogError, CheckReport, ColumnRoles, Import, ReadOptions, RowIssue};
 pub use ledger::StockLedger;
 pub use money::{BadCurrency, Currency, Money};

@@ -53,3 +53,8 @@ pub fn shorten(text: &str, max_chars: usize) -> String {
     let kept: String = text.chars().take(max_chars - 1).collect();
     format!("{}…", kept.trim_end())
 }
+
+/// A cell or a title for an error message. `{:?}` would print Devanagari vowel signs as escapes.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", single_spaced(&shorten(text, 80)))
+}

@@ -56,7 +56,9 @@ pub mod relay;
 
 mod engine;
 
-pub use catalogue::{CatalogueError, FileCopy, LoadError, LoadedShop, ShopLoader, ShopRevision};
+pub use catalogue::{
+    CatalogueError, Corrections, FileCopy, LoadError, LoadedShop, ShopLoader, ShopRevision,
+};
 pub use clock::Clock;
 pub use digest::token_fingerprint;
 pub use engine::{Engine, StartError};
@@ -67,7 +69,7 @@ pub use model::{Model, ModelError};
 pub use registry::{AccountOverloaded, RegistrySnapshot};
 pub use replies::{Submission, SubmitError};
 pub use settings::*;
-pub use shops::{Proposal, SeenPost};
+pub use shops::{Preview, Proposal, SeenPost};
 pub use website::{PollRequest, View, VisitError, Visitor, VisitorPost};
 
 /// A turn makes a few thousand small allocations on several threads. With the system's allocator

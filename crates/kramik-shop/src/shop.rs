@@ -18,6 +18,8 @@ pub struct ShopProfile {
     pub id: String,
     pub name: String,
     pub currency: Currency,
+    /// What the config says that the sheet's columns are.
+    pub columns: kramik_commerce::ColumnRoles,
     /// The folder that local photos' names are relative to.
     pub photo_folder: PathBuf,
     pub wording: WordingOverrides,
@@ -36,6 +38,7 @@ impl Default for ShopProfile {
             id: String::new(),
             name: String::new(),
             currency: Currency::default(),
+            columns: Default::default(),
             photo_folder: PathBuf::new(),
             wording: WordingOverrides::new(),
             info: ShopInfo::default(),

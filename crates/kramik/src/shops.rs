@@ -14,6 +14,7 @@ use kramik_engine::{
     CatalogueError, Engine, FileCopy, LoadedShop, ShopLoader, ShopOptions, ShopRevision,
     ShopSettings,
 };
+use kramik_shop::ShopProfile;
 use kramik_store::{Location, Store, StoreError, peek_at_shop};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -69,6 +70,11 @@ impl ShopSource {
             );
         }
         warn_of_skipped_rows(&revision);
+        for (title, _) in self.options.profile.columns.iter() {
+            if !revision.columns.iter().any(|column| column.is_titled(title)) {
+                tracing::warn!(shop = id, "[shop.columns] names {title:?}, which the sheet lacks");
+            }
+        }
         for (name, text) in revision.shop.copy() {
             lint(&text)
                 .iter()
@@ -80,9 +86,9 @@ impl ShopSource {
 
     /// The file alone, with nothing from the store.
     pub fn import(&self, now: jiff::Timestamp) -> Result<Import> {
-        let (currency, timezone) =
-            (self.options.profile.currency.clone(), self.options.profile.timezone.clone());
-        read_catalog(&self.catalog, &ReadOptions { currency, timezone, now, ..Default::default() })
+        let ShopProfile { currency, timezone, columns, .. } =
+            ShopProfile::clone(&self.options.profile);
+        read_catalog(&self.catalog, &ReadOptions { currency, timezone, now, columns })
     }
 
     /// The shop as a server would have it, with nothing written. This blocks.

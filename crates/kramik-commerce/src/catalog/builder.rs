@@ -10,6 +10,7 @@ use super::{
     Catalog, CatalogError, Import, MAX_BYTES, MAX_PHOTOS_PER_PRODUCT, MAX_VARIANTS, Product,
     RowIssue, Stock, TakenColumn, Variant, cells,
 };
+use crate::text::quoted;
 
 const MAX_PHOTOS_PER_CELL: usize = 20;
 
@@ -175,8 +176,8 @@ impl CatalogBuilder {
         if let Some(first) = self.variant_rows.get(&key) {
             let item = format!("{} {}", product.name, variant.label());
             let reason = format!(
-                "{:?} is already in row {first}, which is used; remove one, or add a column that tells them apart, such as Size, Model or Code",
-                item.trim_end()
+                "{} is already in row {first}, which is used; remove one, or add a column that tells them apart, such as Size, Model or Code",
+                quoted(&item)
             );
             self.skip(row, reason);
         } else if let Err(reason) = offer::check_count(product.variants.len() + 1) {
@@ -192,6 +193,7 @@ impl CatalogBuilder {
     pub fn finish(
         mut self,
         format: &'static str,
+        header_row: usize,
         changes_at: Option<Timestamp>,
     ) -> Result<Import, CatalogError> {
         let without_count = (self.variant_rows.into_iter())
@@ -214,6 +216,7 @@ impl CatalogBuilder {
             format: self.format.unwrap_or(format),
             columns: self.columns,
             changes_at,
+            header_row,
             without_count,
         })
     }

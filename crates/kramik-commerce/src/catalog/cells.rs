@@ -1,7 +1,7 @@
 //! Reads cells that hold text: lists, codes, photos and HTML.
 
-use super::MAX_NAME_CHARS;
-use super::model::{Photo, is_url};
+use super::model::{Fact, Photo, is_url};
+use super::{MAX_FACT_CHARS, MAX_NAME_CHARS};
 use crate::text::{shorten, single_spaced};
 
 /// Enough for any real description, and it bounds the cost of deeply nested HTML.
@@ -21,6 +21,12 @@ pub(super) fn optional(cell: &str) -> Option<String> {
         _ => c,
     };
     (!is_blank(cell)).then(|| single_spaced(&cell.chars().map(narrow).collect::<String>()))
+}
+
+/// A yes or a no names no product, whichever column it is in.
+pub(super) fn fact(title: &str, cell: &str, identifies: bool) -> Option<Fact> {
+    let (name, value) = (shorten(&optional(title)?, 60), shorten(&optional(cell)?, MAX_FACT_CHARS));
+    Some(Fact { identifies: identifies && flag(&value).is_none(), name, value })
 }
 
 /// An id or SKU. Orders refer to it, so `7` stays `7` when a program saves it as `7.0`.

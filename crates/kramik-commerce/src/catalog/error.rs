@@ -1,6 +1,7 @@
 use super::{
     MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MAX_VARIANTS, Role, RowIssue,
 };
+use crate::text::quoted;
 
 /// Where an owner gives a column its role.
 pub(super) const HOW_TO_SAY: &str =
@@ -26,7 +27,7 @@ pub enum CatalogError {
     NotText,
     #[error(
         "no header was found: one of the first rows must name a `name` and a `price` column, \
-         or be the header of a shop system's export, but the file starts with {first_line:?}"
+         or be the header of a shop system's export, but the file starts with {}", quoted(.first_line)
     )]
     NoHeader { first_line: String },
     #[error("the workbook is {kind}; save it as a plain .xlsx or as \"CSV UTF-8\"")]
@@ -48,10 +49,12 @@ pub enum CatalogError {
     MissingColumn { row: usize, column: &'static str },
     #[error("row {row}: the header has no `{}` column; add one, or say which column it is {HOW_TO_SAY}", .role.word())]
     MissingRole { row: usize, role: Role },
+    #[error("row {row}: in a {format}, column {} cannot be `{}`; take that back {HOW_TO_SAY}", quoted(.column), .role.word())]
+    FixedRole { row: usize, column: String, role: Role, format: &'static str },
     #[error("row {row}: options and facts come to over {} MiB; remove long columns", MAX_BYTES >> 20)]
     TooMuchText { row: usize },
     #[error(
-        "row {row}: columns {first:?} and {second:?} mean the same; remove one, or say what each is {HOW_TO_SAY}"
+        "row {row}: columns {} and {} mean the same; remove one, or say what each is {HOW_TO_SAY}", quoted(.first), quoted(.second)
     )]
     AmbiguousColumns { row: usize, first: String, second: String },
     #[error("row {row}: column {column:?} {mismatch}")]

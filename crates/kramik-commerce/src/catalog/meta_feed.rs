@@ -5,16 +5,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::builder::CatalogBuilder;
+use super::columns::{Export, UNUSED, USUAL};
+use super::extras::Extras;
 use super::header::{Column, Header};
 use super::offer::{self, Offer};
 use super::row::Row;
 use super::sale::{Sale, SaleCalendar};
 use super::table::Table;
-use super::{CatalogError, Format, Product, cells, currency, stock};
+use super::{CatalogError, Format, Product, Role, cells, currency, stock};
 use crate::Currency;
 use crate::text::{shorten, slug};
 
-/// Columns that feeds fill in for every item. They are options only where a product's rows differ.
+/// Columns that feeds fill in for every item. They are options only where a product's rows differ,
+/// and facts elsewhere.
 const ATTRIBUTES: [(&str, &str); 5] = [
     ("Material", "material"),
     ("Pattern", "pattern"),
@@ -23,8 +26,15 @@ const ATTRIBUTES: [(&str, &str); 5] = [
     ("Variant", "additional_variant_attribute"),
 ];
 
-pub(super) const FORMAT: Format = Format {
+const EXPORT: Export = Export {
     name: "Meta product feed",
+    titles: &[(UNUSED, "tax, unit_price")],
+    own_parts: &["unit_pric", "custom_"],
+    ..USUAL
+};
+
+pub(super) const FORMAT: Format = Format {
+    name: EXPORT.name,
     recognises: |header, _| {
         let is_listing = header.has(&["availability"]) && header.has(&["condition", "image_link"]);
         header.has(&["title"])
@@ -89,6 +99,33 @@ impl Columns {
             more_images: header.preferred(&["additional_image_link", "additional_image_links"])?,
         })
     }
+
+    fn extras(
+        &self,
+        table: &Table,
+        sales: &SaleCalendar,
+        out: &mut CatalogBuilder,
+    ) -> Result<Extras, CatalogError> {
+        let attributes: Vec<_> = self.attributes.iter().map(|&(_, column)| column).collect();
+        let own: [(Role, &[Column]); _] = [
+            (Role::Code, &[self.id]),
+            (Role::Id, &[self.group]),
+            (Role::Name, &[self.title]),
+            (Role::Description, &[self.description]),
+            (Role::Category, &self.category),
+            (Role::Status, &self.status),
+            (Role::Price, &[self.price]),
+            (Role::Currency, &[self.currency]),
+            (Role::SalePrice, &[self.sale_price, self.sale_period]),
+            (Role::InStock, &[self.availability]),
+            (Role::Stock, &[self.quantity]),
+            (Role::Color, &[self.colour]),
+            (Role::Size, &[self.size]),
+            (Role::Option, &attributes),
+            (Role::Photo, &[self.image, self.more_images]),
+        ];
+        Extras::new(table, &EXPORT, &own, sales.options(), out)
+    }
 }
 
 fn read(
@@ -97,6 +134,7 @@ fn read(
     out: &mut CatalogBuilder,
 ) -> Result<(), CatalogError> {
     let columns = Columns::find(&table.header, sales.currency())?;
+    let extras = columns.extras(table, sales, out)?;
     let rows = table.valid_rows(&[columns.price, columns.sale_price], out);
     for (id, rows) in groups(rows, &columns, out) {
         let Some(at) = out.add_product_or_skip(product(id, &rows, &columns), rows.iter().copied())
@@ -106,8 +144,14 @@ fn read(
         let differs = |column| rows.iter().any(|row| row.cell(column) != rows[0].cell(column));
         let mut options = vec![("Color", columns.colour), ("Size", columns.size)];
         options.extend(columns.attributes.iter().filter(|&&(_, column)| differs(column)));
+        let shared = columns.attributes.iter().filter(|&&(_, column)| !differs(column));
+        let fact = |&(name, column)| {
+            cells::fact(name, rows[0].cell(column), ["Material", "Pattern"].contains(&name))
+        };
+        out.product(at).facts =
+            extras.facts(&rows).into_iter().chain(shared.filter_map(fact)).collect();
         for row in &rows {
-            match offer(row, &options, &columns, sales) {
+            match offer(row, &options, &columns, &extras, sales) {
                 Ok(offer) => {
                     let photos = photos(row, at, &columns, out);
                     out.add_offer(row.number, at, offer, &photos)?;
@@ -175,6 +219,7 @@ fn offer(
     row: &Row,
     options: &[(&str, Column)],
     columns: &Columns,
+    extras: &Extras,
     sales: &mut SaleCalendar,
 ) -> Result<Offer, String> {
     columns.status.iter().try_for_each(|&column| cells::check_status(row.cell(column)))?;
@@ -195,7 +240,11 @@ fn offer(
     Ok(Offer {
         sku: offer::sku(row.cell(columns.id)),
         combinations: offer::combinations(options.iter().map(|&(name, at)| (name, values(at))))?,
-        prices: sales.prices(row.cell(columns.price), Sale { price, starts, ends })?,
+        prices: extras.adjusted(
+            sales.prices(row.cell(columns.price), Sale { price, starts, ends })?,
+            row,
+            row,
+        )?,
         level: stock::level(row.cell(columns.quantity), row.cell(columns.availability), false)?,
         facts: Vec::new(),
         empty_options: Vec::new(),

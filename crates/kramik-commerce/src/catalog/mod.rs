@@ -6,12 +6,14 @@
 //! To add a format, describe its titles in `columns/exports.rs`. One that this cannot express
 //! needs a reader beside `shopify.rs`, listed in [`FORMATS`].
 
+mod adjust;
 mod builder;
 mod cells;
 mod columns;
 mod currency;
 mod delimited;
 mod error;
+mod extras;
 mod header;
 mod meta_feed;
 mod model;
@@ -25,7 +27,6 @@ mod sale;
 mod shopify;
 mod stock;
 mod table;
-mod unclear;
 mod values;
 mod woocommerce;
 mod workbook;
@@ -37,6 +38,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use self::builder::CatalogBuilder;
+use self::columns::Layout;
 pub use self::error::CatalogError;
 use self::header::Header;
 pub use self::model::{Catalog, Fact, Photo, Product, Stock, Variant, VariantOption};
@@ -46,6 +48,7 @@ pub use self::role::{BadRole, ColumnRoles, Role, TakenColumn};
 use self::sale::SaleCalendar;
 use self::table::Table;
 use crate::Currency;
+use crate::text::quoted;
 
 pub const MAX_BYTES: usize = 32 * 1024 * 1024;
 /// The limit on a workbook's unpacked size, pictures included.
@@ -101,6 +104,7 @@ pub struct Import {
     /// The product id and variant key of each variant that the file gives no count for.
     /// [`Stock`] alone cannot tell "sold out" from a count of 0.
     without_count: HashSet<(String, String)>,
+    header_row: usize,
 }
 
 /// Why a row was skipped, or what the owner should check in it.
@@ -128,13 +132,49 @@ impl Catalog {
     pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Import, CatalogError> {
         let (table, format) = match recognise(bytes, options) {
             Err(error @ CatalogError::NoHeader { .. }) => {
-                return Err(missing_role(bytes, options).unwrap_or(error));
+                let missing = |(table, role): (Table, Role)| CatalogError::MissingRole {
+                    row: table.header.row,
+                    role,
+                };
+                return Err(half_header(bytes, options).map_or(error, missing));
             }
             found => found?,
         };
         let (mut sales, mut builder) = (SaleCalendar::new(options), CatalogBuilder::default());
         (format.read)(&table, &mut sales, &mut builder)?;
-        builder.finish(format.name, sales.changes_at)
+        builder.finish(format.name, table.header.row, sales.changes_at)
+    }
+
+    /// How the columns are taken, as far as that can be told of a file that is refused.
+    pub fn columns(bytes: &[u8], options: &ReadOptions) -> Vec<TakenColumn> {
+        if let Ok((table, format)) = recognise(bytes, options) {
+            let mut builder = CatalogBuilder::default();
+            // A reader notes the columns before it can refuse their rows.
+            let _ = (format.read)(&table, &mut SaleCalendar::new(options), &mut builder);
+            return builder.columns;
+        }
+        let any_header =
+            || Table::read(bytes, &options.currency, |it| (it.width() > 1).then_some(()));
+        let table =
+            half_header(bytes, options).map(|it| it.0).or_else(|| Some(any_header().ok()?.0));
+        table.map_or_else(Vec::new, |table| Layout::new(&table, options).account(&options.columns))
+    }
+}
+
+impl Import {
+    /// Warns of each title that the file lacks, since a mistyped one would do nothing.
+    pub fn warn_of_absent(&mut self, roles: &ColumnRoles) {
+        let absent =
+            roles.iter().filter(|(title, _)| !self.columns.iter().any(|it| it.is_titled(title)));
+        let warning = |(title, role): (&str, Role)| RowIssue {
+            row: self.header_row,
+            reason: format!(
+                "there is no column {} to take as `{}`; check its spelling",
+                quoted(title),
+                role.word()
+            ),
+        };
+        self.warnings.splice(..0, absent.map(warning));
     }
 }
 
@@ -147,18 +187,15 @@ fn recognise(
     })
 }
 
-/// Looks for a header that has only one of the name and the price. A row of one cell is tried
-/// last, since it is usually the sheet's title.
-fn missing_role(bytes: &[u8], options: &ReadOptions) -> Option<CatalogError> {
+/// Looks for a header that has only one of the name and the price, and gives the role that it
+/// lacks. A row of one cell is tried last, since it is usually the sheet's title.
+fn half_header(bytes: &[u8], options: &ReadOptions) -> Option<(Table, Role)> {
+    let lacks = |header: &Header| match columns::essentials(header, &options.columns) {
+        (true, _) => Some(Role::Price),
+        (_, true) => Some(Role::Name),
+        _ => None,
+    };
     [2, 1].into_iter().find_map(|least| {
-        let found = Table::read(bytes, &options.currency, |header| {
-            let role = match columns::essentials(header, &options.columns) {
-                (true, _) => Role::Price,
-                (_, true) => Role::Name,
-                _ => return None,
-            };
-            (header.width() >= least).then_some(role)
-        });
-        found.ok().map(|(table, role)| CatalogError::MissingRole { row: table.header.row, role })
+        Table::read(bytes, &options.currency, |it| lacks(it).filter(|_| it.width() >= least)).ok()
     })
 }

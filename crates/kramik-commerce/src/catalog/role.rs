@@ -138,7 +138,7 @@ impl ColumnRoles {
         self.0.is_empty()
     }
 
-    pub(super) fn key(title: &str) -> String {
+    fn key(title: &str) -> String {
         single_spaced(title).to_lowercase()
     }
 }
@@ -168,6 +168,18 @@ pub struct TakenColumn {
     pub chosen: bool,
     /// Whether the file's format settles the role, so that the owner cannot change it.
     pub fixed: bool,
+}
+
+impl TakenColumn {
+    pub fn is_titled(&self, title: &str) -> bool {
+        ColumnRoles::key(&self.title) == ColumnRoles::key(title)
+    }
+
+    /// What the column is taken as, in an owner's words.
+    pub fn account(&self) -> String {
+        let meaning = self.role.map_or("Not understood", Role::meaning);
+        self.note.map_or_else(|| meaning.to_owned(), |note| format!("{meaning}: {note}"))
+    }
 }
 
 #[cfg(test)]

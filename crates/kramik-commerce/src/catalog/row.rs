@@ -1,6 +1,9 @@
 //! One row of a product file, whether it came from text or from a workbook.
 
+use super::cells;
 use super::header::Column;
+
+pub(super) const MAX_REPEATED_BYTES: usize = 2_000;
 
 pub(super) struct Row {
     /// As a spreadsheet numbers rows, from 1.
@@ -16,6 +19,13 @@ impl Row {
     /// The trimmed cell, or nothing if the column or the cell is absent.
     pub fn cell(&self, column: Column) -> &str {
         column.and_then(|at| self.cells.get(at)).map_or("", trim)
+    }
+
+    /// The cell, or where it is blank, that of the product's own row. One that is too long to be a
+    /// figure or a list of options is not repeated for every variant.
+    pub fn cell_or<'a>(&'a self, head: &'a Self, column: Column) -> &'a str {
+        let (own, heads) = (self.cell(column), head.cell(column));
+        if cells::is_blank(own) && heads.len() <= MAX_REPEATED_BYTES { heads } else { own }
     }
 
     pub fn width(&self) -> usize {

@@ -7,18 +7,28 @@ use std::collections::HashMap;
 
 use super::builder::CatalogBuilder;
 use super::cells::check_length;
+use super::columns::{Export, Meaning, UNUSED, USUAL};
+use super::extras::Extras;
 use super::header::{Column, Header};
 use super::row::Row;
 use super::sale::SaleCalendar;
 use super::table::Table;
-use super::{CatalogError, Format, Product, Stock, Variant, VariantOption, cells, number};
+use super::{CatalogError, Format, Product, Role, Stock, Variant, VariantOption, cells, number};
 use crate::Currency;
 use crate::text::single_spaced;
 
 const HANDLE: &[&str] = &["Handle", "URL handle"];
 
-pub(super) const FORMAT: Format = Format {
+const EXPORT: Export = Export {
     name: "Shopify export",
+    titles: &[(Meaning::Is(Role::Brand), "Vendor"), (UNUSED, "Charge tax, Variant Tax Code")],
+    // A title with a slash is for one market or sales channel, as `Price / International` is.
+    own_parts: &["/", "metafield", "unit price "],
+    ..USUAL
+};
+
+pub(super) const FORMAT: Format = Format {
+    name: EXPORT.name,
     recognises: |header, _| {
         header.has(&["Variant Price", "Option1 Value", "URL handle"])
             || (header.has(HANDLE) && header.has(&["Image Src", "Product image URL", "Vendor"]))
@@ -81,6 +91,30 @@ impl Columns {
         })
     }
 
+    fn extras(
+        &self,
+        table: &Table,
+        sales: &SaleCalendar,
+        out: &mut CatalogBuilder,
+    ) -> Result<Extras, CatalogError> {
+        let options: Vec<_> =
+            self.options.iter().flat_map(|&(name, value)| [name, value]).collect();
+        let own: [(Role, &[Column]); _] = [
+            (Role::Id, &[self.handle]),
+            (Role::Name, &[self.title]),
+            (Role::Description, &[self.description]),
+            (Role::Category, &[self.category]),
+            (Role::Status, &[self.published, self.status]),
+            (Role::Option, &options),
+            (Role::Code, &[self.sku]),
+            (Role::Price, &[self.price]),
+            (Role::Was, &[self.was]),
+            (Role::Stock, &[self.tracker, self.quantity, self.policy]),
+            (Role::Photo, &[self.image, self.image_position, self.image_alt, self.variant_image]),
+        ];
+        Extras::new(table, &EXPORT, &own, sales.options(), out)
+    }
+
     fn is_variant(&self, row: &Row) -> bool {
         !cells::is_blank(row.cell(self.price))
             || self.options.iter().any(|&(_, value)| !cells::is_blank(row.cell(value)))
@@ -93,6 +127,7 @@ fn read(
     out: &mut CatalogBuilder,
 ) -> Result<(), CatalogError> {
     let columns = Columns::find(&table.header, sales.currency())?;
+    let extras = columns.extras(table, sales, out)?;
     if columns.quantity.is_none()
         && table.rows.iter().any(|row| !cells::is_blank(row.cell(columns.tracker)))
     {
@@ -108,6 +143,7 @@ fn read(
         else {
             continue;
         };
+        out.product(at).facts = extras.facts(&rows);
         let mut by_position = rows.clone();
         by_position.sort_by_cached_key(|row| {
             number::parse_count(row.cell(columns.image_position)).unwrap_or(u32::MAX)
@@ -119,7 +155,7 @@ fn read(
             out.skip(first.number, "no price; fill it in");
         }
         for row in rows.iter().filter(|row| columns.is_variant(row)) {
-            match variant(row, first, &columns, sales.currency()) {
+            match variant(row, first, &columns, &extras, sales.currency()) {
                 Ok(mut variant) => {
                     variant.photos.extend(out.add_photo(
                         row.number,
@@ -175,6 +211,7 @@ fn variant(
     row: &Row,
     first: &Row,
     columns: &Columns,
+    extras: &Extras,
     currency: &Currency,
 ) -> Result<Variant, String> {
     let mut options = Vec::new();
@@ -190,11 +227,15 @@ fn variant(
         }
     }
     let was = cells::optional(row.cell(columns.was));
+    let price = number::parse_price(&single_spaced(row.cell(columns.price)), currency)?;
+    let was =
+        was.map(|was| number::parse_amount("compare-at price", &was, currency)).transpose()?;
+    let (price, was) = extras.adjusted((price, was), row, first)?;
     Ok(Variant {
         sku: cells::optional(cells::code(row.cell(columns.sku))),
         options,
-        price: number::parse_price(&single_spaced(row.cell(columns.price)), currency)?,
-        was: was.map(|was| number::parse_amount("compare-at price", &was, currency)).transpose()?,
+        price,
+        was,
         stock: stock(row, columns)?,
         photos: Vec::new(),
         facts: Vec::new(),

@@ -6,20 +6,24 @@
 use std::collections::{HashMap, HashSet};
 
 use super::builder::CatalogBuilder;
+use super::columns::{Export, USUAL, titles};
+use super::extras::Extras;
 use super::header::{Column, Header};
 use super::offer::{self, Combination, Offer};
 use super::row::Row;
 use super::sale::{Sale, SaleCalendar};
 use super::stock::{self, StockLevel};
 use super::table::Table;
-use super::{CatalogError, Format, Product, cells};
+use super::{CatalogError, Fact, Format, Product, Role, cells};
 use crate::Currency;
 use crate::text::{shorten, slug};
 
 const MAX_ATTRIBUTES: usize = 50;
 
+const EXPORT: Export = Export { name: "WooCommerce export", own_parts: &["meta:"], ..USUAL };
+
 pub(super) const FORMAT: Format = Format {
-    name: "WooCommerce export",
+    name: EXPORT.name,
     recognises: |header, _| {
         let own = ["Visibility in catalog", "Attribute 1 name", "Date sale price ends", "Parent"];
         let is_typed = header.has(&["Type"]) && header.has(&["Published"]);
@@ -49,16 +53,19 @@ struct Columns {
     backorders: Column,
     /// The name and the values of each attribute.
     attributes: Vec<(Column, Column)>,
+    /// Whether each attribute is shown to customers.
+    shown: Vec<Column>,
 }
 
 impl Columns {
     fn find(header: &Header, currency: &Currency) -> Result<Self, CatalogError> {
         let one = |name: &str| header.unique(&[name]);
-        let mut attributes = Vec::new();
+        let (mut attributes, mut shown) = (Vec::new(), Vec::new());
         for n in 1..=MAX_ATTRIBUTES {
             let values = [format!("Attribute {n} value"), format!("Attribute {n} values")];
             if let Some(at) = header.unique(&[&values[0], &values[1]])? {
                 attributes.push((one(&format!("Attribute {n} name"))?, Some(at)));
+                shown.push(one(&format!("Attribute {n} visible"))?);
             }
         }
         let price = header.price_column(&["Regular price"], currency)?;
@@ -81,7 +88,36 @@ impl Columns {
             stock: one("Stock")?,
             backorders: one("Backorders allowed?")?,
             attributes,
+            shown,
         })
+    }
+
+    fn extras(
+        &self,
+        table: &Table,
+        sales: &SaleCalendar,
+        out: &mut CatalogBuilder,
+    ) -> Result<Extras, CatalogError> {
+        let attributes: Vec<_> =
+            self.attributes.iter().flat_map(|&(name, values)| [name, values]).collect();
+        let own: [(Role, &[Column]); _] = [
+            (Role::Id, &[self.id, self.kind, self.parent]),
+            (Role::Code, &[self.sku]),
+            (Role::Name, &[self.name]),
+            (Role::Status, &[self.published, self.visibility]),
+            (Role::Description, &self.descriptions),
+            (Role::Category, &[self.categories]),
+            (Role::Photo, &[self.images]),
+            (Role::Price, &[self.price]),
+            (Role::SalePrice, &[self.sale_price]),
+            (Role::SaleStarts, &[self.sale_starts]),
+            (Role::SaleEnds, &[self.sale_ends]),
+            (Role::InStock, &[self.in_stock]),
+            (Role::Stock, &[self.stock, self.backorders]),
+            (Role::Option, &attributes),
+            (Role::Option, &self.shown),
+        ];
+        Extras::new(table, &EXPORT, &own, sales.options(), out)
     }
 
     /// The type is a list, such as `simple, downloadable, virtual`.
@@ -105,6 +141,7 @@ fn read(
     out: &mut CatalogBuilder,
 ) -> Result<(), CatalogError> {
     let columns = Columns::find(&table.header, sales.currency())?;
+    let extras = columns.extras(table, sales, out)?;
     let rows = table.valid_rows(&[columns.price, columns.sale_price], out);
     for (row, variations) in group_by_parent(rows, &columns, out) {
         let own_rows = variations.iter().copied().chain([row]);
@@ -116,12 +153,14 @@ fn read(
         if columns.is(row, "virtual") {
             out.warn(row.number, "a virtual product is sold like any other, with delivery");
         }
+        out.product(at).facts = extras.facts(&[row]);
+        out.product(at).facts.extend(attribute_facts(row, &variations, &columns));
         if !variations.is_empty() {
-            add_variations(row, &variations, at, &columns, sales, out)?;
+            add_variations(row, &variations, at, &columns, &extras, sales, out)?;
             continue;
         }
         // A simple product's attributes describe it. They are not choices.
-        match offer(row, row, vec![Combination::new()], &columns, sales) {
+        match offer(row, row, vec![Combination::new()], &columns, &extras, sales) {
             Ok(offer) => out.add_offer(row.number, at, offer, &[])?,
             Err(reason) => out.skip(row.number, reason),
         }
@@ -196,11 +235,28 @@ fn product(row: &Row, variations: &[&Row], columns: &Columns) -> Result<Product,
     })
 }
 
+/// The attributes that are shown to customers, and that they do not choose from.
+fn attribute_facts(row: &Row, variations: &[&Row], columns: &Columns) -> Vec<Fact> {
+    let choices =
+        if variations.is_empty() { Vec::new() } else { choices(row, variations, columns) };
+    let fact = |((name, cell), &shown): ((&str, &str), &Column)| {
+        let is_told = cells::flag(row.cell(shown)) != Some(false)
+            && !choices.iter().any(|(choice, _)| is_same(choice, name))
+            && !titles::is_private(name)
+            && !titles::may_change_price(name);
+        let all = values(cell);
+        cells::fact(name, &all.join(", "), all.len() == 1 && titles::identifies(name))
+            .filter(|_| is_told)
+    };
+    columns.attributes(row).zip(&columns.shown).filter_map(fact).collect()
+}
+
 fn add_variations(
     parent: &Row,
     variations: &[&Row],
     at: usize,
     columns: &Columns,
+    extras: &Extras,
     sales: &mut SaleCalendar,
     out: &mut CatalogBuilder,
 ) -> Result<(), CatalogError> {
@@ -226,7 +282,7 @@ fn add_variations(
             if combinations.is_empty() {
                 return Err("other variations cover all of its options; remove it".to_owned());
             }
-            offer(row, parent, combinations, columns, sales)
+            offer(row, parent, combinations, columns, extras, sales)
         });
         match offer {
             Ok(offer) => {
@@ -315,6 +371,7 @@ fn offer(
     parent: &Row,
     combinations: Vec<Combination>,
     columns: &Columns,
+    extras: &Extras,
     sales: &mut SaleCalendar,
 ) -> Result<Offer, String> {
     let sale = Sale {
@@ -325,7 +382,7 @@ fn offer(
     Ok(Offer {
         sku: offer::sku(row.cell(columns.sku)),
         combinations,
-        prices: sales.prices(row.cell(columns.price), sale)?,
+        prices: extras.adjusted(sales.prices(row.cell(columns.price), sale)?, row, parent)?,
         level: level(row, parent, columns)?,
         facts: Vec::new(),
         empty_options: Vec::new(),

@@ -1,7 +1,9 @@
 //! Tests of the catalogue readers from outside, on small model-written files.
 
 mod any_input;
+mod columns;
 mod corpus;
+mod exports;
 mod listing;
 mod meta_feed;
 mod options;

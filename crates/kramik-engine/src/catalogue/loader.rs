@@ -97,7 +97,7 @@ impl ShopLoader {
             return Ok(match after(CatalogueUpdate::Reload, None, !is_last) {
                 // The settings have changed under an uploaded sheet, and the file may suit them.
                 Err(CatalogueError::BadSheet { .. }) => {
-                    after(CatalogueUpdate::Upload(file.sheet.clone()), None, false)?
+                    after(CatalogueUpdate::Upload(file.sheet.clone(), Vec::new()), None, false)?
                 }
                 outcome => outcome?,
             });

@@ -4,5 +4,7 @@ mod loader;
 mod revision;
 
 pub use loader::{LoadError, LoadedShop, ShopLoader};
-pub use revision::{CatalogueError, FileCopy, ShopRevision};
-pub(crate) use revision::{CatalogueUpdate, apply_update, edits_of, new_sheet, old_catalog, read};
+pub use revision::{CatalogueError, Corrections, FileCopy, ShopRevision};
+pub(crate) use revision::{
+    CatalogueUpdate, apply_update, corrected, edits_of, new_sheet, old_catalog, read, read_options,
+};

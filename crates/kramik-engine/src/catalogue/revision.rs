@@ -5,8 +5,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use kramik_commerce::catalog::Product;
-use kramik_commerce::{Catalog, CatalogError, Import, ReadOptions, RowIssue, StockLedger};
+use kramik_commerce::catalog::{Product, Role, TakenColumn};
+use kramik_commerce::{
+    Catalog, CatalogError, ColumnRoles, Import, ReadOptions, RowIssue, StockLedger,
+};
 use kramik_core::Timestamp;
 use kramik_core::order::Taken;
 use kramik_shop::owner::{Change, Edits, Refusal, VariantId};
@@ -38,6 +40,7 @@ pub struct ShopRevision {
     /// The sheet that this revision was made from. Its bytes stay in the store.
     pub sheet: Sheet,
     pub skipped: Vec<RowIssue>,
+    pub columns: Vec<TakenColumn>,
     pub(crate) number: i64,
     /// The settings that the revision was built from.
     pub(crate) configured: Arc<ShopProfile>,
@@ -52,26 +55,38 @@ pub struct ShopRevision {
 struct Contents {
     catalog: Catalog,
     skipped: Vec<RowIssue>,
+    columns: Vec<TakenColumn>,
     changes_at: Option<Timestamp>,
 }
 
 impl From<Import> for Contents {
     fn from(import: Import) -> Self {
         let changes_at = import.changes_at.map(|at| Timestamp::from_millis(at.as_millisecond()));
-        Self { catalog: import.catalog, skipped: import.skipped, changes_at }
+        Self {
+            catalog: import.catalog,
+            skipped: import.skipped,
+            columns: import.columns,
+            changes_at,
+        }
     }
 }
 
 impl ShopRevision {
     /// The sheet's contents, rebuilt from this revision. `None` if the revision was made from
-    /// another sheet, or if a sale has started or ended since.
-    fn contents_of(&self, sheet: &Sheet, now: Timestamp) -> Option<Contents> {
-        (self.sheet.hash == sheet.hash && self.changes_at.is_none_or(|at| now < at)).then(|| {
+    /// another sheet or with other roles for its columns, or if a sale has started or ended since.
+    fn contents_of(&self, sheet: &Sheet, edits: &Edits, now: Timestamp) -> Option<Contents> {
+        let is_same = self.sheet.hash == sheet.hash && self.edits.columns == edits.columns;
+        (is_same && self.changes_at.is_none_or(|at| now < at)).then(|| {
             let mut catalog = self.shop.catalog().clone();
             for (at, product) in &self.unedited {
                 catalog.products[*at] = product.clone();
             }
-            Contents { catalog, skipped: self.skipped.clone(), changes_at: self.changes_at }
+            Contents {
+                catalog,
+                skipped: self.skipped.clone(),
+                columns: self.columns.clone(),
+                changes_at: self.changes_at,
+            }
         })
     }
 }
@@ -83,12 +98,15 @@ pub struct FileCopy {
     modified_at: Timestamp,
 }
 
+/// The roles that the owner has picked in a preview, by title. `None` takes an earlier pick back.
+pub type Corrections = Vec<(String, Option<Role>)>;
+
 #[derive(Clone)]
 pub(crate) enum CatalogueUpdate {
     /// Only reads what is stored.
     Reload,
     Edit(Change),
-    Upload(Sheet),
+    Upload(Sheet, Corrections),
     File(FileCopy),
 }
 
@@ -117,18 +135,33 @@ impl FileCopy {
     }
 }
 
-pub(crate) fn read(
+pub(crate) fn corrected(picked: &ColumnRoles, corrections: &Corrections) -> ColumnRoles {
+    let mut picked = picked.clone();
+    corrections.iter().for_each(|(title, role)| picked.set(title, *role));
+    picked
+}
+
+/// `picked` are the roles that the owner has given to columns in the console.
+pub(crate) fn read_options(
     profile: &ShopProfile,
-    sheet: &Sheet,
+    picked: &ColumnRoles,
     now: Timestamp,
-) -> Result<Import, CatalogueError> {
-    let options = ReadOptions {
+) -> ReadOptions {
+    ReadOptions {
         currency: profile.currency.clone(),
         timezone: profile.timezone.clone(),
         now: jiff::Timestamp::from_millisecond(now.millis()).unwrap_or(jiff::Timestamp::MAX),
-        ..ReadOptions::default()
-    };
-    Catalog::read(&sheet.bytes, &options)
+        columns: profile.columns.iter().chain(picked.iter()).collect(),
+    }
+}
+
+pub(crate) fn read(
+    profile: &ShopProfile,
+    picked: &ColumnRoles,
+    sheet: &Sheet,
+    now: Timestamp,
+) -> Result<Import, CatalogueError> {
+    Catalog::read(&sheet.bytes, &read_options(profile, picked, now))
         .map_err(|cause| CatalogueError::BadSheet { name: sheet.name.clone(), cause })
 }
 
@@ -139,7 +172,8 @@ pub(crate) fn old_catalog(
     stored: Option<&StoredCatalogue>,
     now: Timestamp,
 ) -> Catalog {
-    let import = stored.and_then(|stored| read(profile, &stored.sheet, now).ok());
+    let picked = edits_of(stored).unwrap_or_default().columns;
+    let import = stored.and_then(|stored| read(profile, &picked, &stored.sheet, now).ok());
     import.map(|import| import.catalog).unwrap_or_default()
 }
 
@@ -168,22 +202,31 @@ pub(crate) fn apply_update(
                 Some(SeenFile { hash: file.sheet.hash.clone(), modified_at: file.modified_at }),
             )
         }
-        CatalogueUpdate::Upload(sheet) => (Some(Sheet { stored_at: now, ..sheet.clone() }), None),
+        CatalogueUpdate::Upload(sheet, _) => {
+            (Some(Sheet { stored_at: now, ..sheet.clone() }), None)
+        }
         _ => (None, None),
     };
     let sheet = new_sheet.as_ref().or(stored.map(|stored| &stored.sheet));
     let sheet = sheet.ok_or_else(|| StoreError::Corrupt("the shop's sheet is missing".into()))?;
-    let Contents { catalog, skipped, changes_at } =
-        match serving.and_then(|serving| serving.contents_of(sheet, now)) {
-            Some(contents) => contents,
-            None => read(profile, sheet, now)?.into(),
-        };
     let mut edits = edits_of(stored)?;
+    if let CatalogueUpdate::Upload(_, corrections) = update {
+        edits.columns = corrected(&edits.columns, corrections);
+    }
+    let Contents { catalog, skipped, columns, changes_at } =
+        match serving.and_then(|serving| serving.contents_of(sheet, &edits, now)) {
+            Some(contents) => contents,
+            None => read(profile, &edits.columns, sheet, now)?.into(),
+        };
+    // Under a new sheet, former keys are first followed in the old one.
+    if new_sheet.is_none() {
+        edits.follow_former_keys(&catalog);
+    }
 
     let recounted: Option<Vec<VariantId>> = match update {
         CatalogueUpdate::Edit(change) => {
             let ledger = StockLedger::new(None, taken);
-            Some(Vec::from_iter(edits.change(change, &catalog, &ledger, &profile.currency)?))
+            Some(edits.change(change, &catalog, &ledger, &profile.currency)?)
         }
         _ => new_sheet.is_some().then(|| {
             edits.carry_over(&old_catalog(profile, stored, now), &catalog, &taken).recounted
@@ -197,6 +240,7 @@ pub(crate) fn apply_update(
         shop: Arc::new(Shop::new(edits.profile(ShopProfile::clone(profile)), edited)?),
         sheet: Sheet { bytes: Bytes::new(), ..sheet.clone() },
         skipped,
+        columns,
         changes_at,
         unedited,
         number: revision,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use kramik_core::job::Alert;
 use kramik_shop::SharedShop;
 pub use posts::SeenPost;
-pub use revisions::Proposal;
+pub use revisions::{Preview, Proposal};
 use tokio::sync::Notify;
 
 use crate::cluster::Cluster;

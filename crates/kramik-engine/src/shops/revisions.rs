@@ -8,15 +8,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use kramik_commerce::{RowIssue, StockLedger};
+use kramik_commerce::catalog::TakenColumn;
+use kramik_commerce::{Catalog, ColumnRoles, RowIssue, StockLedger};
 use kramik_shop::owner::{Change, Difference, Refusal};
 use kramik_shop::{SharedShop, ShopProfile};
 use kramik_store::{Sheet, StoreError};
 
 use super::Shops;
 use crate::catalogue::{
-    CatalogueError, CatalogueUpdate, FileCopy, ShopRevision, apply_update, edits_of, new_sheet,
-    old_catalog, read,
+    CatalogueError, CatalogueUpdate, Corrections, FileCopy, ShopRevision, apply_update, corrected,
+    edits_of, new_sheet, old_catalog, read, read_options,
 };
 use crate::cluster::NodeMessage;
 use crate::registry::LiveShop;
@@ -29,6 +30,14 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// An uploaded sheet that the owner has yet to apply or discard.
 pub struct Proposal {
     pub sheet: Sheet,
+    pub columns: Vec<TakenColumn>,
+    /// The roles that would be remembered with the sheet.
+    pub picked: ColumnRoles,
+    /// An error if the sheet cannot be read with these roles.
+    pub preview: Result<Preview, CatalogueError>,
+}
+
+pub struct Preview {
     pub format: &'static str,
     pub skipped: Vec<RowIssue>,
     pub warnings: Vec<RowIssue>,
@@ -73,7 +82,8 @@ impl Shops {
         self.revise(shop, CatalogueUpdate::File(file)).await
     }
 
-    /// Keeps the sheet for [`Self::proposal`], unless it cannot be read.
+    /// Keeps the sheet for [`Self::proposal`]. One that cannot be read is an error, but is kept all
+    /// the same if it has columns, since other roles for them may mend it.
     pub async fn propose_sheet(
         &self,
         shop: &str,
@@ -82,33 +92,68 @@ impl Shops {
     ) -> Result<(), CatalogueError> {
         let (live, now) = (self.live_shop(shop)?, self.runtime.now());
         let (_revising, profile) = (live.revising.lock().await, live.options().profile.clone());
-        let sheet = run_blocking(move || {
+        let picked = live.revision().edits.columns.clone();
+        let (sheet, outcome, is_kept) = run_blocking(move || {
             let sheet = new_sheet(name, bytes, true, now);
-            read(&profile, &sheet, now).map(|_| sheet)
-        });
-        Ok(self.runtime.store.propose_sheet(shop, sheet.await??).await?)
+            let outcome = read(&profile, &picked, &sheet, now).map(drop);
+            let columns = || Catalog::columns(&sheet.bytes, &read_options(&profile, &picked, now));
+            let is_kept = outcome.is_ok() || !columns().is_empty();
+            (sheet, outcome, is_kept)
+        })
+        .await?;
+        if is_kept {
+            self.runtime.store.propose_sheet(shop, sheet).await?;
+        }
+        outcome
     }
 
-    pub async fn proposal(&self, shop: &str) -> Result<Option<Proposal>, CatalogueError> {
+    /// Proposes the sheet that is serving, so that the owner can correct its columns.
+    pub async fn propose_serving_sheet(&self, shop: &str) -> Result<(), CatalogueError> {
+        let stored = self.runtime.store.catalogue(shop).await?;
+        let sheet = stored.ok_or_else(|| Refusal("the shop has no sheet".into()))?.sheet;
+        Ok(self.runtime.store.propose_sheet(shop, sheet).await?)
+    }
+
+    pub async fn proposal(
+        &self,
+        shop: &str,
+        corrections: Corrections,
+    ) -> Result<Option<Proposal>, CatalogueError> {
         let (live, now) = (self.live_shop(shop)?, self.runtime.now());
         let (_revising, profile) = (live.revising.lock().await, live.options().profile.clone());
         let Some(sheet) = self.runtime.store.proposed_sheet(shop).await? else { return Ok(None) };
         let (stored, sold) =
             (self.runtime.store.catalogue(shop).await?, self.runtime.store.sold(shop).await?);
         run_blocking(move || {
-            let (new, edits) = (read(&profile, &sheet, now)?, edits_of(stored.as_ref())?);
-            let old = old_catalog(&profile, stored.as_ref(), now);
-            let difference = Difference::between(old, new.catalog, &edits, sold.taken);
-            let (format, skipped, warnings) = (new.format, new.skipped, new.warnings);
-            Ok(Some(Proposal { sheet, format, skipped, warnings, difference }))
+            let edits = edits_of(stored.as_ref())?;
+            let picked = corrected(&edits.columns, &corrections);
+            let (columns, preview) = match read(&profile, &picked, &sheet, now) {
+                Ok(mut new) => {
+                    new.warn_of_absent(&profile.columns);
+                    let old = old_catalog(&profile, stored.as_ref(), now);
+                    let difference = Difference::between(old, new.catalog, &edits, sold.taken);
+                    let (format, skipped, warnings) = (new.format, new.skipped, new.warnings);
+                    (new.columns, Ok(Preview { format, skipped, warnings, difference }))
+                }
+                Err(error) => (
+                    Catalog::columns(&sheet.bytes, &read_options(&profile, &picked, now)),
+                    Err(error),
+                ),
+            };
+            Ok(Some(Proposal { sheet, columns, picked, preview }))
         })
         .await?
     }
 
     /// `hash` names the sheet that the owner looked over, in case another has been uploaded since.
-    pub async fn apply_proposal(&self, shop: &str, hash: &str) -> Result<(), CatalogueError> {
+    pub async fn apply_proposal(
+        &self,
+        shop: &str,
+        hash: &str,
+        corrections: Corrections,
+    ) -> Result<(), CatalogueError> {
         match self.runtime.store.proposed_sheet(shop).await?.filter(|sheet| sheet.hash == hash) {
-            Some(sheet) => self.revise(shop, CatalogueUpdate::Upload(sheet)).await,
+            Some(sheet) => self.revise(shop, CatalogueUpdate::Upload(sheet, corrections)).await,
             // The sheet is serving already, so the owner pressed the button twice.
             None if self.latest_revision(shop).await?.0.sheet.hash == hash => Ok(()),
             None => Err(Refusal("that sheet was discarded or replaced meanwhile".into()).into()),

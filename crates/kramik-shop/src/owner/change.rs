@@ -106,16 +106,16 @@ fn can_match(phrasing: &str) -> bool {
 }
 
 impl Edits {
-    /// Returns the variant that now has a fresh count, if any: its earlier orders must be forgotten
-    /// together with storing the edits.
+    /// Returns the ids of the variant that now has a fresh count, if any: its earlier orders must be
+    /// forgotten together with storing the edits.
     pub fn change(
         &mut self,
         change: &Change,
         sheet: &Catalog,
         ledger: &StockLedger,
         currency: &Currency,
-    ) -> Result<Option<VariantId>, Refusal> {
-        let mut recounted = None;
+    ) -> Result<Vec<VariantId>, Refusal> {
+        let mut recounted = Vec::new();
         match change {
             Change::Price { product, variant, typed } => {
                 let price = parse_price(typed.trim(), currency).map_err(Refusal)?;
@@ -135,7 +135,8 @@ impl Edits {
                     edit.sold_out = false;
                     let unmarked = Variant { stock: edit.figure, ..variant.clone() };
                     if !ledger.stock(product, &unmarked).is_available() {
-                        (edit.figure, recounted) = (Stock::Uncounted, Some(id.clone()));
+                        edit.figure = Stock::Uncounted;
+                        recounted = VariantId::all_of(product, variant);
                     }
                 });
             }
@@ -144,10 +145,11 @@ impl Edits {
                 require(!typed.contains(['-', '−']), || "a count cannot be negative".into())?;
                 require(!typed.trim().is_empty(), || "the count is empty; fill it in".into())?;
                 let figure = Stock::Counted(parse_count(typed.trim()).map_err(Refusal)?);
-                self.edit_stock(of, find(sheet, of)?.1, |edit| {
+                let (product, variant) = find(sheet, of)?;
+                self.edit_stock(of, variant, |edit| {
                     (edit.figure, edit.sold_out) = (figure, false);
                 });
-                recounted = Some(of.clone());
+                recounted = VariantId::all_of(product, variant);
             }
             Change::SaveFaq { replaces, questions, answer } => {
                 self.save_faq(*replaces, questions, answer)?;
@@ -169,7 +171,7 @@ impl Edits {
         Ok(recounted)
     }
 
-    fn edit(&mut self, id: &VariantId) -> &mut VariantEdit {
+    pub(super) fn edit(&mut self, id: &VariantId) -> &mut VariantEdit {
         self.variants.entry(id.product.clone()).or_default().entry(id.variant.clone()).or_default()
     }
 

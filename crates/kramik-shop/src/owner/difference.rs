@@ -52,6 +52,8 @@ impl Item {
 impl Difference {
     /// Both sheets must have been read for the same moment.
     pub fn between(before: Catalog, after: Catalog, edits: &Edits, taken: Vec<Taken>) -> Self {
+        let mut edits = edits.clone();
+        edits.follow_former_keys(&before);
         let mut kept = edits.clone();
         let carried = kept.carry_over(&before, &after, &taken);
         let recounted: HashSet<_> = carried.recounted.into_iter().collect();
@@ -97,6 +99,7 @@ fn changed_descriptions(before: &Catalog, after: &Catalog) -> Vec<String> {
         old.get(&new.id).is_some_and(|old| {
             (&old.name, &old.description, &old.category, &old.aliases, &old.photos)
                 != (&new.name, &new.description, &new.category, &new.aliases, &new.photos)
+                || old.facts != new.facts
         })
     };
     after.products.iter().filter(differs).map(|product| product.name.clone()).collect()

@@ -5,11 +5,12 @@
 
 mod change;
 mod difference;
+mod keys;
 
 use std::collections::{BTreeMap, HashMap};
 
-use kramik_commerce::Money;
 use kramik_commerce::catalog::{Catalog, Product, Stock, Variant};
+use kramik_commerce::{ColumnRoles, Money};
 use kramik_core::order::Taken;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,9 @@ pub struct Edits {
     /// As [`ShopProfile::posts`], over which these win.
     pub posts: BTreeMap<String, String>,
     pub bot_is_off: bool,
+    /// As [`ShopProfile::columns`], over which these win.
+    #[serde(skip_serializing_if = "ColumnRoles::is_empty")]
+    pub columns: ColumnRoles,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,6 +88,12 @@ impl VariantId {
 
     pub fn of(product: &Product, variant: &Variant) -> Self {
         Self { product: product.id.clone(), variant: variant.key() }
+    }
+
+    /// Every id that the variant's orders can be stored under.
+    fn all_of(product: &Product, variant: &Variant) -> Vec<Self> {
+        let former = variant.former_key.iter().map(|key| Self::new(&product.id, key));
+        former.chain([Self::of(product, variant)]).collect()
     }
 }
 
@@ -144,10 +154,15 @@ impl Edits {
     /// Ends the edits whose cells differ between two sheets. Both must have been read for the same
     /// moment, so that a sale which has started meanwhile is not taken for a changed cell.
     pub fn carry_over(&mut self, before: &Catalog, after: &Catalog, taken: &[Taken]) -> CarryOver {
-        let (before, after) = (by_id(before), by_id(after));
+        self.follow_former_keys(before);
+        let (mut recounted, mut renamed) = self.follow_changed_keys(before, after, taken);
+        self.follow_former_keys(after);
+        let former = keys::by_former_id(after);
+        renamed.extend(by_id(before));
+        let (before, after) = (renamed, by_id(after));
         let is_outdated = |taken: &&Taken| {
             let id = VariantId::new(&taken.product, &taken.variant);
-            let Some((product, variant)) = after.get(&id) else { return false };
+            let Some((product, variant)) = after.get(&id).or(former.get(&id)) else { return false };
             let counted = Stock::Counted(taken.sheet_stock);
             match self.of(product, variant).stock {
                 Some(edit) => edit.sheet != variant.stock || edit.figure != counted,
@@ -158,7 +173,7 @@ impl Edits {
             }
         };
         let outdated = taken.iter().filter(is_outdated);
-        let recounted = outdated.map(|it| VariantId::new(&it.product, &it.variant)).collect();
+        recounted.extend(outdated.map(|it| VariantId::new(&it.product, &it.variant)));
         CarryOver { recounted, ended: self.end_outdated(&before, &after) }
     }
 

@@ -54,7 +54,7 @@ impl Owner {
         let ledger = self.ledger();
         let recounted = self.edits.change(&change, &self.sheet, &ledger, &Currency::default())?;
         self.edits = serde_json::from_value(serde_json::to_value(&self.edits).unwrap()).unwrap();
-        self.forget(recounted.as_slice());
+        self.forget(&recounted);
         Ok(())
     }
 
@@ -220,4 +220,75 @@ fn the_difference_is_what_customers_would_see_change() {
     assert_eq!((stock.before.left, stock.after.left), (Stock::Counted(3), Stock::Counted(7)));
     assert_eq!((ended.price, ended.stock), (Some(price.before.price), None));
     assert_eq!(found.changed_descriptions, ["Warm Hoodie"]);
+}
+
+fn rice(rows: &str) -> Catalog {
+    import(format!("name,pack size,price,stock\n{rows}")).catalog
+}
+
+const SMALL: &str = "Rice,1 kg,220,9\n";
+const LARGE: &str = "Rice,5 kg,1000,9\n";
+
+impl Owner {
+    /// Each pack's price in rupees and what is left of it, the cheapest first.
+    fn packs(&self) -> Vec<(u64, u32)> {
+        let rice = &self.edits.catalog(self.sheet.clone()).products[0];
+        let left = |variant| self.ledger().stock(rice, variant).count().unwrap();
+        let mut packs: Vec<_> =
+            rice.variants.iter().map(|it| (it.price.minor() / 100, left(it))).collect();
+        packs.sort();
+        packs
+    }
+
+    fn has_sold(&mut self, key: &str, quantity: u32) {
+        self.taken.push(Taken {
+            product: "rice".into(),
+            variant: key.into(),
+            sheet_stock: 9,
+            quantity,
+        });
+    }
+}
+
+/// As stored when a pack size was no option, so that only the first row was sold, as `default`.
+fn owner_with_former_keys() -> Owner {
+    let mut owner = Owner::of(rice(&format!("{SMALL}{LARGE}")));
+    owner.edits =
+        serde_json::from_str(r#"{"variants": {"rice": {"default": {"price": 21000}}}}"#).unwrap();
+    owner.edits.follow_former_keys(&owner.sheet);
+    owner.has_sold("default", 2);
+    owner
+}
+
+#[test]
+fn former_keys_stay_with_the_row_that_was_sold_under_them() {
+    let mut owner = owner_with_former_keys();
+    assert_eq!(owner.packs(), [(210, 7), (1000, 9)]);
+    owner.has_sold("pack size=1 kg", 1);
+    assert_eq!(owner.saves(rice(&format!("{SMALL}{LARGE}"))).packs(), [(210, 6), (1000, 9)]);
+    assert_eq!(owner.saves(rice(&format!("{LARGE}{SMALL}"))).packs(), [(210, 6), (1000, 9)]);
+    assert_eq!(
+        owner.saves(rice(&format!("Rice,1 kg,230,8\n{LARGE}"))).packs(),
+        [(230, 8), (1000, 9)]
+    );
+}
+
+#[test]
+fn a_fresh_count_forgets_orders_under_a_former_key() {
+    let count = Change::Count { of: VariantId::new("rice", "pack size=1 kg"), typed: "9".into() };
+    assert_eq!(owner_with_former_keys().does(count).packs(), [(210, 9), (1000, 9)]);
+    let mut by_sheet = owner_with_former_keys();
+    by_sheet.saves(rice(&format!("Rice,1 kg,220,4\n{LARGE}")));
+    assert_eq!(by_sheet.saves(rice(&format!("{SMALL}{LARGE}"))).packs(), [(210, 9), (1000, 9)]);
+}
+
+#[test]
+fn edits_and_orders_follow_a_product_that_gains_an_option_and_loses_it() {
+    for both in [format!("{SMALL}{LARGE}"), format!("{LARGE}{SMALL}")] {
+        let mut owner = Owner::of(rice(SMALL));
+        owner.does(Change::Price { product: "rice".into(), variant: None, typed: "210".into() });
+        owner.has_sold("default", 2);
+        assert_eq!(owner.saves(rice(&both)).packs(), [(210, 7), (1000, 9)]);
+        assert_eq!(owner.saves(rice(SMALL)).packs(), [(210, 7)]);
+    }
 }

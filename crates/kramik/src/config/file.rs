@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use kramik_commerce::Currency;
+use kramik_commerce::{ColumnRoles, Currency};
 use kramik_core::Channel;
 use kramik_core::account::OnUnknown;
 use kramik_engine::{AlertFormat, AlertSettings};
@@ -169,6 +169,8 @@ pub struct Shop {
     #[serde(default)]
     pub currency: Currency,
     pub timezone: Option<String>,
+    #[serde(default)]
+    pub columns: ColumnRoles,
     #[serde(default)]
     pub delivery: Vec<DeliveryZone>,
     #[serde(default)]

@@ -43,6 +43,7 @@ impl Config {
             id: shop.id.clone(),
             name: shop.name.clone(),
             currency: shop.currency.clone(),
+            columns: shop.columns.clone(),
             photo_folder: absolute.parent().map(Path::to_owned).unwrap_or_default(),
             timezone: TimeZone::get(zone)
                 .map_err(|_| format!("{zone:?} is not a time zone such as {DEFAULT_TIMEZONE:?}"))?,

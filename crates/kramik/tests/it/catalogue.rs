@@ -86,6 +86,40 @@ async fn only_the_sheet_that_was_looked_over_is_applied() {
 }
 
 #[tokio::test]
+async fn a_columns_role_is_seen_before_it_is_applied_and_is_then_remembered() {
+    let (mut rig, owner) = shop().await;
+    let sheet = |price| format!("Item,Rate,Tihar offer\nDhaka Topi,{price},10%\n");
+    let refused = owner.uploads(&sheet(1000)).await;
+    assert!(refused.contains("Choose what this is") && !refused.contains("Apply this sheet"));
+    let hash = field(&refused, "hash");
+    let form =
+        |shown| [("hash", &*hash), ("role:Tihar offer", "discount"), ("shown:Tihar offer", shown)];
+    assert!(owner.posts("catalogue/sheet/columns", &form("")).await.contains("Rs. 900"));
+    assert!(owner.posts("catalogue/sheet/apply", &form("")).await.contains("Not applied yet"));
+    assert!(rig.ask("7", "Dhaka Topi price?").await.contains("Rs. 650"));
+    assert!(owner.posts("catalogue/sheet/apply", &form("discount")).await.contains("now sells"));
+    rig.restart().await;
+    assert!(rig.ask("8", "Dhaka Topi price?").await.contains("Rs. 900"));
+
+    let owner = Owner::at(&rig.url("")).await;
+    owner.applies(&sheet(2000)).await;
+    assert!(rig.ask("9", "Dhaka Topi price?").await.contains("Rs. 1,800"));
+    owner.posts("catalogue/sheet/review", &[]).await;
+    let hash = field(&owner.reads("catalogue/sheet").await, "hash");
+    let ignored =
+        [("hash", &*hash), ("role:Tihar offer", "ignore"), ("shown:Tihar offer", "ignore")];
+    owner.posts("catalogue/sheet/apply", &ignored).await;
+    assert!(!rig.ask("10", "Dhaka Topi price?").await.contains("1,800"));
+}
+
+#[tokio::test]
+async fn the_config_says_what_a_column_is() {
+    let rig = Rig::start("instant", &format!("{SHOP}[shop.columns]\nVAT = 'surcharge'\n")).await;
+    Owner::at(&rig.url("")).await.applies("name,price,vat\nDhaka Topi,1000,13%\n").await;
+    assert!(rig.ask("7", "Dhaka Topi price?").await.contains("Rs. 1,130"));
+}
+
+#[tokio::test]
 async fn the_list_is_searched_and_paged() {
     let (_rig, owner) = shop().await;
     let rows = |page: String| page.matches("<details").count();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::meaning::{Detail, MAYBE_PRIVATE, Meaning};
-use super::titles::SERIAL;
+use super::titles::{self, SERIAL};
 use crate::Currency;
 use crate::catalog::header::Column;
 use crate::catalog::model::is_url;
@@ -58,6 +58,8 @@ impl<'a> Sample<'a> {
             Meaning::LeftOut(SERIAL)
         } else if self.0.iter().any(|(_, cell)| has_phone_number(cell)) {
             Meaning::LeftOut("it holds phone numbers or codes")
+        } else if self.0.iter().any(|(_, cell)| titles::names_a_firm(cell)) {
+            Meaning::LeftOut("it may name suppliers")
         } else if self.most(|_, cell| is_url(cell)) {
             Meaning::LeftOut("it holds links")
         } else if self.most(is_money) {

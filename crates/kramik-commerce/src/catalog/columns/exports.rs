@@ -1,16 +1,18 @@
 //! Other systems' exports that are a plain sheet under titles of their own.
 
 use super::meaning::{Detail, Meaning};
-use super::titles::is_among;
+use super::titles::{is_among, is_discount};
 use crate::catalog::Role;
 use crate::catalog::header::Header;
 
 pub(in crate::catalog) struct Export {
     pub name: &'static str,
     /// A header with any of these titles is this export's.
-    marks: &'static [&'static str],
+    pub marks: &'static [&'static str],
     /// These come before the usual titles. Digits in a title are passed over.
-    titles: &'static [(Meaning, &'static str)],
+    pub titles: &'static [(Meaning, &'static str)],
+    /// Titles that hold one of these, in lower case, are the system's own and change no price.
+    pub own_parts: &'static [&'static str],
     /// What parts the values of an option in one cell.
     pub separator: Option<char>,
     /// The address of a photo that is given by its name alone.
@@ -19,10 +21,17 @@ pub(in crate::catalog) struct Export {
     pub caution: Option<&'static str>,
 }
 
-pub(super) const UNUSED: Meaning = Meaning::LeftOut("not needed for selling");
+pub(in crate::catalog) const UNUSED: Meaning = Meaning::LeftOut("not needed for selling");
 
-const USUAL: Export =
-    Export { name: "", marks: &[], titles: &[], separator: None, photo_host: None, caution: None };
+pub(in crate::catalog) const USUAL: Export = Export {
+    name: "",
+    marks: &[],
+    titles: &[],
+    own_parts: &[],
+    separator: None,
+    photo_host: None,
+    caution: None,
+};
 
 const EXPORTS: &[Export] = &[
     Export {
@@ -55,6 +64,7 @@ const EXPORTS: &[Export] = &[
             (Meaning::Is(Role::Photo), "productImageUrl, media"),
             (Meaning::Is(Role::Was), "strikethroughPrice"),
             (Meaning::Is(Role::Description), "plainDescription"),
+            (Meaning::Is(Role::Category), "primaryCategorySlug"),
             (Meaning::Is(Role::Surcharge), "surcharge"),
             (Meaning::DiscountKind, "discountMode"),
             (Meaning::Is(Role::Discount), "discountValue"),
@@ -86,7 +96,6 @@ const EXPORTS: &[Export] = &[
         titles: &[
             (Meaning::OptionName, "Option Name"),
             (Meaning::OptionValues, "Option Value"),
-            (Meaning::OnSale, "On Sale"),
             (Meaning::Is(Role::Photo), "Hosted Image URLs"),
             (UNUSED, "Product Type, Weight, Length, Width, Height"),
         ],
@@ -101,6 +110,8 @@ impl Export {
 
     pub(super) fn meaning(&self, title: &str) -> Option<Meaning> {
         let title = title.replace(|c: char| c.is_ascii_digit(), "");
-        self.titles.iter().find(|(_, titles)| is_among(titles, &title)).map(|entry| entry.0)
+        let listed = self.titles.iter().find(|(_, titles)| is_among(titles, &title));
+        let is_own = self.own_parts.iter().any(|part| title.to_lowercase().contains(part));
+        listed.map(|entry| entry.0).or((is_own && !is_discount(&title)).then_some(UNUSED))
     }
 }

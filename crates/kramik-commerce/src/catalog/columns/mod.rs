@@ -10,7 +10,7 @@ pub(super) mod titles;
 use std::collections::HashMap;
 
 use self::contents::Sample;
-pub(super) use self::exports::Export;
+pub(super) use self::exports::{Export, UNUSED, USUAL};
 pub(super) use self::meaning::{Detail, Meaning};
 use self::titles::Listed;
 use super::header::{Column, Header, key};
@@ -42,20 +42,21 @@ fn by_title(title: &str, export: Option<&Export>, chosen: &ColumnRoles) -> Optio
         return listed(meaning, EXPORTED);
     }
     // A lookup passes over brackets, but those of `Price (wholesale)` matter.
-    let is_private = |meaning: Meaning| {
-        let note = title.split_once(['(', '[']).map_or("", |(_, note)| note);
-        (meaning.is_price() || meaning.describes()) && titles::is_private(note)
-    };
+    let note = title.split_once(['(', '[']).map_or("", |(_, note)| note);
+    let is_private =
+        |meaning: Meaning| (meaning.is_price() || meaning.describes()) && titles::is_private(note);
     let meaning = match titles::look_up(title) {
         Some(found) if is_private(found.meaning) => PRIVATE,
+        Some(found) if found.meaning.is_price() && titles::says_excluded(note) => Meaning::Unclear,
         Some(Listed { meaning, rank }) => {
             return Some(Listed { meaning, rank: (rank.0 + EXPORTED + 1, rank.1) });
         }
         None if title.trim_matches(['.', ' ']) == "#" => Meaning::LeftOut(titles::SERIAL),
         None if title.is_empty() => Meaning::LeftOut("it has no title"),
+        None if titles::is_added_cost(title) => Meaning::Unclear,
         None if titles::is_private(title) => PRIVATE,
         None if titles::may_change_price(title) => Meaning::Unclear,
-        None if export.is_some() => exports::UNUSED,
+        None if export.is_some() => UNUSED,
         None if titles::names_an_option(title) => Meaning::Is(Role::Option),
         None => return None,
     };
@@ -84,33 +85,78 @@ pub(super) fn essentials(header: &Header, chosen: &ColumnRoles) -> (bool, bool) 
 
 impl Layout {
     pub fn new(table: &Table, options: &ReadOptions) -> Self {
-        let (header, chosen) = (&table.header, &options.columns);
-        let export = Export::of(header);
-        let listed: Vec<_> = header.titles.iter().map(|it| by_title(it, export, chosen)).collect();
+        let (titles, chosen) = (&table.header.titles, &options.columns);
+        let export = Export::of(&table.header);
+        let listed: Vec<_> = titles.iter().map(|it| by_title(it, export, chosen)).collect();
         let unlisted = Meaning::Detail(Detail::Unlisted);
-        let mut layout = Self {
-            export,
-            titles: header.titles.clone(),
-            meanings: listed.iter().map(|it| it.map_or(unlisted, |it| it.meaning)).collect(),
-            rivals: None,
-            positions: HashMap::new(),
-        };
-        let samples = Sample::of_each(&table.rows, listed.len());
+        let meanings = listed.iter().map(|it| it.map_or(unlisted, |it| it.meaning));
+        let mut layout = Self::unsettled(titles, export, meanings.collect());
+        let samples = Sample::of_each(&table.rows, titles.len());
         layout.settle_rivals(&listed, &samples);
         layout.find_name(chosen);
         layout.find_pack_size(&samples, chosen);
         layout.read_unlisted(&listed, &samples, options);
-        let details = layout.meanings.iter_mut().zip(&samples);
+        layout.settle_type();
+        layout.indexed(&samples)
+    }
+
+    /// The columns beside those that a format's own reader has `fixed` roles for. They can give
+    /// facts and change prices, but give no options.
+    pub fn beside(
+        table: &Table,
+        export: &'static Export,
+        fixed: &[Option<Role>],
+        options: &ReadOptions,
+    ) -> Self {
+        use Role::{Brand, Discount, Fact, Ignore, PercentOff, Surcharge};
+        let titles = &table.header.titles;
+        let meaning = |(title, fixed): (&String, &Option<Role>)| match by_title(
+            title,
+            Some(export),
+            &options.columns,
+        )
+        .map_or(UNUSED, |it| it.meaning)
+        {
+            _ if fixed.is_some() => UNUSED,
+            Meaning::Is(Role::Price | Role::SalePrice) => Meaning::Unclear,
+            kept @ (Meaning::Is(Brand | Fact | Ignore | Discount | PercentOff | Surcharge)
+            | Meaning::Detail(Detail::Fact)
+            | Meaning::LeftOut(_)
+            | Meaning::Unclear) => kept,
+            _ => UNUSED,
+        };
+        Self::unsettled(titles, Some(export), titles.iter().zip(fixed).map(meaning).collect())
+            .indexed(&Sample::of_each(&table.rows, titles.len()))
+    }
+
+    fn unsettled(
+        titles: &[String],
+        export: Option<&'static Export>,
+        meanings: Vec<Meaning>,
+    ) -> Self {
+        Self { export, titles: titles.to_vec(), meanings, rivals: None, positions: HashMap::new() }
+    }
+
+    fn indexed(mut self, samples: &[Sample]) -> Self {
+        let details = self.meanings.iter_mut().zip(samples);
         let details = details.filter(|(meaning, sample)| meaning.describes() && !sample.is_empty());
         for (meaning, _) in details.skip(MAX_DETAIL_COLUMNS) {
             *meaning = Meaning::LeftOut("too many columns describe the goods");
         }
-        for (at, (&meaning, sample)) in layout.meanings.iter().zip(&samples).enumerate() {
-            if meaning.is_single() || !sample.is_empty() {
-                layout.positions.entry(meaning).or_default().push(at);
+        for (at, (&meaning, sample)) in self.meanings.iter().zip(samples).enumerate() {
+            if meaning.is_single() || meaning == Meaning::OnSale || !sample.is_empty() {
+                self.positions.entry(meaning).or_default().push(at);
             }
         }
-        layout
+        self
+    }
+
+    /// Beside a category, `Type` is an option like any other.
+    fn settle_type(&mut self) {
+        if self.position(Role::Category).is_some() {
+            let types = self.meanings.iter_mut().filter(|it| **it == Meaning::Detail(Detail::Type));
+            types.for_each(|meaning| *meaning = Meaning::Is(Role::Option));
+        }
     }
 
     fn position(&self, role: Role) -> Column {
@@ -139,13 +185,13 @@ impl Layout {
                 || matches!(role, Role::SaleStarts | Role::SaleEnds);
             let is_equal =
                 held.rank.0 == claim.rank.0 && (needs_certainty || held.rank.0 == CHOSEN);
-            let counts_too = is_quantity && !is_pack && held.rank.0 > EXPORTED;
-            if is_equal || counts_too || title.eq_ignore_ascii_case(holders_title) {
+            if is_equal || title.eq_ignore_ascii_case(holders_title) {
                 self.rivals.get_or_insert((holder.min(at), holder.max(at)));
             }
             self.meanings[at] = match role {
                 _ if is_pack => Meaning::Detail(Detail::Pack),
-                Role::Name if key(title) == key(holders_title) || !title.is_ascii() => {
+                _ if is_quantity => Meaning::Detail(Detail::Numbers),
+                Role::Name if key(title) == key(holders_title) || title.contains("नाम") => {
                     Meaning::Is(Role::Aliases)
                 }
                 Role::Name | Role::Category => Meaning::Detail(Detail::Unlisted),
@@ -233,8 +279,12 @@ impl Layout {
         self.find(Meaning::Is(role))
     }
 
-    pub fn is_discount(&self, at: usize) -> bool {
-        titles::is_discount(&self.titles[at])
+    pub fn titled(&self) -> impl Iterator<Item = usize> {
+        (0..self.titles.len()).filter(|&at| !self.titles[at].is_empty())
+    }
+
+    pub fn account(&self, chosen: &ColumnRoles) -> Vec<TakenColumn> {
+        self.titled().map(|at| self.taken(at, chosen)).collect()
     }
 
     /// How a column is taken before any product's rows are compared.

@@ -38,7 +38,8 @@ const TITLES: &[(Meaning, &str)] = &[
         Meaning::Is(Role::Price),
         "our price, your selling price, sell price, selling rate, sale rate, sales rate, selling, \
          retail, retail rate, unit rate, item price, product price, shop price, customer price, \
-         online price, rates, bikri mulya, bikri dar, mol, daam, dam, bhau, बिक्री मूल्य, \
+         online price, your listing price, price incl vat, price including vat, price with vat, \
+         rates, bikri mulya, bikri dar, mol, daam, dam, bhau, बिक्री मूल्य, \
          बिक्री मुल्य, विक्री मूल्य, बिक्री दर, खुद्रा मूल्य, मोल, दाम, भाउ, दररेट",
     ),
     (Meaning::Is(Role::Price), "rs, npr, nrs, रु, रू"),
@@ -49,6 +50,7 @@ const TITLES: &[(Meaning, &str)] = &[
     (
         Meaning::Is(Role::SalePrice),
         "price after discount, rate after discount, after discount, offer rate, discounted rate, \
+         final price, final rate, \
          special rate, promo price, deal price, छुट मूल्य, छुट पछिको मूल्य, अफर मूल्य",
     ),
     (
@@ -103,7 +105,8 @@ const TITLES: &[(Meaning, &str)] = &[
         "in stock, available, availability, stock status, is available, उपलब्ध, उपलब्धता",
     ),
     (Meaning::Is(Role::Status), "status, listing status, product status"),
-    (Meaning::Visible, "visible, published, active, is active, enabled"),
+    (Meaning::Visible, "visible, published, active, is active, enabled, for sale"),
+    (Meaning::OnSale, "on sale"),
     (
         Meaning::Is(Role::Photo),
         "images, image, photos, photo, picture, pictures, pic, img, product image, \
@@ -138,7 +141,7 @@ const TITLES: &[(Meaning, &str)] = &[
     (Meaning::Detail(Detail::Fact), FACTS),
     (
         Meaning::LeftOut(SERIAL),
-        "sn, s no, sl, sl no, sr, sr no, serial, serial no, serial number, index, row, क्र सं, \
+        "sn, no, s no, sl, sl no, sr, sr no, serial, serial no, serial number, index, row, क्र सं, \
          क्र स, सि नं, सी नं, क्रम संख्या, क्रमाङ्क",
     ),
     (
@@ -163,6 +166,7 @@ const PACK: &str = "weight, wt, net weight, net wt, volume, vol, net volume, pac
 const OPTIONS: &str = "option, variant, variation, variety, choice, kind, style, design, pattern, \
     print, shade, tone, scent, fragrance, finish, skin tone, model, model name, model no, \
     model number, phone model, device, storage, ram, rom, ram rom, ram storage, memory, processor, \
+    internal storage, internal memory, power source, \
     connector, watt, wattage, power, voltage, version, generation, fabric, material, fit, sleeve, \
     neck, waist, age, age group, gender, flavour, flavor, taste, filling, topping, crust, portion, \
     plate, serving, spice level, preparation, egg, veg non veg, roast, grind, grade, quality, \
@@ -254,7 +258,7 @@ fn mentions(title: &str, words: &str) -> bool {
     slug(title).split('-').any(|word| has_word(words, word))
 }
 
-pub(super) fn is_private(title: &str) -> bool {
+pub(in crate::catalog) fn is_private(title: &str) -> bool {
     let (joined, words) = (slug(title).replace('-', ""), slug(title));
     let is_misspelt = |stem: &str| {
         let is_near = |word: &str| {
@@ -267,7 +271,7 @@ pub(super) fn is_private(title: &str) -> bool {
         || PRIVATE_STEMS.split_whitespace().any(|stem| joined.contains(stem) || is_misspelt(stem))
 }
 
-pub(super) fn may_change_price(title: &str) -> bool {
+pub(in crate::catalog) fn may_change_price(title: &str) -> bool {
     let joined = slug(title).replace('-', "");
     let has_stem = ["price", "discount", "surcharge"].iter().any(|stem| joined.contains(stem));
     (has_stem || mentions(title, PRICE_WORDS) || has_word(PRICE_WORDS, &joined))
@@ -275,7 +279,34 @@ pub(super) fn may_change_price(title: &str) -> bool {
         && !mentions(title, "refresh heart flow frame data fast")
 }
 
-pub(super) fn is_discount(title: &str) -> bool {
+/// Whether the text is like `excl. VAT` or `not included`.
+pub(in crate::catalog) fn says_excluded(text: &str) -> bool {
+    mentions(text, "ex excl excluding excluded exclusive without plus not no")
+}
+
+/// Whether a title is like `Extra cost`, which is the customer's cost and not the shop's.
+pub(super) fn is_added_cost(title: &str) -> bool {
+    mentions(title, "extra additional addon add") && mentions(title, "cost costs")
+}
+
+/// Whether a cell is like `Hari Traders`.
+pub(super) fn names_a_firm(cell: &str) -> bool {
+    mentions(cell, "traders trading suppliers supplier enterprises distributors wholesale pvt")
+}
+
+/// Whether a title is one that an option or a brand usually has.
+pub(in crate::catalog) fn identifies(title: &str) -> bool {
+    let is_naming = |listed: Listed| {
+        use Role::{Brand, Color, Option, Size};
+        matches!(
+            listed.meaning,
+            Meaning::Is(Option | Brand | Color | Size) | Meaning::Detail(Detail::Pack)
+        )
+    };
+    look_up(title).is_some_and(is_naming)
+}
+
+pub(in crate::catalog) fn is_discount(title: &str) -> bool {
     mentions(title, DISCOUNT_WORDS)
 }
 

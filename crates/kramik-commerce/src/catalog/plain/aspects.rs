@@ -1,9 +1,12 @@
 //! Gathers what one product's rows say of the goods, column by column.
 
+use std::collections::HashSet;
+
 use super::line::Line;
 use super::prices::priced_unit;
 use crate::catalog::columns::{Detail, Layout, Meaning};
 use crate::catalog::header::Column;
+use crate::catalog::row::MAX_REPEATED_BYTES;
 use crate::catalog::{MAX_DETAIL_COLUMNS, Role, cells, values};
 use crate::text::{shorten, slug};
 
@@ -111,13 +114,18 @@ pub(super) fn aspects(lines: &[Line], layout: &Layout, usual: &[bool]) -> Vec<As
     aspects.sort_by_key(|it| (it.column.is_none(), place(it.column), it.column != colour));
     add_exported(&mut aspects, lines, layout);
     aspects.retain(|aspect| aspect.texts.iter().any(|text| !text.is_empty()));
+    // Two options of one name could not be told apart in a key.
+    let mut names = HashSet::new();
+    for (at, aspect) in aspects.iter_mut().enumerate() {
+        if !names.insert(aspect.name.to_lowercase()) {
+            aspect.name = format!("{} {}", aspect.name, at + 1);
+        }
+    }
     aspects
 }
 
 /// A merged cell is saved in its first row alone, so it is carried down the rows with no name.
 fn texts<'a>(lines: &[Line<'a>], at: usize, kind: Kind, layout: &Layout) -> Vec<String> {
-    // Longer than this, a cell is no option and is cut as a fact.
-    const LONGEST: usize = 2_000;
     let is_continued = |line: &&Line| line.head.is_some();
     let is_own = |line: &Line| !cells::is_blank(line.row.cell(Some(at)));
     let is_merged = kind <= Kind::Brand || !lines.iter().filter(is_continued).any(is_own);
@@ -129,15 +137,15 @@ fn texts<'a>(lines: &[Line<'a>], at: usize, kind: Kind, layout: &Layout) -> Vec<
             && line.head.is_some_and(|head| !cells::is_blank(head.cell(Some(at))));
         let cell = if is_carried && !is_own(line) { above } else { line.row.cell(Some(at)) };
         let cell = if line.inherits && kind != Kind::Code { line.cell(Some(at)) } else { cell };
-        above = cell;
+        above = if cell.len() <= MAX_REPEATED_BYTES { cell } else { "" };
         match unit {
             _ if cells::is_blank(cell) => String::new(),
             Some(unit) if values::is_number(cell) => format!("{cell} {unit}"),
             _ if kind == Kind::Always => cell.to_owned(),
-            _ => shorten(cells::code(cell), LONGEST),
+            _ => cells::code(cell).to_owned(),
         }
     };
-    lines.iter().map(text).collect::<Vec<_>>()
+    lines.iter().map(text).collect()
 }
 
 /// Joins a number to the unit beside it, and takes the unit of `Price per kg` as a unit column's.

@@ -8,7 +8,7 @@ use crate::catalog::columns::{Detail, Layout, Meaning};
 use crate::catalog::row::Row;
 use crate::catalog::table::Table;
 use crate::catalog::{Role, cells, offer};
-use crate::text::slug;
+use crate::text::{quoted, slug};
 
 pub(super) struct Group<'a> {
     pub id: Option<String>,
@@ -28,7 +28,12 @@ pub(super) fn groups<'a>(
     let mut groups: Vec<Group> = Vec::new();
     let (mut by_id, mut by_name) = (HashMap::new(), HashMap::new());
     let mut above: Option<usize> = None;
-    for row in &table.rows {
+    // Sorting a sheet can put a variant above its product, whose own row would then be sold.
+    let mut rows: Vec<_> = table.rows.iter().collect();
+    if let kind @ Some(_) = layout.find(Meaning::RowKind) {
+        rows.sort_by_key(|row| !row.cell(kind).eq_ignore_ascii_case("product"));
+    }
+    for row in rows {
         let id = cells::id(row.cell(layout.of(Role::Id)));
         let name = cells::optional(row.cell(layout.of(Role::Name)));
         if let Err(reason) = prices.iter().try_for_each(|&price| table.check(row, price)) {
@@ -77,8 +82,10 @@ impl<'a> Group<'a> {
             return out.skip(row.number, reason);
         }
         if name.as_ref().is_some_and(|name| name.to_lowercase() != self.name.to_lowercase()) {
-            let reason =
-                format!("this row has the id of {:?}, and is sold under that name", self.name);
+            let reason = format!(
+                "this row has the id of {}, and is sold under that name",
+                quoted(&self.name)
+            );
             out.warn(row.number, reason);
         }
         let inherits = row.cell(layout.find(Meaning::RowKind)).eq_ignore_ascii_case("variant");

@@ -1,6 +1,5 @@
 //! One row of a sheet, seen as a part of its product.
 
-use crate::catalog::cells;
 use crate::catalog::header::Column;
 use crate::catalog::row::Row;
 
@@ -19,9 +18,6 @@ impl<'a> Line<'a> {
     }
 
     pub fn own_or_heads(&self, column: Column) -> &'a str {
-        match (self.row.cell(column), self.head) {
-            (own, Some(head)) if cells::is_blank(own) => head.cell(column),
-            (own, _) => own,
-        }
+        self.row.cell_or(self.head.unwrap_or(self.row), column)
     }
 }

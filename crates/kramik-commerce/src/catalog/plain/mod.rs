@@ -22,7 +22,7 @@ use super::model::is_url;
 use super::offer::{self, Offer};
 use super::sale::SaleCalendar;
 use super::table::Table;
-use super::{CatalogError, Fact, Format, Product, Role, TakenColumn, cells, values};
+use super::{CatalogError, Fact, Format, Product, Role, TakenColumn, cells};
 use crate::text::slug;
 
 const MAX_ALIASES: usize = 20;
@@ -58,6 +58,7 @@ fn read(
     out: &mut CatalogBuilder,
 ) -> Result<(), CatalogError> {
     let layout = &Layout::new(table, sales.options());
+    out.columns = layout.account(&sales.options().columns);
     layout.check(&table.header, sales.options())?;
     let groups = groups::groups(table, layout, out).into_iter();
     let mut listings: Vec<_> =
@@ -78,9 +79,8 @@ fn read(
     }
     listings.into_iter().try_for_each(|listing| reader.add(listing, out))?;
     out.format = layout.export.map(|export| export.name);
-    let titled = (0..layout.titles.len()).filter(|&at| !layout.titles[at].is_empty());
-    out.columns =
-        titled.map(|at| reader.taken(at, layout.taken(at, &sales.options().columns))).collect();
+    let columns = layout.titled().zip(std::mem::take(&mut out.columns));
+    out.columns = columns.map(|(at, column)| reader.taken(at, column)).collect();
     Ok(())
 }
 
@@ -99,9 +99,7 @@ impl<'a> Listing<'a> {
         lines.retain(|line| line.inherits == has_variant_rows && !is_photo(line));
         let (mut sold, mut terms) = (Vec::new(), Vec::new());
         for (at, &line) in lines.iter().enumerate() {
-            match prices::terms(line, layout, sales)
-                .and_then(|it| check_pack(line, layout).map(|()| it))
-            {
+            match prices::terms(line, layout, sales) {
                 Ok(found) => {
                     sold.push(at);
                     terms.push(found);
@@ -110,24 +108,6 @@ impl<'a> Listing<'a> {
             }
         }
         Self { group, lines, sold, terms }
-    }
-}
-
-/// A price for each kilo is not the price of a pack of 500 g.
-fn check_pack(line: Line, layout: &Layout) -> Result<(), String> {
-    let Some(unit) = prices::priced_unit(line, layout) else { return Ok(()) };
-    let columns =
-        layout.all(Meaning::Detail(Detail::Pack)).iter().copied().chain(layout.of(Role::Size));
-    let joined = |text: &str| slug(text).replace('-', "");
-    let is_another = |pack: &&str| {
-        values::is_measure(pack)
-            && ![joined(&unit), joined(&format!("1{unit}"))].contains(&joined(pack))
-    };
-    match columns.map(|at| line.cell(Some(at))).find(is_another) {
-        Some(pack) if values::is_measuring_unit(values::number_and_unit(&unit).1) => Err(format!(
-            "the price is per {unit}, but the row is for {pack}; give the price of that much, under the title \"Price\""
-        )),
-        _ => Ok(()),
     }
 }
 

@@ -6,8 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::aspects::{Aspect, Kind};
 use crate::catalog::offer::{self, Combination};
-use crate::catalog::{Fact, MAX_FACT_CHARS, MAX_VARIANTS_PER_PRODUCT, cells, model, values};
-use crate::text::shorten;
+use crate::catalog::{Fact, MAX_VARIANTS_PER_PRODUCT, cells, model, values};
 
 /// More would not fit on a button or in a question.
 const MAX_LAST_RESORT_CHARS: usize = 60;
@@ -55,7 +54,12 @@ fn differs<'a>(mut texts: impl Iterator<Item = &'a String>) -> bool {
 }
 
 fn is_plainly_an_option(aspect: &Aspect) -> bool {
-    let is_a_name = |text: &String| (1..=3).contains(&text.split_whitespace().count());
+    // A date, a yes or a sentence is no name for a variant.
+    let is_a_name = |text: &String| {
+        text.split_whitespace().count() <= 3
+            && text.contains(char::is_alphabetic)
+            && cells::flag(text).is_none()
+    };
     match aspect.kind {
         Kind::Always => true,
         Kind::Usual => differs(aspect.texts.iter()) || aspect.values(0).len() > 1,
@@ -113,10 +117,7 @@ impl Division {
                 _ => continue,
             };
             let fact = |text: &String| {
-                let value = shorten(&cells::optional(text)?, MAX_FACT_CHARS);
-                let identifies =
-                    identifies && !values::is_piece(&value) && cells::flag(&value).is_none();
-                Some(Fact { name: aspect.name.clone(), value, identifies })
+                cells::fact(&aspect.name, text, identifies && !values::is_piece(text))
             };
             let mut texts = sold.iter().map(|&row| &aspect.texts[row]);
             // A brand is often typed on a product's first row alone.

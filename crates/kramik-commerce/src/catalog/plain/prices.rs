@@ -1,12 +1,12 @@
 //! Works out whether a row is for sale, and at what price.
 
 use super::line::Line;
-use crate::catalog::columns::{Layout, Meaning};
+use crate::catalog::adjust::{self, Prices};
+use crate::catalog::columns::{Detail, Layout, Meaning};
 use crate::catalog::sale::{Sale, SaleCalendar};
 use crate::catalog::stock::{self, StockLevel};
-use crate::catalog::{Role, cells, currency, number, unclear, values};
+use crate::catalog::{Role, cells, currency, number, values};
 use crate::text::{shorten, slug};
-use crate::{Currency, Money};
 
 /// An owner's status column can hold anything, so only these words take a row off sale.
 const OFF_SALE: &str = "inactive draft archived deleted hidden discontinued sold-out out-of-stock \
@@ -14,8 +14,7 @@ const OFF_SALE: &str = "inactive draft archived deleted hidden discontinued sold
 
 #[derive(Clone, Copy)]
 pub(super) struct Terms {
-    /// The price to pay, and the price before a sale.
-    pub prices: (Money, Option<Money>),
+    pub prices: Prices,
     pub level: StockLevel,
 }
 
@@ -33,10 +32,9 @@ pub(super) fn terms(
         return Err("not published".to_owned());
     }
     currency::check(cell(Role::Currency), sales.currency())?;
-    let prices = adjusted(listed(line, layout, sales)?, line, layout, sales.currency())?;
-    for row in line.head.filter(|_| line.inherits).into_iter().chain([line.row]) {
-        unclear::check(row, layout, prices, sales.currency())?;
-    }
+    check_pack(line, layout)?;
+    let prices = listed(line, layout, sales)?;
+    let prices = adjust::adjusted(prices, |column| line.cell(column), layout, sales.currency())?;
     let level = stock::level(count(line, layout), cell(Role::InStock), false)?;
     Ok(Terms { prices, level })
 }
@@ -68,18 +66,14 @@ fn count<'a>(line: Line<'a>, layout: &Layout) -> &'a str {
 
 /// The customer pays the first that a row fills in of the sale price, the price and the list
 /// price. The next one filled in is shown as the earlier price.
-fn listed(
-    line: Line,
-    layout: &Layout,
-    sales: &mut SaleCalendar,
-) -> Result<(Money, Option<Money>), String> {
+fn listed(line: Line, layout: &Layout, sales: &mut SaleCalendar) -> Result<Prices, String> {
     let cell = |role| line.cell(layout.of(role));
     let amounts = [Role::SalePrice, Role::Price, Role::Mrp, Role::Was]
         .map(|role| values::per_unit(cell(role)).map_or_else(|| cell(role).to_owned(), |it| it.0));
     let [sale, usual, list, old] = amounts.each_ref().map(String::as_str);
-    let is_switched_on = layout
-        .find(Meaning::OnSale)
-        .is_none_or(|at| cells::flag(line.cell(Some(at))) == Some(true));
+    // An export leaves the switch empty for no. An owner may just not have filled it in.
+    let is_on = |at| cells::flag(line.cell(Some(at))).unwrap_or(layout.export.is_none());
+    let is_switched_on = layout.find(Meaning::OnSale).is_none_or(is_on);
     let dated = Sale { price: sale, starts: cell(Role::SaleStarts), ends: cell(Role::SaleEnds) };
     let is_on_sale = is_switched_on && sales.current(dated)?.is_some();
     let currency = sales.currency();
@@ -94,48 +88,21 @@ fn listed(
     ))
 }
 
-/// Adds the row's surcharges, and then takes off its discount.
-fn adjusted(
-    (mut price, mut was): (Money, Option<Money>),
-    line: Line,
-    layout: &Layout,
-    currency: &Currency,
-) -> Result<(Money, Option<Money>), String> {
-    let kind = line.cell(layout.find(Meaning::DiscountKind)).to_lowercase();
-    for role in [Role::Surcharge, Role::Discount, Role::PercentOff] {
-        for &at in layout.all(Meaning::Is(role)) {
-            let (title, cell) = (layout.titles[at].to_lowercase(), line.cell(Some(at)));
-            if cells::is_blank(cell) {
-                continue;
-            }
-            let figure = cell.trim_start_matches(['-', '+']).replace('%', "").to_lowercase();
-            let figure =
-                number::parse_amount(role.word(), figure.trim_end_matches("off").trim(), currency)?;
-            let is_discount = role != Role::Surcharge;
-            if is_discount && figure != Money::ZERO && !["", "percent", "amount"].contains(&&*kind)
-            {
-                return Err(format!(
-                    "discount mode {:?} is unclear; write PERCENT or AMOUNT",
-                    shorten(&kind, 40)
-                ));
-            }
-            let is_percent = role == Role::PercentOff
-                || (is_discount && kind == "percent")
-                || cell.contains('%')
-                || title.contains('%')
-                || title.contains("percent");
-            let change = |amount: Money| {
-                let (amount, figure) = (i128::from(amount.minor()), i128::from(figure.minor()));
-                let by = if is_percent { (amount * figure + 5_000) / 10_000 } else { figure };
-                let changed =
-                    if is_discount || cell.starts_with('-') { amount - by } else { amount + by };
-                u64::try_from(changed).ok().map(Money::from_minor).filter(|&it| it > Money::ZERO)
-            };
-            was = if is_discount { was.max(Some(price)) } else { was.and_then(change) };
-            price = change(price).ok_or_else(|| {
-                format!("{} {:?} leaves no price; correct it", role.word(), shorten(cell, 40))
-            })?;
-        }
+/// A price for each kilo is not the price of a pack of 500 g.
+fn check_pack(line: Line, layout: &Layout) -> Result<(), String> {
+    let Some(unit) = priced_unit(line, layout) else { return Ok(()) };
+    let columns =
+        layout.all(Meaning::Detail(Detail::Pack)).iter().copied().chain(layout.of(Role::Size));
+    let joined = |text: &str| slug(text).replace('-', "");
+    let is_another = |pack: &&str| {
+        values::is_measure(pack)
+            && ![joined(&unit), joined(&format!("1{unit}"))].contains(&joined(pack))
+    };
+    match columns.map(|at| line.cell(Some(at))).find(is_another) {
+        Some(pack) if values::is_measuring_unit(values::number_and_unit(&unit).1) => Err(format!(
+            "the price is per {unit}, but the row is for {}; give the price of that much, under the title \"Price\"",
+            shorten(pack, 40)
+        )),
+        _ => Ok(()),
     }
-    Ok((price, was))
 }

@@ -1,6 +1,7 @@
 //! The pages on which an owner changes what the shop sells and says.
 
 mod answers;
+mod columns;
 mod photos;
 mod products;
 mod sheet;
@@ -25,6 +26,8 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/shops/{shop}/catalogue", get(products::list).post(products::change))
         .route("/shops/{shop}/catalogue/photos", get(photos::list).post(photos::retry))
         .route("/shops/{shop}/catalogue/sheet", get(sheet::show).post(sheet::upload))
+        .route("/shops/{shop}/catalogue/sheet/review", post(sheet::review))
+        .route("/shops/{shop}/catalogue/sheet/columns", post(sheet::correct))
         .route("/shops/{shop}/catalogue/sheet/apply", post(sheet::apply))
         .route("/shops/{shop}/catalogue/sheet/discard", post(sheet::discard))
         .route("/shops/{shop}/catalogue/sheet/download", get(sheet::download))
@@ -54,8 +57,14 @@ impl Paging {
 fn refusal(error: CatalogueError) -> Result<String, Problem> {
     match error {
         CatalogueError::Store(error) => Err(error.into()),
-        CatalogueError::BadSheet { name, cause } => Ok(format!("{}: {cause}.", file_name(&name))),
-        error => Ok(format!("Not changed: {error}.")),
+        error => Ok(in_words(&error)),
+    }
+}
+
+fn in_words(error: &CatalogueError) -> String {
+    match error {
+        CatalogueError::BadSheet { name, cause } => format!("{}: {cause}.", file_name(name)),
+        error => format!("Not changed: {error}."),
     }
 }
 

@@ -4,11 +4,12 @@ use askama::Template;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect};
-use kramik_engine::{Proposal, ShopRevision};
+use kramik_commerce::catalog::Role;
+use kramik_engine::{Corrections, Preview, Proposal, ShopRevision};
 use kramik_shop::owner::{Item, VariantEdit};
-use serde::Deserialize;
 
-use super::{counted, file_name, item_name, refusal, stock_words};
+use super::columns::{Decision, Select, selects};
+use super::{counted, file_name, in_words, item_name, refusal, stock_words};
 use crate::console::error::{Outcome, Problem};
 use crate::console::form::Posted;
 use crate::console::page::{Page, ShopPage, encoded};
@@ -17,6 +18,7 @@ use crate::{App, Shared};
 const HERE: &str = "catalogue/sheet";
 /// The most lines listed for each kind of change. The count above the list includes them all.
 const MOST_LINES: usize = 200;
+const MOST_OPEN_COLUMNS: usize = 12;
 const LONGEST_NAME: usize = 120;
 
 #[derive(Default)]
@@ -39,9 +41,18 @@ struct Section {
 struct SheetPage<'a> {
     page: &'a Page,
     revision: &'a ShopRevision,
-    proposal: Option<Proposal>,
+    proposal: Option<&'a Proposal>,
+    selects: Vec<Select<'a>>,
+    /// Whether the selects are unfolded, as they are while they need the owner.
+    shows_columns: bool,
     sections: Vec<Section>,
     problem: Option<String>,
+}
+
+impl SheetPage<'_> {
+    fn has_preview(&self) -> bool {
+        self.proposal.is_some_and(|proposal| proposal.preview.is_ok())
+    }
 }
 
 fn section<T>(
@@ -63,8 +74,8 @@ fn row_line(note: &kramik_commerce::RowIssue) -> Line {
 }
 
 /// The changes that the sheet would make. What would stop being sold comes first.
-fn changes(revision: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
-    let (difference, currency) = (&proposal.difference, &revision.shop.profile().currency);
+fn changes(revision: &ShopRevision, preview: &Preview) -> Vec<Section> {
+    let (difference, currency) = (&preview.difference, &revision.shop.profile().currency);
     let price = |item: &Item| match item.was {
         Some(was) => format!("{} (was {})", currency.format(item.price), currency.format(was)),
         None => currency.format(item.price),
@@ -83,7 +94,7 @@ fn changes(revision: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
         line(item, cells.into_iter().flatten().collect::<Vec<_>>().join(", "), String::new())
     };
     vec![
-        section("Rows skipped", "bad", &proposal.skipped, row_line),
+        section("Rows skipped", "bad", &preview.skipped, row_line),
         section("No longer sold", "bad", &difference.gone, |it| line(it, price(it), String::new())),
         section("Your edits that end", "warn", &difference.ended_edits, ended),
         section("Prices", "accent", &difference.prices, |it| {
@@ -96,30 +107,50 @@ fn changes(revision: &ShopRevision, proposal: &Proposal) -> Vec<Section> {
         section("Names, words or photos", "accent", &difference.changed_descriptions, |name| {
             Line { subject: name.clone(), ..Line::default() }
         }),
-        section("Worth a look", "warn", &proposal.warnings, row_line),
+        section("Worth a look", "warn", &preview.warnings, row_line),
     ]
 }
 
-async fn draw(page: &ShopPage, app: &App, problem: Option<String>) -> Outcome {
-    let shop = &page.shop.profile().id;
-    let (revision, _) = app.engine.shops.latest_revision(shop).await?;
-    let (proposal, problem) = match problem {
-        Some(problem) => (None, Some(problem)),
-        None => match app.engine.shops.proposal(shop).await {
-            Ok(proposal) => (proposal, None),
-            Err(error) => (None, Some(refusal(error)?)),
-        },
-    };
-    let mut sections = match &proposal {
-        Some(proposal) => changes(&revision, proposal),
-        None => vec![section("Rows skipped", "bad", &revision.skipped, row_line)],
+async fn draw(
+    page: &ShopPage,
+    app: &App,
+    proposal: Option<Proposal>,
+    problem: Option<String>,
+) -> Outcome {
+    let (revision, _) = app.engine.shops.latest_revision(&page.shop.profile().id).await?;
+    let proposal = proposal.as_ref();
+    let (mut sections, problem) = match proposal.map(|proposal| &proposal.preview) {
+        Some(Ok(preview)) => (changes(&revision, preview), problem),
+        Some(Err(error)) => (Vec::new(), problem.or_else(|| Some(in_words(error)))),
+        None => (vec![section("Rows skipped", "bad", &revision.skipped, row_line)], problem),
     };
     sections.retain(|section| section.count > 0);
-    page.render(&SheetPage { page, revision: &revision, proposal, sections, problem })
+    let selects = proposal.map(selects).unwrap_or_default();
+    // An export has dozens of columns, which would push its changes off a phone's screen.
+    let shows_columns = selects.len() <= MOST_OPEN_COLUMNS
+        || problem.is_some()
+        || selects.iter().any(|select| select.column.role.is_none());
+    page.render(&SheetPage {
+        page,
+        revision: &revision,
+        proposal,
+        selects,
+        shows_columns,
+        sections,
+        problem,
+    })
+}
+
+async fn proposal(
+    page: &ShopPage,
+    app: &App,
+    corrections: Corrections,
+) -> Result<Option<Proposal>, Problem> {
+    Ok(app.engine.shops.proposal(&page.shop.profile().id, corrections).await?)
 }
 
 pub async fn show(page: ShopPage, State(app): Shared) -> Outcome {
-    draw(&page, &app, None).await
+    draw(&page, &app, proposal(&page, &app, Vec::new()).await?, None).await
 }
 
 pub async fn upload(page: ShopPage, State(app): Shared, posted: Posted) -> Outcome {
@@ -127,24 +158,47 @@ pub async fn upload(page: ShopPage, State(app): Shared, posted: Posted) -> Outco
         return page.refused(HERE, "Choose a file first.");
     };
     let name = file_name(&file.file_name).chars().filter(|c| !c.is_control()).take(LONGEST_NAME);
-    match app.engine.shops.propose_sheet(&page.shop.profile().id, name.collect(), file.bytes).await
-    {
+    let shop = &page.shop.profile().id;
+    match app.engine.shops.propose_sheet(shop, name.collect(), file.bytes.clone()).await {
         Ok(()) => Ok(Redirect::to(&page.link(HERE)).into_response()),
         // The error gets a page of its own, since it can be too long for a flash message.
         Err(error) => {
-            let drawn = draw(&page, &app, Some(refusal(error)?)).await?;
+            // An earlier upload that is still waiting is not what the error is about.
+            let kept =
+                proposal(&page, &app, Vec::new()).await?.filter(|it| it.sheet.bytes == file.bytes);
+            let drawn = draw(&page, &app, kept, Some(refusal(error)?)).await?;
             Ok((StatusCode::UNPROCESSABLE_ENTITY, drawn).into_response())
         }
     }
 }
 
-#[derive(Deserialize)]
-pub struct Decision {
-    hash: String,
+pub async fn review(page: ShopPage, State(app): Shared, _: Posted) -> Outcome {
+    app.engine.shops.propose_serving_sheet(&page.shop.profile().id).await?;
+    Ok(Redirect::to(&page.link(HERE)).into_response())
+}
+
+/// Shows the preview with the roles that the owner has picked. Applying the sheet stores them.
+pub async fn correct(page: ShopPage, State(app): Shared, posted: Posted<Decision>) -> Outcome {
+    redraw(&page, &app, &posted.form, None).await
+}
+
+async fn redraw(page: &ShopPage, app: &App, form: &Decision, problem: Option<String>) -> Outcome {
+    match proposal(page, app, form.corrections()?).await?.filter(|it| it.sheet.hash == form.hash) {
+        Some(proposal) => {
+            let problem = problem.filter(|_| proposal.preview.is_ok());
+            draw(page, app, Some(proposal), problem).await
+        }
+        None => page.refused(HERE, "That sheet was discarded or replaced meanwhile."),
+    }
 }
 
 pub async fn apply(page: ShopPage, State(app): Shared, posted: Posted<Decision>) -> Outcome {
-    match app.engine.shops.apply_proposal(&page.shop.profile().id, &posted.form.hash).await {
+    let (shop, form) = (&page.shop.profile().id, &posted.form);
+    if !form.was_shown() {
+        let unseen = "Not applied yet, since you changed a column. Look over what changes now, and apply again.";
+        return redraw(&page, &app, form, Some(unseen.to_owned())).await;
+    }
+    match app.engine.shops.apply_proposal(shop, &form.hash, form.corrections()?).await {
         Ok(()) => page.done("catalogue", "The shop now sells from the new sheet."),
         Err(error) => page.refused(HERE, refusal(error)?),
     }

@@ -60,10 +60,11 @@ pub(super) fn per_unit(text: &str) -> Option<(String, String)> {
     (is_unit(unit) || is_measure(unit)).then(|| (rest.trim().to_owned(), unit.to_owned()))
 }
 
-/// The unit in a title such as `Weight (kg)` or `Volume in ml`.
+/// The unit in a title such as `Weight (kg)`, `Volume in ml` or `Pound`.
 pub(super) fn unit_in_title(title: &str) -> Option<&str> {
-    let (_, last) = title.trim_end_matches([')', ']', '.']).rsplit_once([' ', '(', '[', '_'])?;
-    is_measuring_unit(last).then_some(last)
+    let last = title.trim_end_matches([')', ']', '.']).rsplit([' ', '(', '[', '_']).next()?;
+    // Alone, `M` or `L` is more likely a size.
+    (is_measuring_unit(last) && (last.len() > 1 || title.len() > 1)).then_some(last)
 }
 
 /// The sizes in one item of a list. `S/M/L` and `S M L` are lists, while `Free Size` and `1/2 kg`
@@ -85,12 +86,13 @@ pub(super) fn is_clothing_size(text: &str) -> bool {
         || ["s", "m", "l"].contains(&letters.trim_start_matches('x'))
 }
 
-/// As [`cells::list`], but the commas of `1,000 ml` and `Combo (momo, coke)` part nothing.
+/// As [`cells::list`], but the commas of `1,000 ml`, `1,5 kg` and `Set (cup, lid)` part nothing.
 pub(super) fn items(cell: &str) -> Vec<String> {
     let digits = |text: &mut dyn Iterator<Item = char>| {
         text.take(4).take_while(char::is_ascii_digit).collect::<String>()
     };
     let mut is_in_brackets = false;
+    let is_only_comma = cell.find(',') == cell.rfind(',');
     let last_closing = cell.rfind(')');
     let marked = cell.char_indices().map(|(at, c)| {
         is_in_brackets = (is_in_brackets || (c == '(' && Some(at) < last_closing)) && c != ')';
@@ -101,7 +103,9 @@ pub(super) fn items(cell: &str) -> Vec<String> {
         let after = digits(&mut cell[at + 1..].chars());
         let groups_digits =
             (before.len() == 1 && after.len() == 3) || (!before.is_empty() && after == "000");
-        if is_in_brackets || groups_digits { KEPT_COMMA } else { c }
+        let is_decimal =
+            before.len() == 1 && ["5", "25", "50", "75"].contains(&after.as_str()) && is_only_comma;
+        if is_in_brackets || groups_digits || is_decimal { KEPT_COMMA } else { c }
     });
     let items = cells::list(&marked.collect::<String>());
     items.into_iter().map(|item| item.replace(KEPT_COMMA, ",")).collect()
@@ -129,5 +133,13 @@ pub(super) fn choices(cell: &str) -> Vec<String> {
             vec![item]
         }
     };
-    items(cell).into_iter().flat_map(split).collect()
+    let mut choices: Vec<String> = items(cell).into_iter().flat_map(split).collect();
+    // The unit of `1, 2 kg` is both numbers'.
+    if let [numbers @ .., last] = choices.as_mut_slice()
+        && is_measure(last)
+    {
+        let numbers = numbers.iter_mut().filter(|it| is_number(it));
+        numbers.for_each(|number| number.extend([" ", number_and_unit(last).1]));
+    }
+    choices
 }

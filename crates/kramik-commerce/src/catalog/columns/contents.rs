@@ -91,6 +91,10 @@ impl<'a> Sample<'a> {
         })
     }
 
+    pub fn has_flags(&self) -> bool {
+        self.0.iter().any(|(_, cell)| cells::flag(cell).is_some())
+    }
+
     pub fn has_measures(&self) -> bool {
         self.most(|_, cell| values::is_measure(cell))
     }

@@ -69,12 +69,12 @@ const STAND_IN_NAMES: [&str; 2] =
 
 /// Whether a header has a column for the name, and one for the price.
 pub(super) fn essentials(header: &Header, chosen: &ColumnRoles) -> (bool, bool) {
-    let mut found = (false, false);
+    let (mut found, is_export) = ((false, false), Export::of(header).is_some());
     for title in header.titles.iter().filter(|title| !title.is_empty()) {
         match by_title(title, None, chosen).map(|listed| listed.meaning) {
             Some(Meaning::Is(Role::Name)) => found.0 = true,
             Some(Meaning::Is(Role::Price | Role::SalePrice | Role::Mrp)) => found.1 = true,
-            Some(_) if chosen.get(title).is_none() => {
+            Some(_) if !is_export && chosen.get(title).is_none() => {
                 found.0 |= STAND_IN_NAMES.iter().any(|names| titles::is_among(names, title));
             }
             _ => {}
@@ -96,7 +96,7 @@ impl Layout {
         layout.find_name(chosen);
         layout.find_pack_size(&samples, chosen);
         layout.read_unlisted(&listed, &samples, options);
-        layout.settle_type();
+        layout.settle_doubtful(&samples);
         layout.indexed(&samples)
     }
 
@@ -151,11 +151,17 @@ impl Layout {
         self
     }
 
-    /// Beside a category, `Type` is an option like any other.
-    fn settle_type(&mut self) {
-        if self.position(Role::Category).is_some() {
-            let types = self.meanings.iter_mut().filter(|it| **it == Meaning::Detail(Detail::Type));
-            types.for_each(|meaning| *meaning = Meaning::Is(Role::Option));
+    /// Beside a category, `Type` is an option like any other. `Published` can be a book's year.
+    fn settle_doubtful(&mut self, samples: &[Sample]) {
+        let has_category = self.position(Role::Category).is_some();
+        for (meaning, sample) in self.meanings.iter_mut().zip(samples) {
+            *meaning = match *meaning {
+                Meaning::Detail(Detail::Type) if has_category => Meaning::Is(Role::Option),
+                Meaning::Visible if !sample.is_empty() && !sample.has_flags() => {
+                    Meaning::Detail(Detail::Fact)
+                }
+                settled => settled,
+            };
         }
     }
 

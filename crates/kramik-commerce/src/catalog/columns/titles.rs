@@ -97,6 +97,7 @@ const TITLES: &[(Meaning, &str)] = &[
         "current stock, closing stock, available stock, stock available, stock left, stocks, \
          stock count, available quantity, qty available, quantity available, quantity in stock, \
          in stock qty, on hand, in hand, stock in hand, qty on hand, balance qty, closing qty, \
+         balance, bal, \
          remaining, remaining qty, remaining stock, copies, no of copies, maujdat, बाँकी",
     ),
     (Meaning::Is(Role::Stock), QUANTITY),
@@ -156,7 +157,7 @@ const TITLES: &[(Meaning, &str)] = &[
 pub(super) const SERIAL: &str = "a serial number";
 
 /// These can count the stock, or give the size of a pack.
-pub(super) const QUANTITY: &str = "qty, quantity, qnty, संख्या, परिमाण";
+pub(in crate::catalog) const QUANTITY: &str = "qty, quantity, qnty, संख्या, परिमाण";
 
 const PACK: &str = "weight, wt, net weight, net wt, volume, vol, net volume, pack, pack size, \
     packet size, package size, packing, packing size, packaging, unit size, net quantity, net qty, \

@@ -191,8 +191,10 @@ fn add_exported(aspects: &mut Vec<Aspect>, lines: &[Line], layout: &Layout) {
     };
     let number = |at: usize| layout.titles[at].replace(|c: char| !c.is_ascii_digit(), "");
     for &at in layout.all(Meaning::OptionValues).iter().take(MAX_DETAIL_COLUMNS) {
-        let names = layout.all(Meaning::OptionName).iter().take(2 * MAX_DETAIL_COLUMNS).rev();
-        let names: Vec<_> = names.filter(|&&name| number(name) == number(at)).collect();
+        let names = layout.all(Meaning::OptionName).iter().take(2 * MAX_DETAIL_COLUMNS);
+        let mut names: Vec<_> = names.filter(|&&name| number(name) == number(at)).collect();
+        // An option's type stands in only for a missing name.
+        names.sort_by_key(|&&name| !slug(&layout.titles[name]).contains("name"));
         for (row, line) in
             lines.iter().enumerate().filter(|(_, it)| !cells::is_blank(it.cell(Some(at))))
         {

@@ -17,7 +17,7 @@ use self::line::Line;
 use self::options::Division;
 use self::prices::Terms;
 use super::builder::CatalogBuilder;
-use super::columns::{self, Detail, Layout, Meaning};
+use super::columns::{self, Detail, Layout, Meaning, titles};
 use super::model::is_url;
 use super::offer::{self, Offer};
 use super::sale::SaleCalendar;
@@ -252,6 +252,12 @@ impl Reader<'_> {
                 _,
                 true,
             ) => (role, "also a choice, where it tells a product's rows apart"),
+            (Some(Role::Stock), ..)
+                if self.layout.of(Role::Unit).is_some()
+                    && titles::is_among(titles::QUANTITY, &column.title) =>
+            {
+                (Role::Stock, "if it is the size of a pack, make it an option")
+            }
             _ => return column,
         };
         TakenColumn { role: Some(role), note: Some(note), ..column }

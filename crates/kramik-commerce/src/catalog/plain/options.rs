@@ -2,6 +2,7 @@
 //!
 //! Invariant: two rows that differ in anything that a customer may be told are two variants.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::aspects::{Aspect, Kind};
@@ -49,8 +50,9 @@ fn plain(text: &str) -> String {
 }
 
 fn differs<'a>(mut texts: impl Iterator<Item = &'a String>) -> bool {
-    let first = texts.next().map(|text| plain(text));
-    texts.any(|text| Some(plain(text)) != first)
+    let Some(first) = texts.next() else { return false };
+    let plain_first = LazyCell::new(|| plain(first));
+    texts.any(|text| text != first && plain(text) != *plain_first)
 }
 
 fn is_plainly_an_option(aspect: &Aspect) -> bool {

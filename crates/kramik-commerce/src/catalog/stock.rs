@@ -21,9 +21,11 @@ fn parse_cell(cell: &str) -> Result<StockCell, String> {
     Ok(match slug(cell).as_str() {
         "" if cell.is_empty() => StockCell::Available,
         "yes" | "y" | "true" | "in-stock" | "instock" | "available" | "unlimited" | "n-a"
-        | "na" | "null" | "cha" | "chha" | "छ" => StockCell::Available,
+        | "na" | "null" | "cha" | "chha" | "xa" | "छ" | "ready" | "ok" | "avl" | "upalabdha"
+        | "उपलब्ध" => StockCell::Available,
         "no" | "n" | "false" | "nil" | "out" | "out-of-stock" | "outofstock" | "sold-out"
-        | "sold" | "discontinued" | "chaina" | "chhaina" | "छैन" | "सकियो" => {
+        | "sold" | "discontinued" | "soldout" | "not-available" | "unavailable" | "finished"
+        | "sakiyo" | "xaina" | "chaina" | "chhaina" | "छैन" | "सकियो" => {
             StockCell::SoldOut
         }
         "backorder"
@@ -54,4 +56,12 @@ pub(super) fn level(
         _ => Stock::Uncounted,
     };
     Ok(StockLevel { stock, has_count })
+}
+
+/// Whether a cell says in words that goods are in stock, or that they are not.
+pub(super) fn is_word(cell: &str) -> bool {
+    matches!(
+        parse_cell(cell),
+        Ok(StockCell::Available | StockCell::SoldOut | StockCell::OnBackorder)
+    )
 }

@@ -124,7 +124,17 @@ pub(super) fn choices(cell: &str) -> Vec<String> {
         let parts: Vec<_> = item.split('/').map(str::trim).collect();
         let is_word =
             |part: &&str| part.starts_with(char::is_alphabetic) && part.chars().nth(2).is_some();
-        let is_list = parts.iter().all(is_word) || parts.iter().all(|part| is_measure(part));
+        let is_figure = |part: &&str| part.starts_with(|c: char| c.is_ascii_digit());
+        let ends_alike = |part: &&str| {
+            part.contains(' ') && part.rsplit(' ').next() == parts[0].rsplit(' ').next()
+        };
+        let is_list = parts.iter().all(is_word)
+            || parts.iter().all(|part| is_measure(part))
+            || parts.iter().all(ends_alike)
+            || (parts.len() > 2
+                && parts.iter().all(is_figure)
+                && parts.is_sorted_by_key(|it| (it.len(), *it)))
+            || item.contains(" / ");
         if parts.len() > 1 && is_list && !item.contains('(') {
             parts.into_iter().map(str::to_owned).collect()
         } else if item.contains(char::is_alphabetic) && item.contains('/') {

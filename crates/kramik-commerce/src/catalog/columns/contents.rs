@@ -1,6 +1,6 @@
 //! Tells what a column is from its cells, where its title does not say.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::meaning::{Detail, MAYBE_PRIVATE, Meaning};
 use super::titles::{self, SERIAL};
@@ -8,7 +8,7 @@ use crate::Currency;
 use crate::catalog::header::Column;
 use crate::catalog::model::is_url;
 use crate::catalog::row::Row;
-use crate::catalog::{cells, number, values};
+use crate::catalog::{cells, number, stock, values};
 
 /// How many of a column's filled cells are looked at.
 const SAMPLE: usize = 500;
@@ -36,6 +36,47 @@ impl<'a> Sample<'a> {
         self.0.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether the cells are single words, no two of them alike.
+    pub fn are_codes(&self) -> bool {
+        let distinct: HashSet<_> = self.0.iter().map(|(_, cell)| cell).collect();
+        distinct.len() == self.len() && !self.any(|cell| cell.contains(' '))
+    }
+
+    /// Whether each cell is an amount above half of the row's price, and not above it.
+    pub fn are_reduced(&self, price: Column, currency: &Currency) -> bool {
+        let amount =
+            |cell: &str| number::parse_amount("", cell, currency).ok().map(|it| it.minor());
+        let is_reduced = |(row, cell): &(&Row, &str)| {
+            amount(cell)
+                .zip(amount(row.cell(price)))
+                .is_some_and(|(own, price)| (price / 2 + 1..=price).contains(&own))
+        };
+        !self.is_empty() && self.0.iter().all(is_reduced)
+    }
+
+    pub fn are_counts(&self) -> bool {
+        self.most(|_, cell| number::parse_count(cell).is_ok()) && !self.has_measures()
+    }
+
+    /// Whether the cells say what is in stock. A bare yes or no could be about anything, so it
+    /// counts only if the title `says_stock`.
+    pub fn tell_availability(&self, says_stock: bool) -> bool {
+        let is_plain = |cell: &str| {
+            ["stock", "avail", "sold"].iter().any(|it| cell.to_lowercase().contains(it))
+        };
+        !self.is_empty()
+            && !self.any(|cell| !stock::is_word(cell))
+            && (says_stock || self.any(is_plain))
+    }
+
+    pub fn any(&self, holds: impl Fn(&str) -> bool) -> bool {
+        self.0.iter().any(|(_, cell)| holds(cell))
+    }
+
     fn most(&self, holds: impl Fn(&Row, &str) -> bool) -> bool {
         !self.is_empty()
             && 2 * self.0.iter().filter(|(row, cell)| holds(row, cell)).count() >= self.0.len()
@@ -56,9 +97,9 @@ impl<'a> Sample<'a> {
         let is_next = |pair: &[Option<u32>]| pair[0].and_then(|n| n.checked_add(1)) == pair[1];
         if counts.len() > 3 && counts[0] == Some(1) && counts.windows(2).all(is_next) {
             Meaning::LeftOut(SERIAL)
-        } else if self.0.iter().any(|(_, cell)| has_phone_number(cell)) {
+        } else if self.any(has_phone_number) {
             Meaning::LeftOut("it holds phone numbers or codes")
-        } else if self.0.iter().any(|(_, cell)| titles::names_a_firm(cell)) {
+        } else if self.any(titles::names_a_firm) {
             Meaning::LeftOut("it may name suppliers")
         } else if self.most(|_, cell| is_url(cell)) {
             Meaning::LeftOut("it holds links")
@@ -92,7 +133,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn has_flags(&self) -> bool {
-        self.0.iter().any(|(_, cell)| cells::flag(cell).is_some())
+        self.any(|cell| cells::flag(cell).is_some())
     }
 
     pub fn has_measures(&self) -> bool {

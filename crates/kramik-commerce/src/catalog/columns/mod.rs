@@ -5,6 +5,7 @@
 mod contents;
 mod exports;
 mod meaning;
+mod stand_ins;
 pub(super) mod titles;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use std::collections::HashMap;
 use self::contents::Sample;
 pub(super) use self::exports::{Export, UNUSED, USUAL};
 pub(super) use self::meaning::{Detail, Meaning};
+use self::stand_ins::{stand_in_name, stand_in_price};
 use self::titles::Listed;
 use super::header::{Column, Header, key};
 use super::table::Table;
@@ -27,6 +29,9 @@ pub(super) struct Layout {
     pub export: Option<&'static Export>,
     pub titles: Vec<String>,
     pub meanings: Vec<Meaning>,
+    /// `Black/White` is two colours, since the sheet parts its lists with slashes. Elsewhere it is
+    /// one colour of two tones.
+    pub slashes_part_colours: bool,
     /// Two columns with an equal claim to one role.
     rivals: Option<(usize, usize)>,
     positions: HashMap<Meaning, Vec<usize>>,
@@ -63,24 +68,29 @@ fn by_title(title: &str, export: Option<&Export>, chosen: &ColumnRoles) -> Optio
     listed(meaning, usize::MAX)
 }
 
-/// Titles that name the goods in a sheet that has no better column for it.
-const STAND_IN_NAMES: [&str; 2] =
-    ["description, item description, product description, विवरण", "model, model name"];
-
 /// Whether a header has a column for the name, and one for the price.
 pub(super) fn essentials(header: &Header, chosen: &ColumnRoles) -> (bool, bool) {
-    let (mut found, is_export) = ((false, false), Export::of(header).is_some());
-    for title in header.titles.iter().filter(|title| !title.is_empty()) {
-        match by_title(title, None, chosen).map(|listed| listed.meaning) {
-            Some(Meaning::Is(Role::Name)) => found.0 = true,
-            Some(Meaning::Is(Role::Price | Role::SalePrice | Role::Mrp)) => found.1 = true,
-            Some(_) if !is_export && chosen.get(title).is_none() => {
-                found.0 |= STAND_IN_NAMES.iter().any(|names| titles::is_among(names, title));
-            }
-            _ => {}
-        }
-    }
-    found
+    let (titles, is_plain) = (&header.titles, Export::of(header).is_none());
+    let has = |roles: &[Role]| {
+        let mut listed = titles.iter().filter_map(|title| by_title(title, None, chosen));
+        listed.any(|it| roles.iter().any(|&role| it.meaning == Meaning::Is(role)))
+    };
+    let (name, price) = (has(&[Role::Name]), has(&[Role::Price, Role::SalePrice, Role::Mrp]));
+    // A heading such as `Ram Store, Price list` has a stand-in for both, and is no header.
+    let is_header = is_plain
+        && (name || price || titles.iter().filter(|it| titles::look_up(it).is_some()).count() > 1);
+    (
+        name || (is_header
+            && (price || stand_in_price(titles, chosen).is_some())
+            && stand_in_name(titles, chosen).is_some()),
+        price || (is_header && stand_in_price(titles, chosen).is_some()),
+    )
+}
+
+/// Whether a cell looks like values to choose from, such as `Sweet, Hot` or `14, 16, 18`.
+fn is_short_list(cell: &str) -> bool {
+    let items = super::values::items(cell);
+    items.len() > 1 && items.iter().all(|item| item.split_whitespace().count() <= 2)
 }
 
 impl Layout {
@@ -93,10 +103,21 @@ impl Layout {
         let mut layout = Self::unsettled(titles, export, meanings.collect());
         let samples = Sample::of_each(&table.rows, titles.len());
         layout.settle_rivals(&listed, &samples);
-        layout.find_name(chosen);
+        layout.find_stand_ins(&listed, &samples, options);
         layout.find_pack_size(&samples, chosen);
         layout.read_unlisted(&listed, &samples, options);
         layout.settle_doubtful(&samples);
+        let [colours, sizes] =
+            [Role::Color, Role::Size].map(|it| layout.position(it).map(|at| &samples[at]));
+        layout.slashes_part_colours = colours.is_some_and(|colours| {
+            !colours.any(|cell| cell.contains(','))
+                && (colours.any(|cell| cell.matches('/').count() > 1)
+                    || sizes.is_some_and(|it| {
+                        it.any(|cell| {
+                            cell.contains('/') && super::values::sizes(cell.to_owned()).len() > 1
+                        })
+                    }))
+        });
         layout.indexed(&samples)
     }
 
@@ -134,7 +155,14 @@ impl Layout {
         export: Option<&'static Export>,
         meanings: Vec<Meaning>,
     ) -> Self {
-        Self { export, titles: titles.to_vec(), meanings, rivals: None, positions: HashMap::new() }
+        Self {
+            export,
+            titles: titles.to_vec(),
+            meanings,
+            slashes_part_colours: false,
+            rivals: None,
+            positions: HashMap::new(),
+        }
     }
 
     fn indexed(mut self, samples: &[Sample]) -> Self {
@@ -202,6 +230,14 @@ impl Layout {
                 }
                 Role::Name | Role::Category => Meaning::Detail(Detail::Unlisted),
                 Role::Size | Role::Color => Meaning::Is(Role::Option),
+                // Beside a plain rate, a `Sale Rate` that some rows leave empty is the reduced one.
+                Role::Price
+                    if titles::says_sale(title)
+                        && samples[at].len() < samples[holder].len()
+                        && self.position(Role::SalePrice).is_none() =>
+                {
+                    Meaning::Is(Role::SalePrice)
+                }
                 Role::Price | Role::SalePrice
                     if held.rank.0 != CHOSEN && super::values::per_unit(title).is_none() =>
                 {
@@ -209,17 +245,6 @@ impl Layout {
                 }
                 _ => SECOND,
             };
-        }
-    }
-
-    fn find_name(&mut self, chosen: &ColumnRoles) {
-        let stand_in = STAND_IN_NAMES.iter().find_map(|names| {
-            let is_it =
-                |title: &String| titles::is_among(names, title) && chosen.get(title).is_none();
-            self.titles.iter().position(is_it)
-        });
-        if let (None, Some(at)) = (self.position(Role::Name), stand_in) {
-            self.meanings[at] = Meaning::Is(Role::Name);
         }
     }
 
@@ -250,10 +275,21 @@ impl Layout {
     ) {
         let selling = self.position(Role::Price).or(self.position(Role::SalePrice));
         let price = selling.or(self.position(Role::Mrp));
-        for (at, sample) in samples.iter().enumerate().filter(|(at, _)| listed[*at].is_none()) {
+        for (at, sample) in samples.iter().enumerate() {
+            if listed[at].is_some() || matches!(self.meanings[at], Meaning::Is(_)) {
+                continue;
+            }
             self.meanings[at] = match sample.meaning(price, &options.currency) {
                 _ if super::values::unit_in_title(&self.titles[at]).is_some() => {
                     Meaning::Detail(Detail::Pack)
+                }
+                Meaning::Detail(Detail::Unlisted) if titles::describes(&self.titles[at]) => {
+                    Meaning::Detail(Detail::Fact)
+                }
+                Meaning::Detail(_)
+                    if sample.any(is_short_list) && !titles::is_specification(&self.titles[at]) =>
+                {
+                    Meaning::Is(Role::Option)
                 }
                 // Beside a list price alone, these could be what is really charged.
                 contents::MONEY if selling.is_none() => Meaning::Unclear,

@@ -39,7 +39,10 @@ const TITLES: &[(Meaning, &str)] = &[
         "our price, your selling price, sell price, selling rate, sale rate, sales rate, selling, \
          retail, retail rate, unit rate, item price, product price, shop price, customer price, \
          online price, your listing price, price incl vat, price including vat, price with vat, \
-         rates, bikri mulya, bikri dar, mol, daam, dam, bhau, बिक्री मूल्य, \
+         rates, bikri, bikri rate, bikri price, bikri bhau, bechne rate, bechne price, \
+         bechne mulya, khudra, khudra rate, khudra mulya, s rate, s price, बिक्री, बिक्री रेट, \
+         dar, darr, dar ret, darret, mullya, moolya, mulye, vau, bhaau, kimat, keemat, rupees, \
+         rupaiya, कीमत, रुपैयाँ, bikri mulya, bikri dar, mol, daam, dam, bhau, बिक्री मूल्य, \
          बिक्री मुल्य, विक्री मूल्य, बिक्री दर, खुद्रा मूल्य, मोल, दाम, भाउ, दररेट",
     ),
     (Meaning::Is(Role::Price), "rs, npr, nrs, रु, रू"),
@@ -81,7 +84,7 @@ const TITLES: &[(Meaning, &str)] = &[
     (Meaning::Is(Role::Id), "id, product id, item id, handle"),
     (
         Meaning::Is(Role::Code),
-        "sku, seller sku, code, product code, item code, sku code, sku id, part no, part number, \
+        "sku, seller sku, code, tag, tag no, art, article, product code, item code, sku code, sku id, part no, part number, \
          part code, item no, item number, product no, code no, article no, art no, article number, \
          style no, style code, design no, design code, model code, book code, ref, ref no, \
          reference, कोड, सङ्केत, isbn, barcode, bar code, ean, upc, gtin",
@@ -98,7 +101,8 @@ const TITLES: &[(Meaning, &str)] = &[
          stock count, available quantity, qty available, quantity available, quantity in stock, \
          in stock qty, on hand, in hand, stock in hand, qty on hand, balance qty, closing qty, \
          balance, bal, \
-         remaining, remaining qty, remaining stock, copies, no of copies, maujdat, बाँकी",
+         remaining, remaining qty, remaining stock, copies, no of copies, maujdat, baki, \
+         banki, left, qty left, pcs left, बाँकी",
     ),
     (Meaning::Is(Role::Stock), QUANTITY),
     (
@@ -169,22 +173,22 @@ const OPTIONS: &str = "option, variant, variation, variety, choice, kind, style,
     model number, phone model, device, storage, ram, rom, ram rom, ram storage, memory, processor, \
     internal storage, internal memory, power source, \
     connector, watt, wattage, power, voltage, version, generation, fabric, material, fit, sleeve, \
-    neck, waist, age, age group, gender, flavour, flavor, taste, filling, topping, crust, portion, \
-    plate, serving, spice level, preparation, egg, veg non veg, roast, grind, grade, quality, \
+    neck, waist, age, age group, gender, for, flavour, flavor, taste, filling, topping, crust, portion, \
+    plate, spice level, preparation, egg, veg non veg, roast, grind, grade, quality, \
     edition, binding, format, language, class, medium, ruling, metal, purity, karat, carat, stone, \
     plating, mukhi, wood, shape, thickness, width, diameter, seater, strength, dosage, dose, form, \
     side, position, vehicle, bike model, car model, pot, scale, hand, duration, plan, package, \
-    किसिम, प्रकार, स्वाद, फ्लेभर, कपडा, मोडेल, मोडल, डिजाइन, जात, नाप, आकार, भाषा, संस्करण";
+    naap, nap, kisim, prakar, swad, swaad, jaat, किसिम, प्रकार, स्वाद, फ्लेभर, कपडा, मोडेल, मोडल, डिजाइन, जात, नाप, आकार, भाषा, संस्करण";
 
-const FACTS: &str = "warranty, guarantee, warranty period, remarks, remark, note, notes, comment, \
+const FACTS: &str = "warranty, wty, guarantee, warranty period, remarks, remark, note, notes, comment, \
     comments, info, origin, country, country of origin, made in, expiry, expiry date, exp, \
     exp date, best before, shelf life, mfg date, mfd, ingredients, contents, content, includes, \
     included, in the box, whats in the box, composition, materials, compatible with, \
     compatibility, compatible, compatible models, fits, suitable for, skin type, hair type, use, \
-    uses, usage, how to use, benefits, features, highlights, specification, specifications, specs, \
+    uses, usage, how to use, benefits, features, highlights, \
     dimensions, dimension, measurements, care, wash care, care instructions, allergens, nutrition, \
-    calories, serves, pages, year, condition, return policy, returns, delivery, delivery time, \
-    lead time, preparation time, occasion, season, light, sunlight, watering, battery, \
+    calories, serves, serving, servings, pages, year, wash, return policy, returns, delivery, delivery time, \
+    lead time, preparation time, occasion, season, sunlight, watering, \
     battery life, sub category, कैफियत, टिप्पणी, वारेन्टी, ग्यारेन्टी, म्याद, उत्पत्ति";
 
 /// A title with one of these is for the shop's eyes only.
@@ -192,7 +196,7 @@ const PRIVATE_WORDS: &str = "cost costs costing cp cogs pp wp wsp ws dp nlc buy 
     landed landing margin margins markup profit bulk trade dealer dealers vendor vendors party \
     source rack racks shelf bin aisle godown location invoice bill batch lot reorder contact \
     whatsapp viber email owner staff private secret hidden lowest minimum min floor last kharid \
-    kharidi lagat thok nafa munafa लागत खरिद खरीद थोक होलसेल नाफा मुनाफा सप्लायर आपूर्तिकर्ता \
+    kharidi agent retailer b2b karigar kaligad artisan craftsman farmer kisan lagat thok nafa munafa लागत खरिद खरीद थोक होलसेल नाफा मुनाफा सप्लायर आपूर्तिकर्ता \
     बिक्रेता सम्पर्क गोदाम";
 /// These are also known inside a longer word, and with one letter wrong.
 const PRIVATE_STEMS: &str = "purchase purchasing wholesale supplier supplied distributor reseller \
@@ -202,7 +206,7 @@ const PRIVATE_STEMS: &str = "purchase purchasing wholesale supplier supplied dis
 /// A column with one of these in its title may change what the customer pays.
 const PRICE_WORDS: &str = "price prices pricing rate rates mrp sp discount discounts discounted \
     disc dis off offer offers sale promo promotion deal coupon rebate scheme surcharge charge \
-    charges fee fees extra addon vat tax gst duty jyala chhut chut mulya मूल्य मुल्य दर छुट अफर \
+    charges fee fees extra addon vat tax gst duty jyala chhut chut mulya mol dar bhau vau daam dam मोल दाम मूल्य मुल्य दर भाउ रेट छुट अफर \
     भ्याट कर शुल्क ज्याला";
 const DISCOUNT_WORDS: &str = "discount discounts disc dis off offer rebate chhut chut छुट";
 const DELIVERY_WORDS: &str = "delivery shipping courier डेलिभरी";
@@ -257,6 +261,55 @@ pub(super) fn look_up(title: &str) -> Option<Listed> {
 
 fn mentions(title: &str, words: &str) -> bool {
     slug(title).split('-').any(|word| has_word(words, word))
+}
+
+/// Whether a list under this title tells what the goods hold or suit, and is no choice.
+pub(super) fn describes(title: &str) -> bool {
+    const WORDS: &str = "for with from in of contains contain includes include ingredient feature \
+        use uses used benefit benefits fits fit suits works tags tag notes note about good \
+        best made origin kaha bata baneko thau kaifiyat lagi kaam faida ports inside items लागि फाइदा सामग्री";
+    mentions(title, WORDS)
+}
+
+/// Whether a title says what goods are sold for, without a word for price: `Asking` or `Sell at`.
+pub(super) fn says_selling(title: &str) -> bool {
+    mentions(title, "asking sell selling sells retail bechne bikri khudra बेच्ने बिक्री")
+}
+
+pub(super) fn says_sale(title: &str) -> bool {
+    mentions(title, "sale sales offer special promo अफर")
+}
+
+pub(in crate::catalog) fn says_fit(title: &str) -> bool {
+    mentions(title, "fits compatible compatibility suitable")
+}
+
+pub(super) fn says_stock(title: &str) -> bool {
+    const WORDS: &str = "stock stocks qty quantity bal balance left baki banki remaining maujdat \
+        available avail availability cha chha xa स्टक बाँकी मौज्दात छ";
+    mentions(title, WORDS) && !mentions(title, "min minimum max order pack per opening sold")
+}
+
+/// Whether the title is of a column that holds details in one row, and a choice in another.
+pub(in crate::catalog) fn is_specification(title: &str) -> bool {
+    mentions(title, "spec specs specification specifications")
+}
+
+pub(super) fn says_name(title: &str) -> bool {
+    mentions(title, "name naam title नाम")
+}
+
+/// Whether a title is a word or two, and so no sentence or cell of data.
+pub(super) fn is_a_noun(title: &str) -> bool {
+    title.split_whitespace().count() <= 3 && !title.contains(char::is_numeric)
+}
+
+/// Whether a title speaks of a price as such, and not of something added or taken off.
+pub(super) fn says_price(title: &str) -> bool {
+    mentions(title, "price rate mulya mol dar bhau vau daam dam sp मोल दाम मूल्य मुल्य दर भाउ रेट")
+        && !mentions(title, DISCOUNT_WORDS)
+        && !mentions(title, "extra addon vat tax gst old previous list")
+        && !says_excluded(title)
 }
 
 pub(in crate::catalog) fn is_private(title: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::line::Line;
 use super::prices::priced_unit;
-use crate::catalog::columns::{Detail, Layout, Meaning};
+use crate::catalog::columns::{Detail, Layout, Meaning, titles};
 use crate::catalog::header::Column;
 use crate::catalog::row::MAX_REPEATED_BYTES;
 use crate::catalog::{MAX_DETAIL_COLUMNS, Role, cells, values};
@@ -78,7 +78,11 @@ fn without_swatch(value: &str) -> &str {
 pub(super) fn aspects(lines: &[Line], layout: &Layout, usual: &[bool]) -> Vec<Aspect> {
     use Meaning::{Detail as Describes, Is};
     let columns = [
-        (Is(Role::Color), Kind::Always, Split::Colours),
+        (
+            Is(Role::Color),
+            Kind::Always,
+            if layout.slashes_part_colours { Split::Choices } else { Split::Colours },
+        ),
         (Is(Role::Size), Kind::Always, Split::Sizes),
         (Is(Role::Option), Kind::Usual, Split::Choices),
         (Describes(Detail::Pack), Kind::Usual, Split::Choices),
@@ -104,6 +108,11 @@ pub(super) fn aspects(lines: &[Line], layout: &Layout, usual: &[bool]) -> Vec<As
                 _ => shorten(&cells::optional(&layout.titles[at]).unwrap_or_default(), 60),
             };
             let texts = texts(lines, at, kind, layout);
+            let is_choice = kind == Kind::Unlisted
+                && titles::is_specification(&name)
+                && texts.iter().all(|it| are_alternatives(it));
+            let (kind, split) =
+                if is_choice { (Kind::Usual, Split::Choices) } else { (kind, split) };
             aspects.push(Aspect { name, kind, column: Some(at), texts, split });
         }
     }
@@ -122,6 +131,17 @@ pub(super) fn aspects(lines: &[Line], layout: &Layout, usual: &[bool]) -> Vec<As
         }
     }
     aspects
+}
+
+/// Whether a list is of one kind, as `Red Switch, Blue Switch` and `4 inch, 6 inch` are.
+fn are_alternatives(cell: &str) -> bool {
+    let items = values::items(cell);
+    let kind =
+        |item: &String| item.rsplit(|c: char| !c.is_alphabetic()).next().map(str::to_lowercase);
+    items.len() > 1
+        && items.iter().all(|item| {
+            kind(item).is_some_and(|it| !it.is_empty()) && kind(item) == kind(&items[0])
+        })
 }
 
 /// A merged cell is saved in its first row alone, so it is carried down the rows with no name.

@@ -72,7 +72,10 @@ fn read(
     let mut reader = Reader { layout, former, is_usual: none.clone(), gave_option: none };
     for listing in listings.iter().filter(|listing| listing.lines.len() > 1) {
         for option in reader.divide(listing).options {
-            if let (Kind::Unlisted | Kind::Numbers, Some(at)) = (option.kind, option.column) {
+            // What one product fits is a fact, until another's rows show it to be a choice.
+            let is_open = matches!(option.kind, Kind::Unlisted | Kind::Numbers)
+                || titles::says_fit(&option.name);
+            if let Some(at) = option.column.filter(|_| is_open) {
                 reader.is_usual[at] = true;
             }
         }

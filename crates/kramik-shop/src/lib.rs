@@ -10,6 +10,7 @@ mod chat;
 mod checkout;
 mod dialogue;
 mod language;
+mod memory;
 pub mod model;
 pub mod owner;
 mod payload;

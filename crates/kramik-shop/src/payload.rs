@@ -15,34 +15,41 @@ pub(crate) const CONFIRM_PAYLOAD: &str = "confirm:";
 pub(crate) const TITLE_PAYLOAD: &str = "title";
 /// A [`Payload`] follows, as JSON.
 const PREFIX: &str = "shop:";
-/// Meta's limit.
-const MAX_CHARS: usize = 1_000;
+/// Meta's limit, in UTF-16 units.
+const MAX_LENGTH: usize = 1_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Payload {
     /// Answer `question` about the product with this id.
     Pick { product: String, question: Question },
+    /// Order the product with these values, by option name. `None` is for the variants that have no
+    /// value of that option.
+    Choose { product: String, options: Vec<(String, Option<String>)> },
+    /// Go on with the order without the thing that the shop could not place.
+    Skip,
 }
 
-pub(crate) fn is_choice_payload(payload: &str) -> bool {
-    payload.starts_with(PREFIX)
+fn fits(payload: &str) -> bool {
+    payload.encode_utf16().nth(MAX_LENGTH).is_none()
 }
 
 impl Payload {
+    /// A payload that Meta would refuse gives way to one that reads the button's title.
     pub fn encode(mut self) -> String {
-        // Option names could exceed Meta's limit, and the product gives them again.
-        let Self::Pick { question, .. } = &mut self;
-        question.wants.iter_mut().for_each(|want| want.option = None);
+        if let Self::Pick { question, .. } = &mut self {
+            // The product gives these again.
+            question.wants.iter_mut().for_each(|it| (it.option, it.spellings) = Default::default());
+        }
         let json =
             serde_json::to_string(&self).expect("a payload has only strings, lists and flags");
-        format!("{PREFIX}{json}")
+        Some(format!("{PREFIX}{json}"))
+            .filter(|it| fits(it))
+            .unwrap_or_else(|| TITLE_PAYLOAD.into())
     }
 
     /// `None` for a payload from elsewhere, such as an ice breaker set up in Meta's own tools.
     pub fn decode(payload: &str) -> Option<Self> {
-        let json =
-            payload.strip_prefix(PREFIX).filter(|json| json.chars().nth(MAX_CHARS).is_none())?;
-        serde_json::from_str(json).ok()
+        serde_json::from_str(payload.strip_prefix(PREFIX).filter(|json| fits(json))?).ok()
     }
 }

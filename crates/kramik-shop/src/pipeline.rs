@@ -1,9 +1,11 @@
 //! The ways into a turn. Each passes the customer's words through checkout and the dialogue.
 
+use kramik_commerce::text::single_spaced;
 use kramik_core::event::{Context, CustomerMessage};
 
 use crate::checkout::CheckoutTurn;
-use crate::{DialogueState, Shop, Situation, Turn};
+use crate::language::only_ordinal;
+use crate::{DialogueState, Shop, Situation, Turn, Visibility};
 
 impl Shop {
     /// Answers one message of a chat.
@@ -13,10 +15,40 @@ impl Shop {
         message: &CustomerMessage,
         situation: &Situation<'_>,
     ) -> Turn {
-        let mut turn =
-            CheckoutTurn::new(self, &state.resumed(situation.now), message, situation).respond();
+        let tap = self.typed_button(state, message, situation);
+        let (before, message) = (state.resumed(situation.now), tap.as_ref().unwrap_or(message));
+        let mut turn = CheckoutTurn::new(self, &before, message, situation).respond();
         turn.state.has_spoken = true;
         turn
+    }
+
+    /// The tap that a message amounts to, if it is the title of a button or its place in the row.
+    fn typed_button(
+        &self,
+        state: &DialogueState,
+        message: &CustomerMessage,
+        situation: &Situation<'_>,
+    ) -> Option<CustomerMessage> {
+        let is_plain = message.payload.is_none()
+            && message.attachments.is_empty()
+            && message.context.is_none();
+        let buttons = Some(&state.buttons).filter(|it| is_plain && !it.is_empty())?;
+        let typed = single_spaced(&message.text).to_lowercase();
+        let by_place = || {
+            let is_choice = buttons.len() > 1 && situation.last_reply == Visibility::Seen;
+            buttons.get(
+                only_ordinal(&self.reader.utterance(&message.text).words).filter(|_| is_choice)?,
+            )
+        };
+        let button = buttons
+            .iter()
+            .find(|it| single_spaced(&it.title).to_lowercase() == typed)
+            .or_else(by_place)?;
+        Some(CustomerMessage {
+            text: button.title.clone(),
+            payload: Some(button.payload.clone()),
+            ..message.clone()
+        })
     }
 
     /// The one private reply that Meta allows to a comment. It is a single text, and holds the

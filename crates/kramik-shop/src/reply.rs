@@ -1,7 +1,7 @@
 //! Builds a reply: photos first, then all the sentences as one text, then cards and quick replies.
 
 use kramik_commerce::catalog::{Product, Stock, Variant};
-use kramik_commerce::text::devanagari_digit;
+use kramik_commerce::text::{devanagari_digit, shorten};
 use kramik_commerce::{Money, StockLedger};
 use kramik_core::reply::{Card, MediaSource, QuickReply, ReplyPart};
 
@@ -9,8 +9,29 @@ use crate::language::Language;
 use crate::wording::Facts;
 use crate::{Effect, Shop};
 
-/// Meta's limit on the title of a button or a quick reply.
-pub(crate) const MAX_TITLE_CHARS: usize = 20;
+/// Meta's limit on the title of a button or a quick reply, in UTF-16 units.
+const MAX_TITLE_LENGTH: usize = 20;
+
+pub(crate) fn fits_title(text: &str) -> bool {
+    text.encode_utf16().count() <= MAX_TITLE_LENGTH
+}
+
+fn title(text: &str) -> String {
+    let mut shorter = (1..=MAX_TITLE_LENGTH).rev().map(|chars| shorten(text, chars));
+    shorter.find(|it| fits_title(it)).unwrap_or_default()
+}
+
+/// Button titles for these names. They are numbered if shortening makes two of them alike.
+pub(crate) fn titles(names: &[String]) -> Vec<String> {
+    let titles: Vec<_> = names.iter().map(|name| title(name)).collect();
+    let is_new = |at: usize| {
+        titles[..at].iter().all(|other| other.to_lowercase() != titles[at].to_lowercase())
+    };
+    if (0..titles.len()).all(is_new) {
+        return titles;
+    }
+    names.iter().zip(1..).map(|(name, place)| title(&format!("{place}. {name}"))).collect()
+}
 
 /// Why a part of the message has no answer, and gets the holding line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +92,11 @@ impl<'a> ReplyBuilder<'a> {
 
     pub fn render_plain(&self, template: &str) -> String {
         self.render(template, Facts::default())
+    }
+
+    /// A button's title. `None` if the owner has reworded it to nothing.
+    pub fn title(&self, template: &str) -> Option<String> {
+        Some(title(&self.render_plain(template))).filter(|title| !title.is_empty())
     }
 
     /// Adds a sentence, unless the reply already has it.

@@ -159,6 +159,10 @@ impl Shop {
         self.by_id.get(id).copied()
     }
 
+    pub(crate) fn ids(&self, positions: &[usize]) -> Vec<String> {
+        positions.iter().map(|&at| self.catalog.products[at].id.clone()).collect()
+    }
+
     pub(crate) fn source_at(&self, location: &str) -> MediaSource {
         self.source(&Photo { location: location.to_owned(), alt: None })
     }

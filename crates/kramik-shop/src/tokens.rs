@@ -15,7 +15,10 @@ pub(crate) const MIN_PHONE_DIGITS: usize = 7;
 const MAX_AMOUNT_DIGITS: usize = 8;
 
 /// Words that are split from a number before them, as in `2ota`.
-const NUMBER_SUFFIXES: &str = "k rs ota wota ta pc pcs hajar ma ko samma kg ft वटा मा सम्म";
+const NUMBER_SUFFIXES: &str =
+    "k rs ota wota ta pc pcs hajar ma ko samma kg ft wala no x वटा मा सम्म को";
+const FRACTIONS: [(char, char, &str); 3] =
+    [('1', '2', "0.5"), ('1', '4', "0.25"), ('3', '4', "0.75")];
 /// Words that are split from a number after them, as in `rs1500`.
 const NUMBER_PREFIXES: [&str; 2] = ["rs", "order"];
 
@@ -34,6 +37,8 @@ pub(crate) struct Token {
     pub ends_question: bool,
     /// A question mark ends this token's segment.
     pub in_question: bool,
+    /// Only a hyphen stands between this token and the one before it, as in a product's code.
+    pub is_hyphenated: bool,
 }
 
 /// A normalised character, and the span of the source character that it came from.
@@ -46,9 +51,11 @@ fn normalise(source: &str) -> Vec<Letter> {
             continue;
         }
         let span = at..at + typed.len_utf8();
-        decompose_compatible(typed, |c| match (c, letters.last_mut()) {
-            ('\u{300}'..='\u{36f}', Some((_, accented))) => accented.end = span.end,
-            _ => letters.extend(c.to_lowercase().map(|c| (ascii_digit(c), span.clone()))),
+        decompose_compatible(if typed == '×' { 'x' } else { typed }, |c| {
+            match (c, letters.last_mut()) {
+                ('\u{300}'..='\u{36f}', Some((_, accented))) => accented.end = span.end,
+                _ => letters.extend(c.to_lowercase().map(|c| (ascii_digit(c), span.clone()))),
+            }
         });
     }
     letters.truncate(MAX_CHARS);
@@ -64,7 +71,18 @@ pub(crate) fn tokenise(source: &str) -> Vec<Token> {
             let (length, text) = first_word(&letters[at..], is_in_phone_number(&letters, at));
             let span = span.start..letters[at + length - 1].1.end;
             let (ends_question, in_question) = (false, false);
-            tokens.push(Token { text, span, follows_break, segment, ends_question, in_question });
+            let is_hyphenated = tokens
+                .last()
+                .is_some_and(|last| source.get(last.span.end..span.start) == Some("-"));
+            tokens.push(Token {
+                text,
+                span,
+                follows_break,
+                segment,
+                ends_question,
+                in_question,
+                is_hyphenated,
+            });
             (at, follows_break) = (at + length, false);
             continue;
         }
@@ -111,8 +129,14 @@ fn first_word(letters: &[Letter], is_phone: bool) -> (usize, String) {
     let hyphenated_digits_at = |at: usize| {
         rest(at).take_while(|c| matches!(c, '0'..='9' | '-')).filter(char::is_ascii_digit).count()
     };
-    let mut text = String::new();
-    let mut at = 0;
+    let is_fraction = |(top, bottom, _): &&(char, char, &str)| {
+        let start: Vec<_> = rest(0).take(3).collect();
+        matches!(start[..], [a, '/' | '⁄', b] if (a, b) == (*top, *bottom)) && digits_at(2) == 1
+    };
+    let (mut at, mut text) = match FRACTIONS.iter().find(is_fraction) {
+        Some((.., decimal)) => (3, (*decimal).to_owned()),
+        None => (0, String::new()),
+    };
     while let Some(&(c, _)) = letters.get(at) {
         let after_digit = text.ends_with(|c: char| c.is_ascii_digit());
         let is_in_amount =

@@ -76,6 +76,8 @@ pub(crate) struct OrderFacts {
     pub date: String,
     pub item: String,
     pub items: String,
+    /// The name of the option asked about, unless it is a size or a colour.
+    pub option: String,
     pub choices: String,
     pub count: String,
     pub is_many: bool,
@@ -109,6 +111,8 @@ pub(crate) struct PriceRow {
     pub options: String,
     pub price: String,
     pub was: String,
+    /// What sets this row apart in a comparison.
+    pub details: String,
 }
 
 pub(crate) struct Wording {

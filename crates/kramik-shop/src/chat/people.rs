@@ -61,11 +61,10 @@ impl Chat {
         self.held_until.filter(|&until| now < until)
     }
 
-    /// The cart is dropped, since the person may agree on another price, which the shop must not overrule.
     pub(crate) fn pause_bot(&mut self, now: Timestamp, people: &People) {
         self.held_until = Some(now + Duration::from_mins(people.resume_after_minutes.into()));
         self.drop_unanswered();
-        self.dialogue.forget_cart();
+        self.dialogue.leave_cart_to_a_person();
     }
 
     pub(crate) fn resume_bot(&mut self) {

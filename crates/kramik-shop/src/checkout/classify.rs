@@ -3,14 +3,16 @@
 use kramik_core::event::CustomerMessage;
 
 use super::CheckoutTurn;
-use super::details::{DetailParser, Details, VERBS};
-use super::phone::{self, Phone};
+use super::details::{DetailParser, VERBS};
+use super::phone::Phone;
 use super::steps::CartEvent;
-use crate::language::{ChatContext, Kind, Mention, OrderRole, Signal, Utterance};
-use crate::payload::{TITLE_PAYLOAD, is_choice_payload};
+use crate::language::{Item, Mention, OrderRole, Signal, mask};
+use crate::payload::TITLE_PAYLOAD;
 use crate::places::Location;
-use crate::state::Line;
 use crate::{DialogueState, Intent, Language};
+
+/// A longer message that the shop cannot follow is left to the owner, and not taken for a failed answer.
+const MAX_REMARK_WORDS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Classified {
@@ -73,37 +75,6 @@ impl CheckoutTurn<'_> {
         }
     }
 
-    fn is_about_the_order(&self) -> bool {
-        let reading = &self.reading;
-        let has = |intent| reading.open_intents().any(|open| open == intent);
-        let has_phone = || !phone::find(&self.utterance).is_empty();
-        let is_after_sale = reading.has(Signal::Complaint) || has(Intent::OrderStatus);
-        let picks = self.message.payload.as_deref().is_some_and(is_choice_payload)
-            || (self.before.pending.is_some() && reading.is_name_only);
-        if picks || (is_after_sale && !(self.cart.is_open && has_phone())) {
-            false
-        } else if self.cart.is_open {
-            !self.cart.is_paused
-                || has(Intent::Order)
-                || self.has_role(VERBS)
-                || has_phone()
-                || self.gives_detail()
-        } else {
-            let wants_call = has(Intent::Human) && !reading.has(Signal::Contact);
-            let is_other_matter = match self.cart.interest {
-                Some(_) => self.has_role(&[OrderRole::Paid, OrderRole::Cancel]),
-                None => has(Intent::Cancel) || has(Intent::Payment) || wants_call,
-            };
-            has(Intent::Order) || (has_phone() && !is_other_matter)
-        }
-    }
-
-    fn gives_detail(&self) -> bool {
-        !self.reading.wants.is_empty()
-            || self.reading.quantity.is_some()
-            || self.has_role(&[OrderRole::AddressLabel, OrderRole::NameLabel])
-    }
-
     fn classify_order(&mut self) -> Classified {
         let was_open = self.cart.is_open;
         if !was_open && self.hurries_placed_order() {
@@ -123,31 +94,37 @@ impl CheckoutTurn<'_> {
         if self.cart.lines.is_empty()
             && self.reading.names_goods
             && self.reading.mention == Mention::None
+            && self.topic.is_none()
+            && !self.has_phone()
         {
             // The dialogue knows how to say that the shop has no such thing.
+            self.reply.alert_owner("wants to order something that is not in the catalogue");
             self.intents.clone_from(&self.reading.intents);
             self.reading.intents.push(Intent::Availability);
             return self.aside();
         }
-        let is_browsing =
-            self.reading.is_name_only && !self.has_role(VERBS) && self.names_new_product();
+        let is_browsing = self.reading.is_name_only
+            && !self.has_role(VERBS)
+            && self.names_new_product()
+            && !self.cart.is_asking_about_goods();
         if is_browsing {
             return self.aside();
         }
+        if self.is_likely_yes() && !self.says_more_than_yes() {
+            return self.classify_yes();
+        }
         let reuses_details = self.reuse_details();
-        let offered = self.offered();
-        let context = ChatContext { product: self.current_product(), offered: &offered };
-        let details = DetailParser::parse(self.shop, &self.cart, context, &mut self.utterance);
+        let details =
+            DetailParser::parse(self.shop, &self.cart, &self.reading, &mut self.utterance);
         let asks_to_order = self.reading.intents.contains(&Intent::Order);
         self.fill_cart(&details, asks_to_order || !was_open);
         let is_progress = !was_open
             || reuses_details
-            || details.has_contact()
-            || details.note.is_some()
-            || !details.goods.is_empty()
-            || self.has_new_goods;
+            || !details.phones.is_empty()
+            || !self.cart.holds_the_same(&self.before.cart);
         if !is_progress {
-            return self.classify_unused(asks_to_order);
+            return self
+                .classify_unused(asks_to_order || details.goods != 0 || details.has_contact());
         }
         if !details.has_contact() && !was_open {
             self.intents.clone_from(&self.reading.intents);
@@ -162,72 +139,96 @@ impl CheckoutTurn<'_> {
         Classified { event: Some(CartEvent::Progress), phones: details.phones, rest }
     }
 
-    /// On "same address", fills the missing details from this chat's last order.
-    fn reuse_details(&mut self) -> bool {
-        if !self.has_role(&[OrderRole::SameAsBefore]) {
-            return false;
-        }
-        self.utterance
-            .words
-            .iter_mut()
-            .for_each(|word| word.is_taken |= word.is(&[OrderRole::SameAsBefore]));
-        if let Some(last) = self.situation.orders.first() {
-            self.cart.name.get_or_insert_with(|| last.name.clone());
-            self.cart.address.get_or_insert_with(|| last.address.clone());
-            if self.cart.phones.is_empty() {
-                self.cart.phones.push(last.phone.clone());
-            }
-        }
-        true
-    }
-
-    fn fill_cart(&mut self, details: &Details, asks_to_order: bool) {
-        let lines = self.cart.lines.clone();
-        self.cart.is_open = true;
-        details.apply_to(&mut self.cart, &self.shop.zones);
-        self.take_goods(&details.goods);
-        if asks_to_order
-            && lines.is_empty()
-            && self.cart.lines.is_empty()
-            && self.cart.choices.is_empty()
-        {
-            match (self.reading.mention.clone(), self.topic) {
-                (Mention::Unsure(among), _) if !details.has_contact() => {
-                    self.offer_products(&among)
-                }
-                (Mention::One(at), _) if !details.has_contact() => {
-                    self.add_product(at);
-                    let wants = &self.reading.wants;
-                    self.cart.lines.iter_mut().for_each(|line| line.choose(wants));
-                }
-                (_, Some(at)) => self.add_product(at),
-                _ => {}
-            }
-        }
-        self.has_new_goods = self.cart.lines != lines;
-    }
-
-    /// Classifies a message that added nothing to the open order.
-    fn classify_unused(&mut self, asks_to_order: bool) -> Classified {
-        let is_remark = self.reading.intents.iter().all(is_vague)
-            && self.reading.faq.is_none()
-            && self.reading.signals.is_empty()
-            && !self.reading.is_acknowledgement
-            && self.message.attachments.is_empty()
-            && !self.utterance.is_question();
-        if asks_to_order && self.reading.intents.len() == 1 {
-            self.intents.push(Intent::Order);
-            Classified::only(CartEvent::Progress)
-        } else if is_remark && self.cart.asked.is_some() && self.utterance.words.len() <= 3 {
-            self.intents.push(Intent::Order);
-            Classified::only(CartEvent::Failure)
+    /// A yes with one unknown word may hold a wish, as "ok, spicy" does, so the summary shows it once.
+    fn classify_yes(&mut self) -> Classified {
+        self.cart.add_note(&self.utterance.typed(mask::extent(self.reading.goods.unexplained)));
+        self.keep_language();
+        self.intents.push(Intent::Order);
+        Classified::only(if self.cart.note == self.before.cart.note {
+            CartEvent::Yes
         } else {
-            self.aside()
+            CartEvent::Progress
+        })
+    }
+
+    /// Classifies a message that changed nothing in the open order.
+    fn classify_unused(&mut self, is_for_the_order: bool) -> Classified {
+        let reading = &self.reading;
+        let holds_back = self.has_role(&[OrderRole::Later, OrderRole::No, OrderRole::Cancel])
+            || reading.has(Signal::Later)
+            || reading.has(Signal::Declines);
+        let says_no_more = reading.intents.iter().all(|it| is_vague(it) || *it == Intent::Order)
+            && reading.faq.is_none()
+            && !reading.has(Signal::Detail)
+            && self.message.attachments.is_empty();
+        let is_remark = reading.signals.is_empty()
+            && !self.utterance.is_question()
+            && self.utterance.words.len() <= MAX_REMARK_WORDS;
+        if self.asks_for_a_change() && !self.is_likely_yes() {
+            // To go on to a summary would invite a yes to the very thing that they want changed.
+            self.cart.add_note(&self.utterance.typed(0..self.utterance.words.len()));
+            (self.cart.shown, self.cart.was_reported) = (None, true);
+            self.reply.say_plain("order_change_unclear");
+            self.reply
+                .leave_to_owner("wants a change to their order that the shop could not follow");
+            self.intents.push(Intent::Order);
+            return Classified::default();
         }
+        let event = if self.is_likely_yes() {
+            CartEvent::Yes
+        } else if !says_no_more || holds_back || !(is_for_the_order || is_remark) {
+            return self.aside();
+        } else if self.cart.is_paused
+            || (is_for_the_order
+                && self.reading.intents == [Intent::Order]
+                && self.reading.goods.items.is_empty())
+        {
+            CartEvent::Progress
+        } else {
+            CartEvent::Failure
+        };
+        self.keep_language();
+        self.intents.push(Intent::Order);
+        Classified::only(event)
+    }
+
+    /// Whether a message that changed nothing was plainly meant to change the goods.
+    fn asks_for_a_change(&self) -> bool {
+        use OrderRole::*;
+        let goods = &self.reading.goods;
+        let is_settled = |item: &Item| {
+            !item.is_refused && (item.is_named || !item.wants.is_empty() || item.quantity.is_some())
+        };
+        let has_sign = self.has_role(&[Remove, Instead, NotPrevious, NotNext, More])
+            || goods.refusals != 0
+            || self.utterance.has_word(&["change"]);
+        let is_in_cart =
+            |count| self.cart.lines.iter().any(|line| line.quantity.unwrap_or(1) == count);
+        let recounts = goods
+            .wanted()
+            .filter_map(|item| item.quantity)
+            .any(|it| it.is_sure && !is_in_cart(it.count));
+        (recounts || (has_sign && !goods.items.iter().any(is_settled)))
+            && !self.cart.lines.is_empty()
+            && !self.cart.is_asking_about_goods()
+            && !self.utterance.is_question()
+            && !self.has_role(&[Later, Cancel])
+            && self.reading.intents.iter().all(|it| {
+                is_vague(it)
+                    || matches!(it, Intent::Order | Intent::Returns | Intent::Browse)
+                        && !self.reading.has(Signal::Others)
+            })
+            && !self.reading.has(Signal::Declines)
+            && !self.reading.has(Signal::Later)
     }
 
     /// The words that the order did not take, if they still ask something.
     fn read_rest(&mut self) -> Option<CustomerMessage> {
+        if self.utterance.words.iter().all(|word| word.is_taken)
+            && self.message.attachments.is_empty()
+        {
+            return None;
+        }
         let text = self.utterance.remainder();
         let rest = CustomerMessage { text, payload: None, ..self.message.clone() };
         let mut state = DialogueState { pending: None, ..self.before.clone() };
@@ -237,19 +238,17 @@ impl CheckoutTurn<'_> {
         let mut reading = self.shop.read_in_context(
             &mut state,
             &rest,
-            &Utterance::new(&rest.text),
+            &self.shop.reader.utterance(&rest.text),
             self.situation,
         );
         let is_question =
-            self.utterance.free_runs().into_iter().any(|run| self.utterance.asks(run));
+            self.utterance.free_runs().into_iter().any(|run| self.utterance.surely_asks(run));
         reading.intents.retain(|intent| match intent {
             Intent::Order | Intent::Greeting | Intent::Thanks => false,
-            Intent::Delivery
-            | Intent::Other
-            | Intent::Availability
-            | Intent::Location
-            | Intent::Hours => is_question,
+            Intent::Delivery | Intent::Other | Intent::Location | Intent::Hours => is_question,
+            Intent::Availability => is_question || !reading.goods.items.is_empty(),
             Intent::Human => is_question || reading.signals.contains(&Signal::Complaint),
+            Intent::Browse | Intent::SizeChart | Intent::OrderStatus => is_question,
             _ => true,
         });
         reading.signals.retain(|signal| *signal != Signal::Greets);
@@ -271,67 +270,7 @@ impl CheckoutTurn<'_> {
             Mention::Unsure(among) => !among.iter().any(is_in_cart),
             Mention::None => false,
         };
-        is_new && !self.cart.lines.is_empty() && self.cart.choices.is_empty()
-    }
-
-    /// Whether the message only hurries a placed order. "Send it soon" starts no second one.
-    fn hurries_placed_order(&self) -> bool {
-        let allowed = [OrderRole::Yes, OrderRole::Remark, OrderRole::Confirm];
-        self.situation.orders.first().is_some_and(|order| order.status.can_be_cancelled())
-            && self.cart.interest.is_none()
-            && self.message.context.is_none()
-            && self.utterance.is_only(&[OrderRole::Want], &allowed)
-    }
-
-    /// Whether the message corrects a placed order. That may be packed, so only the owner changes
-    /// it.
-    fn changes_placed_order(&self) -> bool {
-        let is_live =
-            self.situation.orders.first().is_some_and(|order| order.status.can_be_cancelled());
-        let corrects = self.has_role(&[
-            OrderRole::NotPrevious,
-            OrderRole::NotNext,
-            OrderRole::Instead,
-            OrderRole::Wrong,
-        ]) || (self.has_role(&[OrderRole::Change])
-            && !self.has_role(&[OrderRole::Order]))
-            || self.utterance.words.iter().any(|word| word.text == "change");
-        let only_details =
-            !self.reading.intents.contains(&Intent::Order) && self.reading.mention == Mention::None;
-        is_live && self.cart.interest.is_none() && (corrects || only_details)
-    }
-
-    /// Remembers the options that were asked about, so that an order need not repeat them.
-    pub(super) fn note_interest(&mut self, state: &DialogueState) {
-        let is_asked = self.reading.mention != Mention::None
-            || !self.reading.wants.is_empty()
-            || self.reading.intents.iter().any(|intent| intent.is_about_product());
-        let Some(id) = state.product.as_ref().filter(|_| is_asked) else { return };
-        if self.cart.lines.iter().any(|line| line.product == *id) {
-            return;
-        }
-        let earlier = self.cart.interest.take().filter(|line| line.product == *id);
-        let mut line = earlier.unwrap_or_else(|| Line { product: id.clone(), ..Line::default() });
-        line.choose(&self.reading.wants);
-        self.cart.interest = Some(line);
-    }
-
-    /// Invites an order if the message picks one variant and asks nothing, as "Black L" does.
-    pub(super) fn invite_to_order(&mut self) {
-        let has_chosen = !self.cart.is_open
-            && !self.reading.wants.is_empty()
-            && self.reading.intents.len() == 1
-            && !self.utterance.is_question();
-        // A colour alone reopens the question of size.
-        let is_whole = |line: &&Line| {
-            line.wants.len() == 1 || self.reading.wants.iter().any(|want| want.kind != Kind::Colour)
-        };
-        let line = self.cart.interest.as_ref().filter(|_| has_chosen).filter(is_whole);
-        if line.is_some_and(|line| {
-            self.available_variants(line).len() == 1 && self.shop.variants(line).len() == 1
-        }) {
-            self.reply.say_plain("order_invite");
-        }
+        is_new && !self.cart.lines.is_empty() && self.cart.unclear.is_empty()
     }
 }
 

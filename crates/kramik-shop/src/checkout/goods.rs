@@ -1,105 +1,119 @@
 //! Puts goods in the cart, changes them and takes them out.
 
-use std::ops::Range;
-
 use super::CheckoutTurn;
-use crate::language::{ChatContext, Mention, OrderRole, Reading, Want, Word};
-use crate::state::Line;
+use super::details::VERBS;
+use crate::Intent;
+use crate::language::{Goods, Item, Mention, OrderRole, Quantity, Want, mask};
+use crate::state::{Field, Line, Request};
 
-const MAX_LINES: usize = 10;
-/// A larger bare number is more likely a size or a price.
-const MAX_BARE_QUANTITY: u32 = 20;
+const MAX_LINES: usize = 20;
+const MAX_REQUESTS: usize = 5;
+/// With this many other words and no verb of ordering, a product's name is part of a remark.
+const MIN_REMARK_WORDS: u32 = 4;
 
-const ONLY: [&str; 3] = ["only", "matra", "मात्र"];
-
-/// The words about one item.
-struct Request {
-    words: Range<usize>,
-    /// The item is taken back: the "M" of "M haina L", or the "hoodie" of "remove the hoodie".
-    is_refused: bool,
+/// What one message has done to the cart so far.
+#[derive(Default)]
+struct Edit {
+    /// The positions of the lines that it has added or changed.
+    touched: Vec<usize>,
+    /// The line whose options it has taken back, and is about to give anew.
+    corrected: Option<usize>,
+    /// The count of a line that it has taken out, which may hold for what takes its place.
+    removed_count: Option<u32>,
+    has_refusal: bool,
+    keeps_only_touched: bool,
 }
 
 impl CheckoutTurn<'_> {
-    pub(super) fn take_goods(&mut self, ranges: &[Range<usize>]) {
-        let requests: Vec<_> =
-            ranges.iter().flat_map(|range| self.requests(range.clone())).collect();
-        let mut touched: Vec<Line> = Vec::new();
-        for request in requests {
-            let current = touched.last().map(|line| line.product.clone());
-            let current = current.and_then(|id| self.shop.position(&id)).or(self.current_product());
-            let offered = self.offered();
-            let context = ChatContext { product: current, offered: &offered };
-            let reading = self.read_part(request.words.clone(), &context);
-            let named = self.named(&reading.mention);
-            if request.is_refused {
-                self.remove(named, &reading.wants);
-                continue;
-            }
-            let quantity = self.quantity(request.words.clone(), &reading, named.or(current));
-            let is_unclear = named.is_none() && reading.mention != Mention::None;
-            if let (Mention::Unsure(candidates), true) = (&reading.mention, is_unclear) {
-                let fits = |at: &usize| self.shop.reader.options.offers(*at, &reading.wants);
-                let fitting: Vec<_> = candidates.iter().copied().filter(fits).collect();
-                self.offer_products(if fitting.is_empty() { candidates } else { &fitting });
-            }
-            // "A blanket" must not order the hoodie that the chat was about.
-            let names_other = reading.mention == Mention::None
-                && self.has_unknown_word(request.words.clone(), &context)
-                && !reading.refers_to_topic;
-            let product = named.or(current.filter(|_| !is_unclear && !names_other));
-            let wants = self.settled(&reading.wants, request.words.clone());
-            let Some(product) = product else {
-                if self.cart.lines.is_empty() || is_unclear {
-                    self.cart.interest = Some(Line { product: String::new(), wants, quantity });
-                }
-                self.topic = self.topic.filter(|_| !names_other);
-                continue;
+    pub(super) fn take_goods(&mut self, goods: &Goods) {
+        let (mut edit, current) = (Edit::default(), self.current_product());
+        let is_answer = self.cart.is_asking(Field::Product) && !self.cart.unclear.is_empty();
+        let mut answered = (is_answer
+            && goods.items.iter().any(|it| it.is_named || it.unknown_name != 0))
+        .then(|| self.cart.unclear.remove(0));
+        for item in goods
+            .items
+            .iter()
+            .filter(|item| {
+                !self.only_recalls(item, goods, current) && !self.only_tells(item, goods)
+            })
+            .collect::<Vec<_>>()
+        {
+            let product = match &item.mention {
+                Mention::None if item.unknown_name == 0 => current,
+                mention => self.named(mention),
             };
-            let line =
-                Line { product: self.shop.catalog.products[product].id.clone(), wants, quantity };
-            self.add_or_update(line.clone(), named.is_some(), request.words, &touched);
-            touched.push(line);
-        }
-    }
-
-    pub(super) fn offer_products(&mut self, among: &[usize]) {
-        self.cart.choices =
-            among.iter().map(|&at| self.shop.catalog.products[at].id.clone()).collect();
-    }
-
-    fn has_unknown_word(&self, range: Range<usize>, context: &ChatContext<'_>) -> bool {
-        let is_unlisted = |&at: &usize| {
-            self.utterance.words[at].order_role.is_none_or(|role| role == OrderRole::Figure)
-        };
-        range.filter(is_unlisted).any(|at| self.read_part(at..at + 1, context).has_unknown_words)
-    }
-
-    fn read_part(&self, range: Range<usize>, context: &ChatContext<'_>) -> Reading {
-        self.shop.reader.read_part(&self.shop.catalog, &self.utterance, range, context)
-    }
-
-    fn requests(&self, range: Range<usize>) -> Vec<Request> {
-        let words = &self.utterance.words;
-        let mut requests = Vec::new();
-        let (mut start, mut is_refused) = (range.start, false);
-        for at in range.clone() {
-            let word = &words[at];
-            if word.is(&[OrderRole::Joiner, OrderRole::NotPrevious, OrderRole::NotNext]) {
-                requests.push(Request {
-                    words: start..at,
-                    is_refused: is_refused || word.is(&[OrderRole::NotPrevious]),
-                });
-                (start, is_refused) = (at + 1, word.is(&[OrderRole::NotNext]));
-            } else if at > start && self.utterance.gap_before(at).contains(['+', '&']) {
-                requests.push(Request { words: start..at, is_refused });
-                (start, is_refused) = (at, false);
+            match product {
+                Some(at) if item.is_another && !item.is_refused => self.reopen(at, item),
+                Some(at) if item.is_refused => self.refuse(at, item, goods, &mut edit),
+                Some(at) => {
+                    let id = &self.shop.catalog.products[at].id;
+                    let is_new = self.cart.lines.iter().all(|line| line.product != *id);
+                    let request = answered.take_if(|it| is_new || it.choices.contains(id));
+                    self.cart.drop_from_note(request.as_ref().map_or("", |it| &it.said));
+                    let siblings = goods.wanted().filter(|it| it.mention == item.mention).count();
+                    self.want(at, item, request.map(|it| it.line), siblings, &mut edit);
+                }
+                None if item.is_refused => {}
+                None => self.request(item, answered.take()),
             }
-            is_refused |=
-                word.is(&[OrderRole::Remove]) || (word.is(&[OrderRole::No]) && word.text != "no");
         }
-        requests.push(Request { words: start..range.end, is_refused });
-        requests.retain(|request| !request.words.is_empty());
-        requests
+        if edit.keeps_only_touched {
+            let lines = std::mem::take(&mut self.cart.lines).into_iter().enumerate();
+            self.cart
+                .lines
+                .extend(lines.filter(|(at, _)| edit.touched.contains(at)).map(|it| it.1));
+            self.cart.unclear.clear();
+        }
+    }
+
+    /// Whether an item only speaks of what the cart has, beside the one that replaces it: the 42
+    /// of "42 tight hola, 43 rakhdinus".
+    fn only_recalls(&self, item: &Item, goods: &Goods, current: Option<usize>) -> bool {
+        use OrderRole::*;
+        let product =
+            |it: &Item| self.named(&it.mention).or(current.filter(|_| it.mention == Mention::None));
+        let Some(at) = product(item).filter(|_| {
+            !item.is_refused && !self.item_has(item, &[Order, Want, Change, Instead, Only])
+        }) else {
+            return false;
+        };
+        let is_in_cart = self.cart.lines.iter().any(|line| {
+            let variants = self.shop.variants(&Line { wants: item.wants.clone(), ..line.clone() });
+            line.product == self.shop.catalog.products[at].id
+                && !self.shop.is_unfinished(line)
+                && self.shop.variants(line).iter().all(|it| variants.contains(it))
+                && item.quantity.is_none()
+        });
+        let replaces = |other: &Item| {
+            other.words & !item.words != 0
+                && !self.item_has(other, &[Add, More, Joiner])
+                && self.item_has(other, &[Want, Change, Instead, Order])
+                && product(other).is_some_and(|it| {
+                    it == at || self.shop.reader.are_kin(&self.shop.catalog, it, at)
+                })
+        };
+        is_in_cart && goods.wanted().any(replaces)
+    }
+
+    /// Whether a product is only named in passing, once the cart has goods: "the poncho covers my
+    /// bag anyway".
+    fn only_tells(&self, item: &Item, goods: &Goods) -> bool {
+        let others = item.words & !(goods.named | goods.chosen);
+        let is_wanted = |at: usize| {
+            let word = &self.utterance.words[at];
+            word.is(VERBS)
+                || word.is(&[OrderRole::Only])
+                || ["want", "send", "keep", "give", "do", "take"].iter().any(|it| word.is_cue(it))
+                || word.names_intent(Intent::Order)
+        };
+        !self.cart.lines.is_empty()
+            && !self.cart.is_asking_about_goods()
+            && !item.is_refused
+            && item.quantity.is_none()
+            && item.wants.is_empty()
+            && others.count_ones() >= MIN_REMARK_WORDS
+            && !mask::positions(others).any(is_wanted)
     }
 
     /// The product meant. Of several jackets, "the jacket" is the one in the cart or under
@@ -108,169 +122,308 @@ impl CheckoutTurn<'_> {
         match mention {
             Mention::One(at) => Some(*at),
             Mention::Unsure(candidates) => {
-                let lines = self
-                    .cart
-                    .lines
-                    .iter()
-                    .rev()
-                    .filter_map(|line| self.shop.position(&line.product));
-                lines.chain(self.topic).find(|at| candidates.contains(at))
+                let known = self.memory.in_cart.iter().chain(&self.topic);
+                let mut known = known.filter(|at| candidates.contains(at));
+                known.next().filter(|&first| known.all(|other| other == first)).copied()
             }
             Mention::None => None,
         }
     }
 
-    /// The values that count: the last of "change M to L", but both of "M or L".
-    fn settled(&self, wants: &[Want], words: Range<usize>) -> Vec<Want> {
-        let changes = self.utterance.words[words].iter().any(|word| word.is(&[OrderRole::Change]));
-        let mut groups = Want::by_option(wants);
-        if changes {
-            groups.iter_mut().for_each(|values| drop(values.drain(..values.len() - 1)));
-        }
-        groups.into_iter().flatten().cloned().collect()
+    fn item_has(&self, item: &Item, roles: &[OrderRole]) -> bool {
+        mask::positions(item.words).any(|at| self.utterance.words[at].is(roles))
     }
 
-    fn quantity(
-        &self,
-        range: Range<usize>,
-        reading: &Reading,
-        product: Option<usize>,
-    ) -> Option<u32> {
-        let words = &self.utterance.words[range.clone()];
-        let name = product.map_or("", |at| &self.shop.catalog.products[at].name);
-        let quantity = |at: usize| {
-            let word = &words[at];
-            if let Some(OrderRole::Quantity(count)) = word.order_role {
-                return Some(count);
-            }
-            let (number, before, after) = (word.number()?, words[..at].last(), words.get(at + 1));
-            let is_counted = after.is_some_and(|word| word.is(&[OrderRole::Counter]))
-                || before
-                    .is_some_and(|word| word.text == "x" || word.is(&[OrderRole::QuantityLabel]));
-            let is_glued = after.is_some()
-                && ["", ".", "*"].contains(&self.utterance.gap_before(range.start + at + 1));
-            // The two halves of ½ are tokens with nothing between them.
-            let is_denominator = before.is_some_and(Word::is_digits)
-                && self.utterance.gap_before(range.start + at).is_empty();
-            let is_pronoun = word.text == "one"
-                && after.is_none_or(|word| word.is(&[OrderRole::Padding]))
-                && !reading.wants.is_empty();
-            let is_bare = number <= MAX_BARE_QUANTITY
-                && !is_glued
-                && !is_denominator
-                && !is_pronoun
-                && !name.split(' ').any(|part| part == word.text)
-                && !reading
-                    .wants
-                    .iter()
-                    .any(|want| want.value.split([' ', '.', '*']).any(|part| part == word.text));
-            (is_counted || is_bare).then_some(number)
+    /// Keeps a thing that is no one product, so that the customer is asked about it.
+    fn request(&mut self, item: &Item, earlier: Option<Request>) {
+        let candidates = match item.mention.products() {
+            [] if self.cart.lines.is_empty() && self.topic.is_some() => self.topic.as_slice(),
+            [] if self.cart.lines.is_empty() => &self.memory.offered,
+            candidates => candidates,
         };
-        (0..words.len()).rev().find_map(quantity).filter(|&count| count > 0)
+        let fits = |at: &&usize| self.shop.reader.options.offers(**at, &item.wants);
+        let fitting: Vec<_> = candidates.iter().filter(fits).copied().collect();
+        let choices = self.shop.ids(if fitting.is_empty() { candidates } else { &fitting });
+        let said = self.utterance.typed(mask::extent(item.unknown_name));
+        let is_same =
+            |it: &mut Request| said.is_empty() && (it.choices == choices || !item.is_named);
+        let mut request = earlier.or_else(|| self.cart.unclear.pop_if(is_same)).unwrap_or_default();
+        if item.is_named || !said.is_empty() || request.choices.is_empty() {
+            (request.said, request.choices) = (said, choices);
+        }
+        request.line.choose(&item.wants);
+        request.line.count(item.quantity);
+        if self.cart.unclear.len() < MAX_REQUESTS {
+            self.cart.unclear.push(request);
+        } else {
+            self.reply.say_plain("order_full");
+        }
     }
 
-    fn remove(&mut self, named: Option<usize>, wants: &[Want]) {
-        let Some(id) = named.map(|at| &self.shop.catalog.products[at].id) else { return };
+    /// Asks again which variant, or else which product, after "no, the other one".
+    fn reopen(&mut self, at: usize, item: &Item) {
+        let product = &self.shop.catalog.products[at];
+        let old = self.cart.lines.iter().rposition(|line| line.product == product.id);
+        let old = old
+            .filter(|_| !self.item_has(item, &[OrderRole::Add]))
+            .map(|old| self.cart.lines.remove(old));
+        let mut line = Line { quantity: old.and_then(|it| it.quantity), ..Line::default() };
+        line.count(item.quantity);
+        if product.variants.len() > 1 {
+            self.push_line(Line { product: product.id.clone(), ..line });
+        } else {
+            let choices = self.shop.ids(&self.memory.offered);
+            self.cart.unclear.push(Request { choices, line, ..Request::default() });
+        }
+    }
+
+    fn refuse(&mut self, at: usize, item: &Item, goods: &Goods, edit: &mut Edit) {
+        let shop = self.shop;
+        let id = &shop.catalog.products[at].id;
+        let is_own = |line: &Line| line.product == *id;
         let is_meant = |line: &Line| {
-            line.product == *id && wants.iter().all(|want| want.is_among(&line.wants))
+            let refused = shop.variants(&Line { wants: item.wants.clone(), ..line.clone() });
+            is_own(line) && shop.variants(line).iter().all(|variant| refused.contains(variant))
         };
-        // "Hoodie M haina L" changes the size, and leaves the hoodie.
-        if wants.is_empty() || self.cart.lines.iter().filter(|line| line.product == *id).count() > 1
-        {
+        let is_replaced =
+            goods.wanted().any(|it| it.mention == item.mention || it.mention == Mention::None);
+        let is_whole_product = item.wants.is_empty() && item.quantity.is_none();
+        let line_count = self.cart.lines.iter().filter(|line| is_own(line)).count();
+        edit.has_refusal = true;
+        if is_whole_product {
+            self.topic.take_if(|topic| *topic == at);
+            self.cart.forget_interest(id);
+            self.cart.unclear.iter_mut().for_each(|it| it.choices.retain(|choice| choice != id));
+        }
+        let Some(meant) = self.cart.lines.iter().rposition(is_meant) else { return };
+        let line = &mut self.cart.lines[meant];
+        let fewer = item.quantity.and_then(|it| line.quantity?.checked_sub(it.count));
+        if is_replaced && !is_whole_product {
+            edit.corrected = Some(meant);
+        } else if let Some(left @ 1..) = fewer {
+            line.count(Some(Quantity::of(left)));
+        } else if item.is_named || line_count > 1 {
+            edit.removed_count = line.quantity;
             self.cart.lines.retain(|line| !is_meant(line));
-            self.topic = None;
+            edit.corrected = None;
+        } else if item.wants.is_empty() {
+            line.is_count_open = true;
+        } else {
+            line.wants.retain(|old| item.wants.iter().all(|it| !it.is_same_option(old)));
+            line.must_choose = true;
         }
     }
 
-    /// Adds a line, or updates the one meant. `touched` holds the same message's earlier lines.
-    fn add_or_update(&mut self, new: Line, is_named: bool, words: Range<usize>, touched: &[Line]) {
-        let has = |roles: &[OrderRole]| {
-            self.utterance.words[words.clone()].iter().any(|word| word.is(roles))
+    /// Adds a line, or updates the one meant. `siblings` counts this message's items of the product.
+    fn want(
+        &mut self,
+        at: usize,
+        item: &Item,
+        request: Option<Line>,
+        siblings: usize,
+        edit: &mut Edit,
+    ) {
+        let (shop, lines) = (self.shop, &self.cart.lines);
+        let id = &shop.catalog.products[at].id;
+        let mut wants = shop.reader.options.resolve(at, &item.wants);
+        if self.item_has(item, &[OrderRole::Change, OrderRole::Instead]) {
+            // The last value of "change M to L" counts, but both of "M or L" do.
+            wants = Want::by_option(&wants)
+                .into_iter()
+                .flat_map(|it| it.last().copied())
+                .cloned()
+                .collect();
+        }
+        let opens_with_and = mask::extent(item.words).start == 0 && self.utterance.opens_with_and();
+        let adds = self.item_has(item, &[OrderRole::Add, OrderRole::More]) || opens_with_and;
+        let own = || {
+            (0..lines.len()).filter(|it| lines[*it].product == *id && !edit.touched.contains(it))
         };
-        let (adds, swaps) = (
-            has(&[OrderRole::Add]),
-            has(&[OrderRole::Instead, OrderRole::Change]) && !has(&[OrderRole::Order]),
-        );
-        let earlier = touched.last().filter(|line| line.product == new.product);
-        let repeats_option = earlier.is_some_and(|line| {
-            new.wants.iter().any(|want| line.wants.iter().any(|other| other.is_same_option(want)))
-        });
-        let lines = &self.cart.lines;
-        let same = |line: &Line| line.product == new.product;
-        let unfinished =
-            lines.iter().position(|line| same(line) && self.shop.variants(line).len() > 1);
-        let is_meant =
-            |line: &Line| same(line) && new.wants.iter().all(|want| want.is_among(&line.wants));
-        let meant = lines.iter().rposition(is_meant);
-        // "Only the red one" leaves out the rest, but "only one" is a quantity.
-        let says_only =
-            self.utterance.words[words.clone()].iter().any(|word| ONLY.contains(&&*word.text));
-        if let Some(at) = meant.filter(|_| {
-            says_only
-                && new.quantity.is_none()
-                && touched.is_empty()
-                && (is_named || !new.wants.is_empty())
-        }) {
-            self.cart.lines = vec![lines[at].clone()];
+        let is_agreed = |it: &usize| {
+            let chosen = shop.variants(&Line { wants: wants.clone(), ..lines[*it].clone() });
+            shop.variants(&lines[*it]).iter().any(|variant| chosen.contains(variant))
+        };
+        let unfinished = own().find(|&it| shop.is_unfinished(&lines[it]));
+        let counted = own().find(|&it| lines[it].is_count_open && wants.is_empty());
+        let existing = (edit.corrected.take().filter(|&it| lines[it].product == *id))
+            .or(unfinished)
+            .or(counted)
+            .or_else(|| own().rfind(is_agreed))
+            .or_else(|| own().next_back().filter(|_| !adds || edit.has_refusal));
+        let is_bare_count = !item.is_named && wants.is_empty();
+        let is_same_count =
+            |it: Quantity| existing.is_none_or(|at| lines[at].quantity.unwrap_or(1) == it.count);
+        edit.keeps_only_touched |= self.item_has(item, &[OrderRole::Only])
+            && !is_bare_count
+            && !adds
+            && item.quantity.is_none_or(is_same_count);
+        let Some(existing) = existing else {
+            let copied = own().next_back().filter(|_| !item.is_named);
+            let copied =
+                copied.map(|it| Line { wants: lines[it].wants.clone(), ..Line::default() });
+            if !adds
+                && !edit.has_refusal
+                && edit.touched.is_empty()
+                && let Some(old) = self.swapped_for(at, item)
+            {
+                edit.removed_count = self.cart.lines.remove(old).quantity;
+            }
+            let mut line = self.new_line(at, copied.or(request), &wants);
+            if line.quantity.is_none() {
+                line.count(
+                    edit.removed_count.filter(|&it| it > 1).map(|it| Quantity::of(it).doubted()),
+                );
+            }
+            line.count(item.quantity);
+            line.must_choose |= item.is_size_unclear
+                && line.wants.is_empty()
+                && shop.variants(&line).iter().all(|it| !it.options.is_empty());
+            edit.touched.extend(self.push_line(line));
             return;
+        };
+        // "Another" adds to the count, and so does "also" where it cannot mean another product.
+        let is_more = (self.item_has(item, &[OrderRole::More])
+            || (adds && !opens_with_and && !item.is_named && item.quantity.is_some()))
+            && unfinished.is_none()
+            && counted.is_none()
+            && !edit.has_refusal
+            && !self.item_has(item, &[OrderRole::Total]);
+        let is_for_any_line =
+            is_bare_count && self.cart.shown.is_some() && lines.len() > 1 && !edit.has_refusal;
+        if let Some(quantity) = item.quantity.filter(|_| is_for_any_line) {
+            let each = |line: &mut Line| match quantity.is_each {
+                true => line.count(Some(quantity)),
+                false => line.is_count_open = true,
+            };
+            return self.cart.lines.iter_mut().for_each(each);
         }
-        let existing =
-            unfinished.filter(|_| earlier.is_none()).or(meant).or(lines.iter().rposition(same));
-        let is_another = repeats_option || (adds && !new.wants.is_empty() && unfinished.is_none());
-        match existing {
-            Some(at) if !is_another => {
-                let line = &mut self.cart.lines[at];
-                line.choose(&new.wants);
-                line.quantity = match adds && new.wants.is_empty() && earlier.is_none() {
-                    true => {
-                        Some(line.quantity.unwrap_or(1).saturating_add(new.quantity.unwrap_or(1)))
-                    }
-                    false => new.quantity.or(line.quantity),
-                };
+        let line = &mut self.cart.lines[existing];
+        let had = line.quantity.unwrap_or(1);
+        line.choose(&wants);
+        line.count(match item.quantity {
+            added if is_more => {
+                let added = added.unwrap_or(Quantity::of(1));
+                Some(Quantity { count: had.saturating_add(added.count), ..added })
             }
-            _ if lines.len() >= MAX_LINES => self.reply.say_plain("order_full"),
-            _ => {
-                let fits = |line: &Line| line.product.is_empty() || line.product == new.product;
-                let copied = existing
-                    .filter(|_| !is_named)
-                    .map(|at| Line { quantity: None, ..lines[at].clone() });
-                let base = copied.or(self.cart.interest.take().filter(fits)).unwrap_or_default();
-                let mut line =
-                    Line { product: new.product, quantity: new.quantity.or(base.quantity), ..base };
-                line.choose(&new.wants);
-                if swaps && !adds && is_named && touched.is_empty() && existing.is_none() {
-                    self.cart.lines.pop();
-                }
-                self.cart.lines.push(line);
-                self.cart.choices.clear();
+            // Two were ordered, and now two colours are named.
+            None if siblings > 1 && had > 1 => {
+                Some(Quantity { is_sure: had as usize == siblings, ..Quantity::of(1) })
             }
+            quantity => quantity,
+        });
+        edit.touched.push(existing);
+    }
+
+    /// The line that a newly named product takes the place of, if it does not add to the cart.
+    fn swapped_for(&self, at: usize, item: &Item) -> Option<usize> {
+        let (shop, lines) = (self.shop, &self.cart.lines);
+        let is_kin = |line: &Line| {
+            shop.position(&line.product)
+                .is_some_and(|old| shop.reader.are_kin(&shop.catalog, old, at))
+        };
+        let kin = lines.iter().rposition(is_kin);
+        let is_bare_name = self.reading.is_name_only && self.cart.is_asking(Field::Option);
+        if self.has_role(&[OrderRole::Instead])
+            || self.reading.intents.contains(&Intent::Returns)
+            || self.utterance.has_word(&["change"])
+        {
+            kin.or(lines.len().checked_sub(1))
+        } else if is_bare_name {
+            lines.iter().position(|line| shop.is_unfinished(line))
+        } else {
+            let corrects = (self.item_has(item, &[OrderRole::Change])
+                && !self.item_has(item, &[OrderRole::Order]))
+                || self.has_role(&[
+                    OrderRole::Wrong,
+                    OrderRole::NotPrevious,
+                    OrderRole::No,
+                    OrderRole::Wait,
+                ])
+                || self.reading.goods.items.len() > 1
+                    && self.item_has(item, &[OrderRole::Want])
+                    && self.cart.shown.is_some()
+                || self.utterance.has_word(&[
+                    "actually",
+                    "sorry",
+                    "सरी",
+                    "then",
+                    "teso",
+                    "tyaso",
+                    "uso",
+                    "त्यसो",
+                    "nai",
+                    "नै",
+                ]);
+            kin.filter(|_| corrects)
         }
     }
 
-    /// Adds a product with no options chosen, unless the cart already has it.
+    /// A line with the wants given, and whatever else was said of the product and still fits.
+    pub(super) fn new_line(&mut self, at: usize, base: Option<Line>, wants: &[Want]) -> Line {
+        let shop = self.shop;
+        let product = shop.catalog.products[at].id.clone();
+        let interest = self.cart.forget_interest(&product);
+        let mut line = Line { product, ..interest.unwrap_or_default() };
+        if let Some(base) = base {
+            line.choose(&shop.reader.options.resolve(at, &base.wants));
+            line = Line {
+                product: line.product,
+                wants: line.wants,
+                quantity: base.quantity.or(line.quantity),
+                ..base
+            };
+        }
+        let earlier = shop.reader.options.resolve(at, &std::mem::take(&mut line.wants));
+        line.choose(wants);
+        for values in Want::by_option(&earlier) {
+            let mut wider = line.clone();
+            wider.wants.splice(..0, values.iter().copied().cloned());
+            let is_open = wants.iter().all(|want| !want.is_same_option(values[0]));
+            if is_open && (wants.is_empty() || !shop.variants(&wider).is_empty()) {
+                line = wider;
+            }
+        }
+        line.wants.sort_by_key(|want| want.kind);
+        line
+    }
+
+    /// Returns the new line's position, if the cart has room for it.
+    pub(super) fn push_line(&mut self, line: Line) -> Option<usize> {
+        if self.cart.lines.len() >= MAX_LINES {
+            self.reply.say_plain("order_full");
+            return None;
+        }
+        self.cart.lines.push(line);
+        Some(self.cart.lines.len() - 1)
+    }
+
+    /// Adds a product as the answer to "which one?", unless the cart already has it.
     pub(super) fn add_product(&mut self, at: usize) {
-        let product = self.shop.catalog.products[at].id.clone();
-        if self.cart.lines.iter().all(|line| line.product != product) {
-            self.add_or_update(Line { product, ..Line::default() }, true, 0..0, &[]);
+        let id = &self.shop.catalog.products[at].id;
+        let unclear = &mut self.cart.unclear;
+        let answered = unclear.iter().position(|it| it.choices.contains(id));
+        let request =
+            answered.or((!unclear.is_empty()).then_some(0)).map(|it| unclear.remove(it).line);
+        if self.cart.lines.iter().all(|line| line.product != *id)
+            || request.as_ref().is_some_and(|it| !it.wants.is_empty())
+        {
+            let line = self.new_line(at, request, &[]);
+            self.push_line(line);
         }
     }
 
     /// The product that a bare size, colour or quantity is about.
     pub(super) fn current_product(&self) -> Option<usize> {
-        let lines = &self.cart.lines;
-        let unfinished = lines.iter().find(|line| self.shop.variants(line).len() > 1);
-        let asked_about =
-            self.topic.filter(|_| unfinished.is_none() && self.cart.interest.is_some());
-        let line = unfinished.or(lines.last()).and_then(|line| self.shop.position(&line.product));
-        asked_about
-            .filter(|_| self.has_role(&[OrderRole::Add, OrderRole::Order, OrderRole::Instead]))
-            .or(line)
-            .or(self.topic)
-    }
-
-    pub(super) fn offered(&self) -> Vec<usize> {
-        let ids =
-            if self.cart.choices.is_empty() { &self.before.offered } else { &self.cart.choices };
-        ids.iter().filter_map(|id| self.shop.position(id)).collect()
+        use OrderRole::{Add, Instead, More, Order, Want};
+        let cart = &self.cart;
+        let open = self.shop.open_line(cart).map(|(line, _)| line);
+        let is_just_asked_about =
+            open.is_none() && cart.interest.is_some() && (cart.asides > 0 || cart.is_paused);
+        let line = open.or(cart.lines.last()).and_then(|line| self.shop.position(&line.product));
+        let asked_about = self
+            .topic
+            .filter(|_| is_just_asked_about && self.has_role(&[Add, More, Order, Want, Instead]));
+        let is_asking_which = cart.is_asking(Field::Product) && !cart.unclear.is_empty();
+        asked_about.or(line).or(self.topic).filter(|_| !is_asking_which)
     }
 }

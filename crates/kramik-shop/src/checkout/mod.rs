@@ -4,27 +4,35 @@
 //! answers what is left, and checkout then adds its own answers and its next request. So a
 //! customer can give details in any order and ask anything between them.
 
+mod attempts;
+mod choices;
 mod classify;
 mod details;
+mod fill;
+mod follow_up;
+mod gate;
 mod goods;
+mod interest;
 mod orders;
 mod phone;
 mod questions;
 mod quote;
-mod reminder;
 mod short_answers;
 mod steps;
 mod stock;
+mod yes;
 
 use kramik_core::event::CustomerMessage;
+use kramik_core::reply::ReplyPart;
 
 use self::classify::Classified;
 use self::steps::CartEvent;
 use crate::dialogue::comment_asks;
-use crate::language::{Mention, OrderRole, Reading, Signal, Utterance};
+use crate::language::{OrderRole, Reading, Signal, Utterance};
+use crate::memory::Memory;
 use crate::reply::ReplyBuilder;
 use crate::state::Cart;
-use crate::{AnsweredBy, DialogueState, Effect, Intent, Shop, Situation, Turn};
+use crate::{AnsweredBy, DialogueState, Effect, Intent, Shop, Situation, Turn, Visibility};
 
 /// After this many unrelated messages in a row, the shop answers without pressing for the order.
 const MAX_PROMPTED_ASIDES: u8 = 2;
@@ -42,6 +50,7 @@ pub(crate) struct CheckoutTurn<'a> {
     utterance: Utterance,
     /// The reading of the whole message at first, and later of the words that the order left over.
     reading: Reading,
+    memory: Memory,
     cart: Cart,
     reply: ReplyBuilder<'a>,
     /// The position of the product that "this" means.
@@ -64,8 +73,9 @@ impl<'a> CheckoutTurn<'a> {
             before,
             message,
             situation,
-            utterance: Utterance::new(&message.text),
+            utterance: shop.reader.utterance(&message.text),
             reading: Reading::default(),
+            memory: Memory::default(),
             cart: before.cart.clone(),
             reply: ReplyBuilder::new(shop, before.language, situation.ledger),
             topic: None,
@@ -83,9 +93,10 @@ impl<'a> CheckoutTurn<'a> {
         let topic = state.product.as_deref().filter(|_| state.previous_product.is_none());
         let only_product = (self.shop.catalog.products.len() == 1).then_some(0);
         self.topic = topic.and_then(|id| self.shop.position(id)).or(only_product);
-
-        if let Mention::One(at) = self.reading.mention {
-            self.utterance.clear_roles_of(&self.shop.catalog.products[at].name);
+        self.memory = self.shop.memory(&state, self.situation.last_reply == Visibility::Seen);
+        self.utterance.clear_roles(self.reading.goods.named | self.reading.goods.chosen);
+        if self.cart.shown.is_some() {
+            self.reading.goods.unexplained &= !self.utterance.mark_yeses();
         }
 
         let Classified { mut event, phones, rest } = self.classify();
@@ -94,7 +105,7 @@ impl<'a> CheckoutTurn<'a> {
         if let Some(rest) = rest {
             let turn = self.answer_rest(state.clone(), &rest, &mut event);
             if turn.effects.contains(&Effect::HandOver) {
-                self.cart.close();
+                self.cart.pause();
                 self.reply = ReplyBuilder::new(self.shop, state.language, self.situation.ledger);
                 return self.finish(turn.state.clone(), Some(turn));
             }
@@ -103,13 +114,19 @@ impl<'a> CheckoutTurn<'a> {
         self.says_nothing_else =
             !self.reply.has_text() && answer.as_ref().is_none_or(|it| it.reply.is_empty());
         match event {
-            Some(CartEvent::Aside) => self.after_aside(&state, answer.as_ref()),
+            Some(CartEvent::Aside) => self.after_aside(answer.as_ref()),
             Some(event) => {
                 (self.cart.is_paused, self.cart.asides, state.has_declined) = (false, 0, false);
+                state.pending.take_if(|_| answer.is_none());
                 self.follow_cart(&mut state, answer.is_some());
                 self.advance(event, &phones);
             }
             None => {}
+        }
+        let is_silent =
+            !self.reply.has_text() && answer.as_ref().is_none_or(|it| it.reply.is_empty());
+        if is_silent && self.cart.is_open {
+            self.answer_anyway();
         }
         self.finish(state, answer)
     }
@@ -154,6 +171,7 @@ impl<'a> CheckoutTurn<'a> {
         }
         let turn = self.shop.answer_reading(state, reading, rest, self.situation);
         self.note_interest(&turn.state);
+        self.note_early_wish();
         if claims_payment {
             self.intents = vec![Intent::Payment];
             self.acknowledge_payment();
@@ -175,17 +193,24 @@ impl<'a> CheckoutTurn<'a> {
     }
 
     /// Returns to the order after a message about something else, unless that would be pushy.
-    fn after_aside(&mut self, state: &DialogueState, answer: Option<&Turn>) {
-        let offers_choice =
-            answer.is_some() && !state.offered.is_empty() && !self.says_nothing_else;
-        self.cart.is_paused |=
-            self.reading.has(Signal::Later) || self.reading.has(Signal::Declines);
+    fn after_aside(&mut self, answer: Option<&Turn>) {
+        let is_choice =
+            |part: &ReplyPart| matches!(part, ReplyPart::QuickReplies(_) | ReplyPart::Cards(_));
+        let offers_choice = answer.is_some_and(|turn| turn.reply.iter().any(is_choice));
+        let is_refusal = self.utterance.words.iter().any(|word| {
+            word.is_cue("refuse")
+                || word.is(&[OrderRole::Later])
+                || (word.is(&[OrderRole::Negation]) && !self.has_role(&[OrderRole::Cancel]))
+        });
+        self.cart.is_paused |= self.reading.has(Signal::Later)
+            || self.reading.has(Signal::Declines)
+            || (is_refusal && !self.utterance.is_question());
         self.cart.asides = self.cart.asides.saturating_add((!self.says_nothing_else).into());
         if self.says_nothing_else {
             return;
         }
         let is_quiet = self.cart.is_paused
-            || self.cart.lines.is_empty()
+            || !self.cart.has_goods()
             || self.cart.asides > MAX_PROMPTED_ASIDES
             || offers_choice;
         if is_quiet {
@@ -193,6 +218,15 @@ impl<'a> CheckoutTurn<'a> {
             self.cart.shown = None;
         } else {
             self.advance(CartEvent::Aside, &[]);
+        }
+    }
+
+    /// While a cart is open no message goes unanswered, not even "ok" or a sticker.
+    fn answer_anyway(&mut self) {
+        if self.cart.is_paused {
+            self.reply.say_plain(if self.cart.lines.is_empty() { "later" } else { "order_kept" });
+        } else {
+            self.advance(CartEvent::Failure, &[]);
         }
     }
 
@@ -240,9 +274,15 @@ impl<'a> CheckoutTurn<'a> {
         }
         turn.effects.append(&mut self.reply.effects);
         state.cart = self.cart;
+        let reply = self.reply.build_after(turn.reply);
+        match reply.last() {
+            Some(ReplyPart::QuickReplies(buttons)) => state.buttons.clone_from(buttons),
+            Some(_) => state.buttons.clear(),
+            None => {}
+        }
         Turn {
             state,
-            reply: self.reply.build_after(turn.reply),
+            reply,
             product: turn.product.or(product),
             is_fragment: turn.is_fragment && !is_collecting,
             ..turn

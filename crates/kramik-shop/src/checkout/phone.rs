@@ -82,7 +82,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<Phone> {
-        find(&Utterance::new(text)).into_iter().map(|(_, phone)| phone).collect()
+        find(&Utterance::new(text, |_| false)).into_iter().map(|(_, phone)| phone).collect()
     }
 
     #[test]

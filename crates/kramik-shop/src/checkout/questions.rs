@@ -29,7 +29,14 @@ impl<'a> CheckoutTurn<'a> {
         }
         // "And to Xyz?" must not get the charge of the place before it.
         let may_name_another = self.reading.has_unknown_words;
-        self.cart.destination(&self.shop.zones).filter(|_| !may_name_another)
+        let last_order =
+            || Some(self.shop.zones.destination(&self.situation.orders.first()?.address));
+        let is_settled = self.cart.address.is_some()
+            && !self.utterance.surely_asks(0..self.utterance.words.len());
+        self.cart
+            .destination(&self.shop.zones)
+            .or_else(last_order)
+            .filter(|_| !may_name_another || is_settled)
     }
 
     fn zone_facts(&self, zone: &DeliveryZone, place: String, charge: u64) -> OrderFacts {
@@ -156,14 +163,18 @@ impl<'a> CheckoutTurn<'a> {
     }
 
     pub(super) fn answer_payment(&mut self, text: &str) {
-        let asks_online =
-            self.has_role(&[OrderRole::Qr, OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]);
+        let asks_online = self.utterance.has(&[
+            OrderRole::Qr,
+            OrderRole::Esewa,
+            OrderRole::Khalti,
+            OrderRole::Bank,
+        ]);
         let mut orders = self.situation.orders.iter();
         let owed = orders.find(|order| order.status == OrderStatus::AwaitingAdvance);
         let owed = owed
             .filter(|_| !self.cart.is_open)
             .map(|order| order.advance.saturating_sub(order.paid));
-        if self.has_role(&[OrderRole::Cod]) || !(asks_online || owed.is_some()) {
+        if self.utterance.has(&[OrderRole::Cod]) || !(asks_online || owed.is_some()) {
             self.tell_cod(text);
         }
         if asks_online && owed.is_none() && self.method().is_none() {
@@ -174,7 +185,7 @@ impl<'a> CheckoutTurn<'a> {
             }
         } else if asks_online || owed.is_some() {
             self.say_how_to_pay(owed.filter(|&owed| owed > 0));
-        } else if !self.has_role(&[OrderRole::Cod]) {
+        } else if !self.utterance.has(&[OrderRole::Cod]) {
             self.say_methods();
         }
     }
@@ -194,12 +205,12 @@ impl<'a> CheckoutTurn<'a> {
         let is = |method: &PaymentMethod, name: &str| {
             method.name.to_lowercase().replace(['-', ' '], "").contains(name)
         };
-        if self.has_role(&[OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]) {
+        if self.utterance.has(&[OrderRole::Esewa, OrderRole::Khalti, OrderRole::Bank]) {
             return methods.iter().find(|method| {
                 match (is(method, "esewa"), is(method, "khalti")) {
-                    (true, _) => self.has_role(&[OrderRole::Esewa]),
-                    (_, true) => self.has_role(&[OrderRole::Khalti]),
-                    _ => self.has_role(&[OrderRole::Bank]),
+                    (true, _) => self.utterance.has(&[OrderRole::Esewa]),
+                    (_, true) => self.utterance.has(&[OrderRole::Khalti]),
+                    _ => self.utterance.has(&[OrderRole::Bank]),
                 }
             });
         }

@@ -1,9 +1,10 @@
 //! Prices a cart. Every amount comes from the catalogue, the settings and checked arithmetic.
 
 use kramik_commerce::Money;
-use kramik_commerce::catalog::{Stock, Variant};
+use kramik_commerce::catalog::Stock;
 use kramik_core::order::{Order, OrderItem, OrderStatus};
 
+use crate::language::Options;
 use crate::state::{Cart, Line};
 use crate::{DeliveryZone, Shop};
 
@@ -15,12 +16,6 @@ pub(super) struct DeliveryTerms {
 }
 
 impl Shop {
-    /// The variants that a line could still mean, in stock or not.
-    pub(super) fn variants(&self, line: &Line) -> Vec<&Variant> {
-        let Some(at) = self.position(&line.product) else { return Vec::new() };
-        self.reader.options.matching_recorded(at, &self.catalog.products[at], &line.wants)
-    }
-
     /// The terms in a zone, or `None` if the total overflows. With no zone there is no charge.
     pub(super) fn terms(&self, zone: Option<&DeliveryZone>, goods: u64) -> Option<DeliveryTerms> {
         let is_free =
@@ -34,14 +29,20 @@ impl Shop {
         Some(DeliveryTerms { charge, total, advance })
     }
 
-    fn item(&self, line: &Line) -> Option<OrderItem> {
+    pub(super) fn item(&self, line: &Line) -> Option<OrderItem> {
         let product = &self.catalog.products[self.position(&line.product)?];
         let [variant] = self.variants(line)[..] else { return None };
         Some(OrderItem {
             product: product.id.clone(),
             variant: variant.key(),
             name: product.name.clone(),
-            label: variant.label(),
+            label: [variant.label()]
+                .into_iter()
+                .chain(Options::unit(product))
+                .collect::<Vec<_>>()
+                .join(" ")
+                .trim()
+                .to_owned(),
             sku: variant.sku.clone(),
             quantity: line.quantity.unwrap_or(1),
             unit_price: variant.price.minor(),

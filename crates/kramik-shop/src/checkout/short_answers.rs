@@ -7,7 +7,8 @@ use super::classify::{Classified, is_vague};
 use super::steps::CartEvent;
 use crate::Intent;
 use crate::language::{Mention, OrderRole};
-use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD};
+use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD, Payload};
+use crate::state::Field;
 
 /// Words that may refuse only this summary, whereas "chahidaina" refuses the goods.
 const BARE_NO: [&str; 10] =
@@ -16,14 +17,30 @@ const BARE_NO: [&str; 10] =
 impl CheckoutTurn<'_> {
     pub(super) fn classify_tap(&mut self) -> Option<Classified> {
         let payload = self.message.payload.as_deref()?;
-        if let Some(id) = payload.strip_prefix(ORDER_PAYLOAD) {
-            let Some(at) = self.shop.position(id) else {
-                self.reply.say_plain("order_withdrawn");
+        let applied = match (payload.strip_prefix(ORDER_PAYLOAD), Payload::decode(payload)) {
+            (Some(id), _) => Some(self.shop.position(id).map(|at| self.add_product(at))),
+            // A second tap on a size must not start another order once the first is placed.
+            (_, Some(Payload::Choose { .. } | Payload::Skip))
+                if !self.cart.is_open && !self.situation.orders.is_empty() =>
+            {
+                self.tell_status();
                 return Some(Classified::default());
-            };
+            }
+            (_, Some(Payload::Choose { product, options })) => {
+                Some(self.choose(&product, &options))
+            }
+            (_, Some(Payload::Skip)) => Some(Some(self.skip_request())),
+            _ => None,
+        };
+        if let Some(applied) = applied {
+            if applied.is_none() {
+                self.reply.say_plain("order_withdrawn");
+                return Some(Classified {
+                    event: self.cart.is_open.then_some(CartEvent::Aside),
+                    ..Classified::default()
+                });
+            }
             (self.cart.is_open, self.has_new_goods) = (true, true);
-            self.cart.choices.clear();
-            self.add_product(at);
             return Some(Classified::only(CartEvent::Progress));
         }
         let count = payload.strip_prefix(CONFIRM_PAYLOAD)?;
@@ -34,6 +51,42 @@ impl CheckoutTurn<'_> {
         self.cart.is_open = true;
         let is_latest = count == self.cart.summaries.to_string();
         Some(Classified::only(if is_latest { CartEvent::Yes } else { CartEvent::Progress }))
+    }
+
+    fn skip_request(&mut self) {
+        if !self.cart.unclear.is_empty() {
+            let said = self.cart.unclear.remove(0).said;
+            self.cart.drop_from_note(&said);
+        }
+    }
+
+    /// A yes or a no to a question about the goods that offered just one answer.
+    fn answer_about_goods(&mut self) -> Option<Classified> {
+        use OrderRole::*;
+        let agrees = self.utterance.is_only(&[Yes, Confirm], &[Order, Want]);
+        let refuses = self.utterance.is_only(&[No, NotPrevious], &[Yes, Want, Remove]);
+        let open = self
+            .shop
+            .open_line(&self.cart)
+            .and_then(|(open, _)| self.cart.lines.iter().position(|it| it == open));
+        match (self.cart.asked?.0, &self.cart.unclear[..], open) {
+            (Field::Product, [_, ..], _) if refuses && !self.cart.lines.is_empty() => {
+                self.skip_request()
+            }
+            (Field::Product, [request, ..], _) if agrees && request.choices.len() == 1 => {
+                self.add_product(self.shop.position(&request.choices[0])?);
+            }
+            (Field::Option, _, Some(at)) if agrees => {
+                let [button] = &self.before.buttons[..] else { return None };
+                let Some(Payload::Choose { options, .. }) = Payload::decode(&button.payload) else {
+                    return None;
+                };
+                self.choose(&self.cart.lines[at].product.clone(), &options)?;
+            }
+            _ => return None,
+        }
+        self.has_new_goods = true;
+        Some(Classified::only(CartEvent::Progress))
     }
 
     pub(super) fn classify_short_answer(&mut self) -> Option<Classified> {
@@ -54,11 +107,11 @@ impl CheckoutTurn<'_> {
             self.has_new_goods = true;
             return Some(Classified::only(CartEvent::Progress));
         }
+        if let Some(classified) = self.answer_about_goods() {
+            return Some(classified);
+        }
+        let utterance = &self.utterance;
         if self.says_yes() {
-            if let [id] = &self.cart.choices[..] {
-                self.add_product(self.shop.position(id)?);
-                self.has_new_goods = true;
-            }
             return Some(Classified::only(CartEvent::Yes));
         }
         let is_about_placed = self.order_number().is_some() && !self.situation.orders.is_empty();
@@ -85,10 +138,16 @@ impl CheckoutTurn<'_> {
             self.cart.is_paused = true;
             self.intents.push(Intent::Other);
             "later"
+        } else if utterance.is_only(&[OrderRole::Wait], &[OrderRole::Yes]) {
+            self.reply.say_plain("order_waiting");
+            return Some(Classified::default());
+        } else if utterance.is_only(&[OrderRole::NoteLabel], &[OrderRole::Remove, OrderRole::No])
+            && utterance.words.len() > 1
+        {
+            self.cart.note = None;
+            return Some(Classified::only(CartEvent::Progress));
         } else {
-            return utterance
-                .is_only(&[OrderRole::Wait], &[OrderRole::Yes])
-                .then(Classified::default);
+            return None;
         };
         self.cart.shown = None;
         self.reply.say_plain(template);
@@ -106,7 +165,8 @@ impl CheckoutTurn<'_> {
         let greets = reading.intents == [Intent::Greeting]
             && !reading.has_unknown_words
             && !self.cart.is_paused
-            && !self.says_yes();
+            && !self.says_yes()
+            && !self.is_likely_yes();
         let intent = asks_total.then_some(Intent::Price).or(greets.then_some(Intent::Greeting));
         let is_unsure = self.cart.shown.is_some()
             && reading.is_acknowledgement
@@ -123,7 +183,7 @@ impl CheckoutTurn<'_> {
         }
         let Some(shown) = &self.cart.shown else {
             // With no summary to agree to, "ok" only means that the details will follow.
-            let is_awaited = self.cart.asked.is_none() || self.cart.choices.len() == 1;
+            let is_awaited = self.cart.asked.is_none_or(|(field, _)| field == Field::Confirmation);
             let roles: &[_] = if is_awaited && !self.cart.is_paused {
                 &[OrderRole::Yes, OrderRole::Confirm]
             } else {

@@ -2,7 +2,6 @@
 //!
 //! Invariant: an order is placed only on a yes to a summary that was seen and that still holds.
 
-use kramik_commerce::text::shorten;
 use kramik_core::order::{Order, OrderItem};
 use kramik_core::reply::QuickReply;
 
@@ -10,15 +9,11 @@ use super::CheckoutTurn;
 use super::phone::Phone;
 use super::quote::has_same_summary;
 use super::stock::item_name;
-use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD, TITLE_PAYLOAD};
+use crate::payload::CONFIRM_PAYLOAD;
 use crate::places::{self, Location};
-use crate::reply::MAX_TITLE_CHARS;
 use crate::state::Field;
 use crate::wording::OrderFacts;
 use crate::{Effect, Intent, Visibility};
-
-const TRIES_BEFORE_OWNER: u8 = 2;
-const MAX_LISTED: usize = 10;
 
 /// What the customer's message did for the cart.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +21,7 @@ pub(super) enum CartEvent {
     Yes,
     /// The message gave or changed something.
     Progress,
-    /// The message tried to give a detail, but none could be read.
+    /// The message was meant for the order, but changed nothing.
     Failure,
     /// The message was about something else.
     Aside,
@@ -36,10 +31,10 @@ impl CheckoutTurn<'_> {
     pub(super) fn advance(&mut self, event: CartEvent, phones: &[Phone]) {
         let had_lines = !self.cart.lines.is_empty();
         self.review_stock();
-        if had_lines && self.cart.lines.is_empty() {
+        if had_lines && !self.cart.has_goods() {
             // The details are kept for another product, but there is nothing to press for.
-            (self.cart.is_paused, self.cart.shown) = (true, None);
-            return;
+            self.cart.pause();
+            return self.reply.alert_owner("ordered something that the shop cannot supply");
         }
         let shown = self.cart.shown.take();
         let missing = self.missing();
@@ -49,7 +44,7 @@ impl CheckoutTurn<'_> {
             }
             return self.ask(&missing, event, phones);
         }
-        self.cart.asked = None;
+        let gives_up = self.record_attempt(Field::Confirmation, event, &[]);
         let Some(order) = self.shop.draft_order(&self.cart) else {
             self.reply.say_plain("order_stuck");
             return self.reply.leave_to_owner("has an order that cannot be totalled");
@@ -58,7 +53,11 @@ impl CheckoutTurn<'_> {
         let was_seen = is_same && self.situation.last_reply == Visibility::Seen;
         if was_seen && event == CartEvent::Yes {
             return self.place(order);
-        } else if was_seen && event == CartEvent::Aside && !self.says_nothing_else {
+        } else if gives_up
+            || was_seen
+                && (event == CartEvent::Failure
+                    || event == CartEvent::Aside && !self.says_nothing_else)
+        {
             self.reply.say("order_confirm_again", self.facts(&order));
         } else {
             if event == CartEvent::Yes && shown.is_some() && !is_same {
@@ -72,8 +71,8 @@ impl CheckoutTurn<'_> {
         }
         self.cart.summaries = self.cart.summaries.wrapping_add(u32::from(!is_same));
         let payload = format!("{CONFIRM_PAYLOAD}{}", self.cart.summaries);
-        let title = shorten(&self.reply.render_plain("order_yes"), MAX_TITLE_CHARS);
-        self.reply.quick_replies = vec![QuickReply { title, payload }];
+        let button = self.reply.title("order_yes").map(|title| QuickReply { title, payload });
+        self.reply.quick_replies = button.into_iter().collect();
         self.cart.shown = Some(Box::new(order));
     }
 
@@ -86,8 +85,9 @@ impl CheckoutTurn<'_> {
             _ => to.zone.is_none() && !shop.profile.delivery.is_empty(),
         });
         [
-            (Field::Product, cart.lines.is_empty() || !cart.choices.is_empty()),
-            (Field::Option, cart.lines.iter().any(|line| shop.variants(line).len() > 1)),
+            (Field::Product, cart.lines.is_empty() || !cart.unclear.is_empty()),
+            (Field::Option, cart.lines.iter().any(|line| shop.is_unfinished(line))),
+            (Field::Quantity, cart.lines.iter().any(|line| line.is_count_open)),
             (Field::Phone, cart.phones.is_empty()),
             (Field::Place, is_unplaced),
             (Field::Name, cart.name.is_none()),
@@ -98,31 +98,11 @@ impl CheckoutTurn<'_> {
         .collect()
     }
 
-    /// Counts a failed answer for `field`. Returns whether the shop gave up and called the owner.
-    fn record_attempt(&mut self, field: Field, event: CartEvent, phones: &[Phone]) -> bool {
-        let earlier = self.cart.asked.filter(|(asked, _)| *asked == field).map(|(_, tries)| tries);
-        let has_failed = match field {
-            Field::Phone if !phones.is_empty() => true,
-            Field::Place => {
-                earlier.is_some() && matches!(event, CartEvent::Progress | CartEvent::Failure)
-            }
-            _ => earlier.is_some() && event == CartEvent::Failure,
-        };
-        let tries = earlier.unwrap_or(0).saturating_add(has_failed.into());
-        self.cart.asked = Some((field, tries));
-        let gives_up = has_failed && tries == TRIES_BEFORE_OWNER;
-        if gives_up {
-            self.reply.say_plain("order_stuck");
-            let field = format!("{field:?}").to_lowercase();
-            self.reply.leave_to_owner(format!("is stuck on the {field} of an order"));
-        }
-        gives_up
-    }
-
     fn ask(&mut self, missing: &[Field], event: CartEvent, phones: &[Phone]) {
-        match missing[0] {
-            Field::Product => return self.ask_product(),
-            Field::Option => self.ask_option(),
+        match (missing[0], self.shop.open_line(&self.cart).map(|(line, _)| line.clone())) {
+            (Field::Product, _) => return self.ask_product(),
+            (Field::Option, Some(line)) => return self.ask_option(&line),
+            (Field::Quantity, Some(line)) => return self.ask_quantity(&line),
             _ if event == CartEvent::Progress && self.has_new_goods => self.repeat_goods(),
             _ => {}
         }
@@ -149,7 +129,7 @@ impl CheckoutTurn<'_> {
         ];
         let wanted = wanted.iter().filter(|(_, is_wanted)| *is_wanted);
         let wanted: Vec<_> = wanted.map(|(name, _)| self.reply.render_plain(name)).collect();
-        if !wanted.is_empty() && missing[0] != Field::Option {
+        if !wanted.is_empty() {
             let missing = self.reply.list(&wanted, "and");
             self.reply.say("order_ask", OrderFacts { missing, ..OrderFacts::default() });
         }
@@ -179,48 +159,6 @@ impl CheckoutTurn<'_> {
         let choices = self.reply.list(&districts, "or");
         self.reply.say("order_ask_district", OrderFacts { choices, ..OrderFacts::default() });
         self.offer(&districts);
-    }
-
-    /// Adds quick replies whose titles are read as if typed, unless a title is too long.
-    fn offer(&mut self, titles: &[impl AsRef<str>]) {
-        let titles = titles.iter().map(AsRef::as_ref);
-        if titles.clone().all(|title| title.chars().count() <= MAX_TITLE_CHARS) {
-            let button = |title: &str| QuickReply {
-                title: title.to_owned(),
-                payload: TITLE_PAYLOAD.to_owned(),
-            };
-            self.reply.quick_replies = titles.map(button).collect();
-        }
-    }
-
-    fn ask_product(&mut self) {
-        let ids = self.cart.choices.iter().filter_map(|id| self.shop.position(id));
-        let products: Vec<_> = ids.map(|at| &self.shop.catalog.products[at]).collect();
-        let names: Vec<_> = products.iter().map(|product| item_name(&product.name, "")).collect();
-        let choices = self.reply.list(&names, "or");
-        self.reply.say("order_ask_product", OrderFacts { choices, ..OrderFacts::default() });
-        self.reply.quick_replies.extend(products.iter().map(|product| QuickReply {
-            title: shorten(&product.name, MAX_TITLE_CHARS),
-            payload: format!("{ORDER_PAYLOAD}{}", product.id),
-        }));
-    }
-
-    fn ask_option(&mut self) {
-        let shop = self.shop;
-        let unfinished = self.cart.lines.iter().find(|line| shop.variants(line).len() > 1);
-        let Some((line, at)) =
-            unfinished.and_then(|line| Some((line, shop.position(&line.product)?)))
-        else {
-            return;
-        };
-        let product = &shop.catalog.products[at];
-        let variants = self.reply.available(product, shop.variants(line));
-        let mut labels: Vec<_> =
-            variants.iter().take(MAX_LISTED).map(|variant| variant.label()).collect();
-        self.offer(&labels);
-        labels.extend((variants.len() > MAX_LISTED).then(|| "…".to_owned()));
-        let (item, choices) = (item_name(&product.name, ""), self.reply.list(&labels, "or"));
-        self.reply.say("order_ask_option", OrderFacts { item, choices, ..OrderFacts::default() });
     }
 
     fn place(&mut self, draft: Order) {

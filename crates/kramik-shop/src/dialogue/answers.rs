@@ -1,7 +1,10 @@
 //! Answers about one product's price, stock and details. Every figure comes from its variants.
 
+use std::collections::HashSet;
+
 use kramik_commerce::Money;
-use kramik_commerce::catalog::{Product, Stock, Variant, VariantOption};
+use kramik_commerce::catalog::{Fact, Product, Stock, Variant, VariantOption};
+use kramik_commerce::text::shorten;
 
 use super::subject::{Subject, describe};
 use super::{photos, topics};
@@ -12,6 +15,7 @@ use crate::wording::{Facts, PriceRow};
 
 /// With more prices than this, a range reads better than a list.
 const MAX_LISTED_PRICES: usize = 4;
+const MAX_PRICE_LIST_CHARS: usize = 200;
 const MAX_QUOTED_CHARS: usize = 240;
 const MAX_SENTENCES_READ: usize = 20;
 
@@ -45,23 +49,41 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
         sizes(reply, subject);
     }
     if asks(Intent::Other) {
-        match describing_sentence(product, &question.about) {
-            Some(sentence) => {
-                reply.say("detail", Facts { text: sentence.to_owned(), ..subject.facts() });
-            }
+        match detail(subject, &question.about) {
+            Some(text) => reply.say("detail", Facts { text, ..subject.facts() }),
             None => reply.unanswered = reply.unanswered.or(Some(Unanswered::Unknown)),
         }
     }
 }
 
-/// The sentence of the description that is about the thing asked. One that names an amount is
-/// skipped, because a price in a description may be out of date.
-pub(super) fn describing_sentence<'a>(product: &'a Product, about: &[String]) -> Option<&'a str> {
-    let has_amount = |sentence: &str| {
-        let lower = sentence.to_lowercase();
-        lower.split(|c: char| !c.is_alphabetic()).any(|word| ["rs", "npr", "रु"].contains(&word))
-            || ["$", "₹", "/-", "price"].iter().any(|mark| lower.contains(mark))
+/// Whether the owner's text names an amount. Such a text is not quoted, since a price in it may be
+/// out of date.
+pub(super) fn has_amount(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    lower.split(|c: char| !c.is_alphabetic()).any(|word| ["rs", "npr", "रु"].contains(&word))
+        || ["$", "₹", "/-", "price"].iter().any(|mark| lower.contains(mark))
+}
+
+/// The fact, or else the sentence of the description, that is about the thing asked.
+pub(super) fn detail(subject: &Subject<'_>, about: &[String]) -> Option<String> {
+    let covers = |fact: &&Fact| {
+        !has_amount(&fact.value) && sentence_covers(&format!("{} {}", fact.name, fact.value), about)
     };
+    let quote = |fact: &Fact| format!("{}: {}", fact.name, shorten(&fact.value, MAX_QUOTED_CHARS));
+    if let Some(fact) = subject.product.facts.iter().find(covers) {
+        return Some(quote(fact));
+    }
+    let own = subject.variants.iter().take(MAX_SENTENCES_READ);
+    let own = own.filter_map(|it| {
+        Some(format!("{} ({})", quote(it.facts.iter().find(covers)?), it.label()))
+    });
+    let own = own.take(MAX_LISTED_PRICES).collect::<Vec<_>>().join("; ");
+    Some(own)
+        .filter(|it| !it.is_empty())
+        .or_else(|| Some(describing_sentence(subject.product, about)?.to_owned()))
+}
+
+fn describing_sentence<'a>(product: &'a Product, about: &[String]) -> Option<&'a str> {
     let lines = product.description.split(['\n', '।', '•']);
     let sentences = lines.flat_map(|line| line.split_inclusive(". ")).map(str::trim);
     sentences.take(MAX_SENTENCES_READ).find(|sentence| {
@@ -83,10 +105,10 @@ fn sizes(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>) {
     reply.leave_to_owner("asked about fit or measurements");
 }
 
-fn price(
+fn price<'a>(
     reply: &mut ReplyBuilder<'_>,
-    variants: &[&Variant],
-    fixed: &[&VariantOption],
+    variants: &[&'a Variant],
+    fixed: &[&'a VariantOption],
     facts: Facts,
 ) {
     let mut prices: Vec<(Money, Option<Money>)> =
@@ -101,20 +123,38 @@ fn price(
         // An old price is named only if it is true of every variant in question.
         let was = old(first_was.filter(|_| prices.len() == 1));
         reply.say("price", Facts { price: reply.amount(low), was, ..facts });
-    } else if prices.len() <= MAX_LISTED_PRICES {
-        let row = |&(price, was): &(Money, Option<Money>)| {
-            let priced: Vec<_> = variants
-                .iter()
-                .copied()
-                .filter(|variant| (variant.price, variant.was) == (price, was))
-                .collect();
-            PriceRow {
-                options: describe(reply, &priced, fixed),
-                price: reply.amount(price),
-                was: old(was),
-            }
+        return;
+    }
+    // An option whose every value comes at every price does not move the price.
+    let all_at = |price: &(Money, Option<Money>)| {
+        variants.iter().copied().filter(|it| (it.price, it.was) == *price).collect::<Vec<_>>()
+    };
+    let rows: Vec<_> = prices.iter().take(MAX_LISTED_PRICES).map(all_at).collect();
+    let values = |variants: &[&'a Variant], name: &str| -> HashSet<&'a VariantOption> {
+        variants.iter().flat_map(|it| &it.options).filter(|it| it.name == name).collect()
+    };
+    let mut omitted = fixed.to_vec();
+    for option in &variants[0].options {
+        let all = values(variants, &option.name);
+        let others = |it: &&Variant| -> Vec<_> {
+            it.options.iter().filter(|it| it.name != option.name).cloned().collect()
         };
-        reply.say("price_each", Facts { prices: prices.iter().map(row).collect(), ..facts });
+        let is_idle = rows.iter().all(|row| {
+            values(row, &option.name) == all
+                && row.iter().map(others).collect::<HashSet<_>>().len() * all.len() == row.len()
+        });
+        omitted.extend(all.into_iter().filter(|_| is_idle));
+    }
+    let row = |priced: &Vec<&Variant>| PriceRow {
+        options: describe(reply, priced, &omitted),
+        price: reply.amount(priced[0].price),
+        was: old(priced[0].was),
+        ..PriceRow::default()
+    };
+    let rows: Vec<_> = rows.iter().map(row).collect();
+    let length: usize = rows.iter().map(|row| row.options.chars().count()).sum();
+    if prices.len() <= MAX_LISTED_PRICES && length <= MAX_PRICE_LIST_CHARS {
+        reply.say("price_each", Facts { prices: rows, ..facts });
     } else {
         reply.say(
             "price_range",

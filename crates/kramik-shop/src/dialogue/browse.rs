@@ -9,13 +9,15 @@ use super::subject::describe;
 use crate::DialogueState;
 use crate::language::{Reading, Signal};
 use crate::payload::ORDER_PAYLOAD;
-use crate::reply::{MAX_TITLE_CHARS, ReplyBuilder};
+use crate::reply::ReplyBuilder;
 use crate::wording::Facts;
 
 /// Meta's limits on a carousel.
 const MAX_CARDS: usize = 10;
 const MAX_CARD_LINE_CHARS: usize = 80;
 const MAX_LISTED_IN_WORDS: usize = 5;
+/// After this many, "show me others" begins to repeat the earliest.
+const MAX_PASSED_OVER: usize = 100;
 
 /// A product's position, and those of its variants that fit and are in stock.
 type Shown<'a> = (usize, Vec<&'a Variant>);
@@ -23,10 +25,25 @@ type Shown<'a> = (usize, Vec<&'a Variant>);
 pub(super) fn answer(reply: &mut ReplyBuilder<'_>, state: &mut DialogueState, reading: &Reading) {
     let shop = reply.shop;
     let products = &shop.catalog.products;
-    let kind: Vec<_> = if reading.matches.is_empty() {
-        (0..products.len()).collect()
+    let just_shown: Vec<_> =
+        state.offered.iter().chain(&state.product).filter_map(|id| shop.position(id)).collect();
+    let wants_others = reading.has(Signal::Others) && !just_shown.is_empty();
+    if wants_others {
+        state.passed_over.extend(shop.ids(&just_shown));
+        state.passed_over.drain(..state.passed_over.len().saturating_sub(MAX_PASSED_OVER));
     } else {
-        reading.matches.clone()
+        state.passed_over.clear();
+    }
+    let unseen = |at: &usize| !state.passed_over.contains(&products[*at].id);
+    let everything: Vec<_> = (0..products.len()).filter(unseen).collect();
+    let is_kin =
+        |at: &usize| just_shown.iter().all(|&shown| shop.reader.are_kin(&shop.catalog, shown, *at));
+    let kind: Vec<_> = match &reading.matches[..] {
+        [] if wants_others && just_shown.iter().all(is_kin) => {
+            everything.iter().copied().filter(is_kin).collect()
+        }
+        [] => everything.clone(),
+        matches => matches.iter().copied().filter(unseen).collect(),
     };
     let mut shown = fitting(reply, &kind, reading);
     if shown.is_empty() || (reading.matches.is_empty() && reading.names_goods) {
@@ -37,7 +54,10 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, state: &mut DialogueState, re
             shown = fitting(reply, &kind, &loose);
         }
         if shown.is_empty() {
-            shown = fitting(reply, &(0..products.len()).collect::<Vec<_>>(), &loose);
+            shown = fitting(reply, &everything, &loose);
+        }
+        if shown.is_empty() && wants_others {
+            return reply.say_plain("browse_no_others");
         }
         reply.say_plain(if shown.is_empty() { "browse_empty" } else { "browse_other" });
     }
@@ -46,7 +66,8 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, state: &mut DialogueState, re
         shop.set_topic(state, at);
         reply.product = Some(at);
     }
-    state.offered = shown.iter().map(|(at, _)| products[*at].id.clone()).collect();
+    let listed = if reply.is_comment { MAX_LISTED_IN_WORDS } else { MAX_CARDS };
+    state.offered = shown.iter().take(listed).map(|(at, _)| products[*at].id.clone()).collect();
     if !reply.is_comment {
         reply.cards =
             shown.iter().map(|(at, variants)| card(reply, &products[*at], variants)).collect();
@@ -93,12 +114,15 @@ fn card(reply: &ReplyBuilder<'_>, product: &Product, variants: &[&Variant]) -> C
         "" => price(reply, variants),
         options => format!("{} · {options}", price(reply, variants)),
     };
-    let title = shorten(&reply.render_plain("order_button"), MAX_TITLE_CHARS);
     let action = ButtonAction::Payload(format!("{ORDER_PAYLOAD}{}", product.id));
     Card {
         title: shorten(&product.name, MAX_CARD_LINE_CHARS),
         subtitle: Some(shorten(&subtitle, MAX_CARD_LINE_CHARS)),
         image: photo.map(|photo| reply.shop.source(photo)),
-        buttons: (!title.is_empty()).then_some(Button { title, action }).into_iter().collect(),
+        buttons: reply
+            .title("order_button")
+            .map(|title| Button { title, action })
+            .into_iter()
+            .collect(),
     }
 }

@@ -45,7 +45,7 @@ impl Shop {
         let linked = |key: &str| self.position(self.profile.posts.get(key)?);
         let by_title = |title: &str| match self.reader.read(
             &self.catalog,
-            &Utterance::new(title),
+            &self.reader.utterance(title),
             &ChatContext::default(),
         ) {
             Reading { mention: Mention::One(at), also, .. } if also.is_empty() => Some(at),
@@ -95,20 +95,20 @@ impl Shop {
             question.restore(&mut reading);
             return reading;
         }
-        // "The second one" cannot refer to a choice that has not been seen.
-        let offered = state.offered.iter().filter(|_| is_seen);
-        let offered: Vec<_> = offered.filter_map(|id| self.position(id)).collect();
-        let product = state.product.as_deref().filter(|_| state.previous_product.is_none());
-        let product = product.and_then(|id| self.position(id));
-        self.reader.read(&self.catalog, utterance, &ChatContext { product, offered: &offered })
+        self.reader.read(&self.catalog, utterance, &self.memory(state, is_seen).context())
     }
 
     /// Makes a product the one that "this" refers to.
     pub(crate) fn set_topic(&self, state: &mut DialogueState, at: usize) {
         let id = &self.catalog.products[at].id;
         let colour = state.colour.take().filter(|_| state.product.as_ref() == Some(id));
+        // After one of a list, "the second one" still means the list's.
+        let mut offered = std::mem::take(&mut state.offered);
+        if offered.len() < 2 || !offered.contains(id) {
+            offered.clear();
+        }
         state.forget_topic();
-        (state.product, state.colour) = (Some(id.clone()), colour);
+        (state.product, state.colour, state.offered) = (Some(id.clone()), colour, offered);
     }
 }
 
@@ -133,6 +133,14 @@ fn complete(state: &DialogueState, message: &CustomerMessage, reading: &mut Read
         pending.clone().restore(reading);
     } else if is_bare_picture || (asks_nothing && is_named && !reading.has_unknown_words) {
         (reading.intents, reading.is_name_only) = (vec![Intent::Price], true);
+    } else if reading.has(Signal::Detail)
+        && !is_named
+        && state.product.is_none()
+        && state.offered.len() > 1
+    {
+        // "Which has a warranty?" is about all that was just listed.
+        reading.intents = vec![Intent::Browse];
+        reading.signals.push(Signal::Compare);
     } else if state.told_sold_out && reading.has(Signal::When) {
         reading.intents.retain(|&intent| intent != Intent::Delivery);
         reading.intents.push(Intent::Other);

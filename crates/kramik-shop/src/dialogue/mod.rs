@@ -6,6 +6,7 @@
 mod answers;
 mod browse;
 mod comments;
+mod compare;
 mod context;
 mod failed_reply;
 mod model_facts;
@@ -59,6 +60,8 @@ impl Shop {
                 | Intent::Cancel
                 | Intent::Delivery
                 | Intent::Payment => reply.unanswered = Some(Unanswered::ForOwner),
+                Intent::Browse
+                    if reading.has(Signal::Compare) && compare::answer(reply, state, reading) => {}
                 Intent::Browse => browse::answer(reply, state, reading),
                 Intent::Discount => topics::discount(reply, reading),
                 Intent::Returns | Intent::Location | Intent::Hours => topics::info(reply, intent),

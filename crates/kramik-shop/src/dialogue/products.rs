@@ -9,7 +9,7 @@ use super::subject::Subject;
 use super::{answers, photos};
 use crate::language::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
 use crate::payload::Payload;
-use crate::reply::{MAX_TITLE_CHARS, ReplyBuilder};
+use crate::reply::{ReplyBuilder, titles};
 use crate::state::Question;
 use crate::wording::Facts;
 use crate::{DialogueState, Shop};
@@ -32,6 +32,8 @@ impl Shop {
         }
         if question.intents.is_empty() {
             match reading.mention {
+                // A list is about to follow, which needs to know the one before it.
+                _ if reading.open_intents().any(|intent| intent == Intent::Browse) => {}
                 Mention::One(at) => self.set_topic(state, at),
                 Mention::Unsure(_) => state.forget_topic(),
                 Mention::None => {}
@@ -42,12 +44,14 @@ impl Shop {
         let is_detail = |at: usize| {
             question.intents == [Intent::Availability]
                 && !reading.names_goods
-                && answers::describing_sentence(&self.catalog.products[at], &question.about)
-                    .is_some()
+                && answers::detail(&Subject::new(self, at, &[]), &question.about).is_some()
         };
         let asks_figures = question.intents.iter().any(|intent| intent.is_about_product());
         let (template, choices) = match (&reading.mention, current) {
-            (Mention::Unsure(candidates), _) => ("choose", candidates.clone()),
+            (Mention::Unsure(candidates), _) => {
+                self.answer_others(reply, state, reading, &question);
+                ("choose", candidates.clone())
+            }
             (Mention::None, Some(at)) if is_other_thing && is_detail(at) => {
                 question.intents = vec![Intent::Other];
                 return self.answer_about(reply, state, at, question);
@@ -62,6 +66,10 @@ impl Shop {
             }
             _ if has_picture_or_share(message) => ("ask_picture", self.suggestions(reply, reading)),
             _ if is_other_thing && asks_figures => ("not_found", self.suggestions(reply, reading)),
+            _ if state.offered.len() > 1 => (
+                "choose",
+                state.offered.iter().filter_map(|id| self.position(id)).take(MAX_CHOICES).collect(),
+            ),
             _ => ("ask_product", self.suggestions(reply, reading)),
         };
         if matches!(template, "not_sold" | "not_found") {
@@ -104,8 +112,7 @@ impl Shop {
         let names: Vec<_> = products.iter().map(|product| shorten(&product.name, 80)).collect();
         let joiner = if template == "not_sold" { "and" } else { "or" };
         reply.say(template, Facts { choices: reply.list(&names, joiner), ..Facts::default() });
-        let titles = distinct_titles(&names);
-        reply.quick_replies.extend(products.iter().zip(titles).map(|(product, title)| {
+        reply.quick_replies.extend(products.iter().zip(titles(&names)).map(|(product, title)| {
             let pick = Payload::Pick { product: product.id.clone(), question: question.clone() };
             QuickReply { title, payload: pick.encode() }
         }));
@@ -123,6 +130,22 @@ impl Shop {
         question: Question,
     ) {
         self.answer_about(reply, state, first, question.clone());
+        self.answer_others(reply, state, reading, &question);
+        // After two products, "this" means neither.
+        if !reading.also.is_empty() {
+            state.forget_topic();
+            let all = [first].into_iter().chain(reading.also.iter().map(|(at, _)| *at));
+            state.offered = all.map(|at| self.catalog.products[at].id.clone()).collect();
+        }
+    }
+
+    fn answer_others(
+        &self,
+        reply: &mut ReplyBuilder<'_>,
+        state: &mut DialogueState,
+        reading: &Reading,
+        question: &Question,
+    ) {
         for (at, wants) in &reading.also {
             self.answer_about(
                 reply,
@@ -130,12 +153,6 @@ impl Shop {
                 *at,
                 Question { wants: wants.clone(), ..question.clone() },
             );
-        }
-        // After two products, "this" means neither.
-        if !reading.also.is_empty() {
-            state.forget_topic();
-            let all = [first].into_iter().chain(reading.also.iter().map(|(at, _)| *at));
-            state.offered = all.map(|at| self.catalog.products[at].id.clone()).collect();
         }
     }
 
@@ -169,14 +186,4 @@ impl Shop {
         let others = (0..products.len()).filter(|at| !fits(at)).filter(is_in_stock);
         fitting.chain(others).take(MAX_CHOICES).collect()
     }
-}
-
-/// Button titles for these names. They are numbered if shortening makes two of them alike.
-fn distinct_titles(names: &[String]) -> Vec<String> {
-    let short = |name: &str| shorten(name, MAX_TITLE_CHARS);
-    let titles: Vec<_> = names.iter().map(|name| short(name)).collect();
-    if titles.iter().enumerate().all(|(at, title)| !titles[..at].contains(title)) {
-        return titles;
-    }
-    names.iter().zip(1..).map(|(name, place)| short(&format!("{place}. {name}"))).collect()
 }

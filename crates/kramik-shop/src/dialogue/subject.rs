@@ -3,7 +3,7 @@
 use kramik_commerce::catalog::{Product, Variant, VariantOption};
 
 use crate::Shop;
-use crate::language::{Kind, Want};
+use crate::language::{Kind, Options, Want};
 use crate::reply::ReplyBuilder;
 use crate::wording::Facts;
 
@@ -23,6 +23,8 @@ pub(super) struct Subject<'a> {
     pub unrecorded: String,
     /// The options that the question fixed, which a list of its variants need not repeat.
     pub fixed: Vec<&'a VariantOption>,
+    /// What a price is for, where neither the name nor an option says so: `per kg`.
+    unit: String,
     wants: Vec<Want>,
 }
 
@@ -31,7 +33,7 @@ impl<'a> Subject<'a> {
         let (product, options) = (&shop.catalog.products[at], &shop.reader.options);
         let (wants, mut unrecorded): (Vec<_>, Vec<_>) =
             options.resolve(at, wants).into_iter().partition(|want| options.knows(at, want));
-        unrecorded.retain(|want| !options.is_named(at, want));
+        unrecorded.retain(|want| !options.always_has(at, want));
         let spell = |want: &Want| match options.values(at, want).as_slice() {
             [option] => option.value.clone(),
             _ => want.value.clone(),
@@ -54,6 +56,7 @@ impl<'a> Subject<'a> {
             same_colour: (!colours.is_empty()).then(|| options.matching(at, product, &colours)),
             asked: label(&wants),
             unrecorded: label(&unrecorded),
+            unit: Options::unit(product).unwrap_or_default(),
             wants,
         }
     }
@@ -61,7 +64,7 @@ impl<'a> Subject<'a> {
     pub fn facts(&self) -> Facts {
         Facts {
             product: self.product.name.clone(),
-            item: self.named_with(&self.asked),
+            item: self.named_with(&format!("{} {}", self.asked, self.unit)),
             asked: self.asked.clone(),
             ..Facts::default()
         }
@@ -96,6 +99,9 @@ pub(super) fn describe(
     variants: &[&Variant],
     omitted: &[&VariantOption],
 ) -> String {
+    if let Some(grid) = describe_grid(reply, variants, omitted) {
+        return grid;
+    }
     let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
     let mut is_cut = false;
     for variant in variants {
@@ -114,6 +120,7 @@ pub(super) fn describe(
         let outer = outer.collect::<Vec<_>>().join(" ");
         let has_room = groups.len() < MAX_LISTED_GROUPS;
         match groups.iter_mut().find(|(known, _)| *known == outer) {
+            Some((_, values)) if values.contains(&options[inner].value.as_str()) => {}
             Some((_, values)) if values.len() < MAX_LISTED_VALUES => {
                 values.push(&options[inner].value)
             }
@@ -129,4 +136,29 @@ pub(super) fn describe(
         };
     let listed = reply.list(&groups.iter().map(describe_group).collect::<Vec<_>>(), "and");
     if is_cut { format!("{listed} …") } else { listed }
+}
+
+/// Lists each option's values once, if there are many variants and every combination is among them.
+fn describe_grid(
+    reply: &ReplyBuilder<'_>,
+    variants: &[&Variant],
+    omitted: &[&VariantOption],
+) -> Option<String> {
+    let mut options: Vec<(&str, Vec<&str>)> = Vec::new();
+    let variants = Some(variants).filter(|it| it.len() > MAX_LISTED_VALUES)?;
+    for option in variants.iter().flat_map(|it| &it.options).filter(|it| !omitted.contains(it)) {
+        match options.iter_mut().find(|(name, _)| *name == option.name) {
+            Some((_, values)) if values.contains(&option.value.as_str()) => {}
+            Some((_, values)) => values.push(&option.value),
+            None => options.push((&option.name, vec![&option.value])),
+        }
+    }
+    let combinations =
+        options.iter().try_fold(1_usize, |all, (_, values)| all.checked_mul(values.len()))?;
+    let list = |(_, values): &(&str, Vec<&str>)| match values.get(..MAX_LISTED_VALUES) {
+        Some(first) if values.len() > first.len() => format!("{} …", first.join(", ")),
+        _ => reply.list(values, "and"),
+    };
+    (combinations == variants.len())
+        .then(|| options.iter().map(list).collect::<Vec<_>>().join("; "))
 }

@@ -2,6 +2,7 @@
 
 use super::lexicon::LEXICON;
 use super::spelling::singulars;
+use super::titles::FACT_CUE;
 use super::word::{Meaning, Word};
 
 /// Limits on the words asked about, which travel in a quick reply's payload, which Meta limits.
@@ -12,6 +13,7 @@ fn subject_of(word: &Word) -> Option<&str> {
     match word.meaning {
         Some(Meaning::View(name)) => Some(name),
         Some(Meaning::Material(_)) => Some("about_fabric"),
+        Some(Meaning::Cue(name)) if name == FACT_CUE => Some(&word.text),
         Some(Meaning::Cue(name)) if name.starts_with("about_") => Some(name),
         None if word.is_content() && word.text.len() >= 3 => singulars(&word.text).last(),
         _ => None,
@@ -29,7 +31,9 @@ pub(super) fn about(words: &[Word]) -> Vec<String> {
 /// and otherwise on every word.
 pub(crate) fn sentence_covers(sentence: &str, about: &[String]) -> bool {
     let words = LEXICON.read(sentence);
-    let has = |subject: &String| words.iter().any(|word| subject_of(word) == Some(subject));
+    let has = |subject: &String| {
+        words.iter().any(|word| subject_of(word) == Some(subject) || word.text == *subject)
+    };
     let mut details = about.iter().filter(|subject| subject.starts_with("about_")).peekable();
     if details.peek().is_some() {
         details.all(has)

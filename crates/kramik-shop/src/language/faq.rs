@@ -2,6 +2,7 @@
 
 use super::Intent;
 use super::lexicon::LEXICON;
+use super::mask::Mask;
 use super::sound::Sound;
 use super::spelling::{singulars, spelling};
 use super::word::{Meaning, Role, Word};
@@ -69,15 +70,16 @@ impl Faqs {
 
     /// The FAQ with the longest phrasing that is wholly in the message, with a bit for each word
     /// that it used; and the FAQs that are there in part.
-    pub fn find(&self, words: &[Word]) -> (Option<(usize, u64)>, Vec<usize>) {
+    pub fn find(&self, words: &[Word]) -> (Option<(usize, Mask)>, Vec<usize>) {
         if self.0.is_empty() {
             return (None, Vec::new());
         }
         let typed: Vec<_> = words.iter().map(Key::of).collect();
-        let (mut best, mut related): (Option<(usize, u64)>, _) = (None, Vec::new());
+        let (mut best, mut related): (Option<(usize, Mask)>, _) = (None, Vec::new());
         for (faq, keys) in &self.0 {
             let places = keys.iter().filter_map(|key| typed.iter().position(|it| it.could_be(key)));
-            let (found, mask) = places.fold((0, 0_u64), |(n, mask), at| (n + 1, mask | 1 << at));
+            let (found, mask) =
+                places.fold((0, 0 as Mask), |(n, mask), at| (n + 1, mask | 1 << at));
             if found == keys.len() && best.is_none_or(|(_, it)| it.count_ones() < mask.count_ones())
             {
                 best = Some((*faq, mask));

@@ -1,342 +1,409 @@
-//! Finds the products that a message names.
+//! Matches the words of a message to the catalogue's phrases: names, brands, codes, option values.
 //!
-//! The product that explains the most words wins, then one whose whole name was given, then the
-//! closer spelling. What is still tied is a choice for the customer, never a guess.
-
-use std::cmp::Reverse;
+//! A word is found by its spelling or its English meaning, joined to its neighbours or split from
+//! them, as a measure, by its sound, or with one typo.
 
 use foldhash::HashMap;
-use kramik_commerce::catalog::Product;
 
 use super::lexicon::LEXICON;
+use super::mask::{self, Mask};
+use super::measure::Measure;
+use super::numbers;
 use super::sound::Sound;
 use super::spelling::singulars;
-use super::word::{Meaning, Role, Word};
-use super::{ChatContext, Intent, MAX_WORDS};
+use super::word::{Role, Word};
+use crate::tokens::is_number;
 
-pub(crate) const MAX_CHOICES: usize = 6;
+/// Words are joined in runs of up to this many, as `6 x 6` is to `6x6`.
+const MAX_JOINED_WORDS: usize = 4;
+/// From this many up, "ota" can speak of a pack's size. Below it, it counts packs.
+const MIN_PACK_IN_NEPALI: f64 = 4.0;
 
-/// One bit for each word of a message or a name.
-type Mask = u64;
-const _: () = assert!(MAX_WORDS <= Mask::BITS as usize);
+pub(super) type PhraseId = u32;
 
-/// The product that a message names.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) enum Mention {
-    #[default]
-    None,
-    /// A position in the catalogue.
-    One(usize),
-    /// Candidates to offer. A single one is a match that is too weak to give a price for.
-    Unsure(Vec<usize>),
-}
-
-/// What a search found.
+/// A text of the catalogue. Its masks have a bit for each term.
 #[derive(Default)]
-pub(super) struct SearchResult {
-    pub mention: Mention,
-    /// Every product that ties for the best, however many.
-    pub matches: Vec<usize>,
-    /// The words only sound like a minor part of the names.
-    pub is_weak: bool,
-    /// The same words fit all the matches, so the message names one product and not several.
-    pub is_tie: bool,
+pub(super) struct Phrase {
+    /// The words in canonical form, which is the same for kalo and black, or 0.5 kg and 500gm.
+    pub terms: Vec<String>,
+    pub measure: Option<Measure>,
+    pub has_colour: bool,
+    /// The terms that make the phrase whole: all but the likes of "the".
+    pub needed: Mask,
+    /// The last term that is no figure or colour, which in English says what kind of thing it is.
+    pub head: Mask,
+    /// The terms that follow punctuation or "and".
+    pub breaks: Mask,
 }
 
-/// A product's name, or one of its aliases.
-struct Name {
-    product: usize,
-    /// The words that make the name whole: all but the likes of "the".
-    needed: Mask,
-    /// The last needed word, which in English says what kind of thing it is.
-    head: Mask,
-}
-
-/// An index entry: a name, and which of its words the key covers.
+/// An index entry: a phrase, and which of its terms the key covers.
 #[derive(Clone, Copy)]
 struct Posting {
-    name: u32,
-    covers: Mask,
-    /// The word is only the wider kind, as shoe is of Sneakers.
-    is_kind: bool,
+    phrase: PhraseId,
+    first: u8,
+    length: u8,
+    /// The key says less than the term: shoe for Sneakers, or 400 for 400ml.
+    is_vague: bool,
 }
 
-/// How a message matches one name.
-/// `typed` and `exact` are words of the message, `covered` of the name.
-#[derive(Clone, Copy, Default)]
-struct Score {
+#[derive(Clone, Copy, PartialEq)]
+enum Closeness {
+    Spelt,
+    /// By sound, or with one typo.
+    Near,
+    /// By consonants alone, which is enough only beside a closer word.
+    Far,
+}
+
+/// Words of a message, and the index entries that they find.
+pub(super) struct Hit<'a> {
     typed: Mask,
-    exact: Mask,
-    covered: Mask,
-    is_by_kind: bool,
+    closeness: Closeness,
+    postings: &'a [Posting],
+}
+
+/// How a message matches one phrase. `covered` is of the phrase, and the rest of the message.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Score {
+    pub typed: Mask,
+    pub spelt: Mask,
+    pub far: Mask,
+    /// The words that stand beside the same neighbour as in the phrase.
+    pub in_order: Mask,
+    pub covered: Mask,
+    pub is_vague: bool,
+    last_typed: Mask,
+    last_covered: Mask,
 }
 
 #[derive(Default)]
 pub(super) struct Index {
-    names: Vec<Name>,
-    by_word: HashMap<String, Vec<Posting>>,
-    /// Two neighbours written as one, so that `lunchbag` finds `Lunch Bag`.
-    by_pair: HashMap<String, Vec<Posting>>,
-    /// Keys of `by_word`, under their consonants.
+    phrases: Vec<Phrase>,
+    by_text: HashMap<String, PhraseId>,
+    by_key: HashMap<String, Vec<Posting>>,
+    /// Keys of `by_key`, under their consonants.
     by_sound: HashMap<String, Vec<(Sound, String)>>,
-    /// Long keys of `by_word`, under each way of leaving out at most one letter.
+    /// Long keys of `by_key`, under each way of leaving out at most one letter.
     by_deletion: HashMap<String, Vec<String>>,
-}
-
-fn english(word: &Word) -> Option<&'static str> {
-    match word.meaning? {
-        Meaning::Colour(name) | Meaning::Goods(name) | Meaning::Material(name) => Some(name),
-        _ => None,
-    }
 }
 
 /// Each way to drop one letter of a long word, but not the first.
 fn deletions(word: &str) -> impl Iterator<Item = String> {
-    let is_long = (7..=24).contains(&word.len()) && word.bytes().all(|b| b.is_ascii_lowercase());
+    let is_long = (6..=24).contains(&word.len()) && word.bytes().all(|b| b.is_ascii_lowercase());
     let positions = if is_long { 1..word.len() + 1 } else { 0..0 };
     positions.map(move |at| [&word[..at], word.get(at + 1..).unwrap_or_default()].concat())
 }
 
+/// The words as one, with "6 by 6" as `6x6`.
+fn joined(words: &[Word]) -> String {
+    words.iter().map(|word| if word.text == "by" { "x" } else { &word.text }).collect()
+}
+
+pub(super) fn code_key(code: &str) -> String {
+    crate::tokens::words(code).concat()
+}
+
+fn has_digit(word: &Word) -> bool {
+    word.text.contains(|c: char| c.is_ascii_digit())
+}
+
+/// How many words from `at` on are one listed phrase with an English name, as "navy blue" is.
+fn listed_length(words: &[Word], at: usize) -> usize {
+    let is_same =
+        |word: &&Word| word.meaning == words[at].meaning && word.clause == words[at].clause;
+    words[at].english().map_or(1, |_| words[at..].iter().take_while(is_same).count())
+}
+
 impl Index {
-    /// Each name comes with its product's position.
-    pub fn new<'a>(names: impl Iterator<Item = (usize, &'a String)>) -> Self {
-        let mut index = Self::default();
-        names.for_each(|(at, name)| index.add(at, &LEXICON.read(name)));
-        for word in index.by_word.keys() {
-            if let Some(sound) = Sound::of(word) {
-                index
-                    .by_sound
-                    .entry(sound.consonants.clone())
-                    .or_default()
-                    .push((sound, word.clone()));
-            }
-            deletions(word).for_each(|deletion| {
-                index.by_deletion.entry(deletion).or_default().push(word.clone())
-            });
-        }
-        index
+    pub fn phrase(&self, id: PhraseId) -> &Phrase {
+        &self.phrases[id as usize]
     }
 
-    fn add(&mut self, product: usize, words: &[Word]) {
-        let name = self.names.len() as u32;
-        for (at, word) in words.iter().enumerate() {
-            let forms = || singulars(&word.text).chain(english(word).filter(|&it| it != word.text));
-            let kinds = forms().filter_map(|form| LEXICON.kinds.get(form)).flatten();
-            let kinds = kinds.map(|kind| (kind.as_str(), true));
-            for (form, is_kind) in forms().map(|form| (form, false)).chain(kinds) {
-                self.by_word.entry(form.to_owned()).or_default().push(Posting {
-                    name,
-                    covers: 1 << at,
-                    is_kind,
-                });
-            }
-            if let Some(next) = words.get(at + 1).filter(|next| next.is_content()) {
-                let pair = format!("{}{}", word.text, next.text);
-                self.by_pair.entry(pair).or_default().push(Posting {
-                    name,
-                    covers: 0b11 << at,
-                    is_kind: false,
-                });
-            }
-        }
-        let needed = mask(words, |word| !word.plays(Role::Filler));
-        let head = needed.checked_ilog2().map_or(0, |at| 1 << at);
-        self.names.push(Name { product, needed, head });
+    /// Whether some phrase has this word, exactly as it is spelt.
+    pub fn has_word(&self, word: &str) -> bool {
+        word.len() > 2 && singulars(word).any(|form| self.by_key.contains_key(form))
     }
 
-    /// Marks the words that name the products as taken. What was last offered settles a tie, for
-    /// a customer who answers a choice by typing.
-    pub fn find(&self, words: &mut [Word], context: &ChatContext<'_>) -> SearchResult {
-        let content = mask(words, Word::is_content) & !asked_materials(words);
-        let colours = mask(words, |word| matches!(word.meaning, Some(Meaning::Colour(_))));
-        let details = mask(
-            words,
-            |word| matches!(word.meaning, Some(Meaning::Cue(cue)) if cue.starts_with("about_")),
-        );
-        let mut candidates: Vec<(&Name, Score)> = Vec::new();
-        for (name, mut score) in
-            self.names.iter().zip(self.scores(words)).filter(|(_, score)| score.typed != 0)
-        {
-            // "Photo" or "red" counts only beside the rest of the name, or as a whole name.
-            let is_whole_name = is_whole(name, score) && name.needed.count_ones() > 1;
-            // Face Cream is found by "cream", unless that could be the chat's product in cream.
-            let is_named_like_colour = score.typed & colours != 0
-                && score.covered & name.head != 0
-                && content == 0
-                && (context.product.is_none() || is_whole(name, score));
-            // A shop that sells a Battery is not being asked how long one lasts.
-            let is_named_like_detail = score.exact & details != 0
-                && score.covered & name.head != 0
-                && content == 0
-                && context.product.is_none();
-            if !is_whole_name && !is_named_like_colour && !is_named_like_detail {
-                let anchors = score.typed & content;
-                score.typed &=
-                    if anchors == 0 { 0 } else { anchors | anchors << 1 | anchors >> 1 | colours };
-            }
-            candidates.extend((score.typed != 0).then_some((name, score)));
+    /// Whether a Devanagari word is surely how some word of a phrase sounds, as फुटबल is Football.
+    pub fn has_sound(&self, word: &str) -> bool {
+        let typed = Some(word).filter(|it| !it.is_ascii()).and_then(Sound::of);
+        typed.filter(|it| it.consonants.len() > 3).is_some_and(|typed| {
+            self.by_sound
+                .get(&typed.consonants)
+                .is_some_and(|all| all.iter().any(|(it, _)| typed.could_be(it)))
+        })
+    }
+
+    /// Adds a phrase, unless the index has it.
+    pub fn add(&mut self, text: &str) -> PhraseId {
+        if let Some(&id) = self.by_text.get(text) {
+            return id;
         }
-        let rank = |&(name, score): &(&Name, Score)| {
-            (
-                score.typed.count_ones(),
-                is_whole(name, score),
-                (score.exact & score.typed).count_ones(),
-                context.offered.contains(&name.product),
-            )
-        };
-        let Some(&(best_name, best)) =
-            candidates.iter().min_by_key(|candidate| Reverse(rank(candidate)))
-        else {
-            return SearchResult::default();
-        };
-        let top = rank(&(best_name, best));
-        let (mut products, mut taken) = (vec![best_name.product], best.typed);
-        let mut matches = Vec::new();
-        for candidate @ &(name, score) in &candidates {
-            // Another product, named by other words: "the hoodie and the cap".
-            let is_second =
-                score.typed & best.typed == 0 && score.exact != 0 && score.covered & name.head != 0;
-            if rank(candidate) == top || is_second {
-                taken |= score.typed;
-                matches.push(name.product);
-                if products.len() < MAX_CHOICES && !products.contains(&name.product) {
-                    products.push(name.product);
+        let (phrase, words) = (self.phrases.len() as PhraseId, LEXICON.read(text));
+        let measure = Measure::within(&words);
+        let mut added =
+            Phrase { measure, has_colour: words.iter().any(Word::is_colour), ..Phrase::default() };
+        // The term that each word belongs to.
+        let mut term_of: Vec<u8> = Vec::new();
+        while let Some(word) = words.get(term_of.len()) {
+            let (at, first) = (term_of.len(), added.terms.len() as u8);
+            let mut post = |key: &str, is_vague| {
+                self.post(key, Posting { phrase, first, length: 1, is_vague });
+            };
+            let spelt = Measure::at(&words, at);
+            let length = spelt.map_or_else(|| listed_length(&words, at), |spelt| spelt.length);
+            let whole = joined(&words[at..at + length]);
+            let term = spelt.map_or_else(|| word.term().to_owned(), |it| it.measure.to_string());
+            let english = word.english().filter(|_| spelt.is_none());
+            let forms: Vec<_> = singulars(&whole).chain([&*term]).chain(english).collect();
+            forms.iter().for_each(|form| post(form, false));
+            let kinds = forms.iter().filter_map(|&form| LEXICON.kinds.get(form)).flatten();
+            kinds.for_each(|kind| post(kind, true));
+            match spelt {
+                Some(spelt) => post(&spelt.figure.to_string(), true),
+                None if length > 1 => {
+                    words[at..at + length].iter().for_each(|it| post(&it.text, true))
+                }
+                // A column can hold the unit in its title, and only the figure in its cells.
+                None if words.len() == 1 && is_number(&word.text) => {
+                    post(&format!("#{term}"), false)
+                }
+                None => {}
+            }
+            let own = mask::bit(first.into());
+            let is_figure = spelt.is_some() || has_digit(word) || word.is_colour_or_size();
+            if !(word.plays(Role::Filler) || word.plays(Role::Joiner)) || spelt.is_some() {
+                added.needed |= own;
+                if added.head == 0 || (!is_figure && word.clause == 0) {
+                    added.head = own;
+                }
+            }
+            if words[..at]
+                .last()
+                .is_some_and(|it| it.clause != word.clause || it.plays(Role::Joiner))
+            {
+                added.breaks |= own;
+            }
+            added.terms.push(term);
+            term_of.resize(at + length, first);
+        }
+        if added.needed == 0 {
+            added.needed = mask::span(0..added.terms.len());
+        }
+        for length in 2..=MAX_JOINED_WORDS {
+            for (run, terms) in words.windows(length).zip(term_of.windows(length)) {
+                let (first, last) = (terms[0], terms[length - 1]);
+                if first != last && (length == 2 || run.iter().any(has_digit)) {
+                    let posting =
+                        Posting { phrase, first, length: last - first + 1, is_vague: false };
+                    singulars(&joined(run)).for_each(|key| self.post(key, posting));
                 }
             }
         }
-        for (at, word) in words.iter_mut().enumerate() {
-            word.is_taken |= taken >> at & 1 == 1;
-        }
-        // Names repeat words, as Wai Wai does.
-        for at in 1..words.len() {
-            words[at].is_taken |= words[at - 1].is_taken && words[at - 1].text == words[at].text;
-        }
-        // Some Nepali word will always sound like some word of some name.
-        let is_weak =
-            best.exact == 0 && best.typed.count_ones() == 1 && best.covered & best_name.head == 0;
-        let is_weak = (is_weak && !context.offered.contains(&best_name.product))
-            || (best.typed & !colours == 0 && !is_whole(best_name, best));
-        matches.dedup();
-        let mention = match products.as_slice() {
-            &[product] if !is_weak => Mention::One(product),
-            _ => Mention::Unsure(products),
-        };
-        SearchResult { mention, matches, is_weak, is_tie: taken == best.typed }
+        self.phrases.push(added);
+        self.by_text.insert(text.to_owned(), phrase);
+        phrase
     }
 
-    /// Whether the words name only a part of the product, with an unknown word in place of the
-    /// rest: "leather jacket" or "denim shorts" in a shop that has a Denim Jacket.
-    pub fn is_partial_match(words: &[Word], named: &[bool], product: &Product) -> bool {
-        let name = LEXICON.read(&product.name);
-        let given = named.iter().filter(|&&named| named).count();
-        // The description can confirm a material, but it also names goods that go well with it.
-        let is_in_description = |word: &Word| {
-            matches!(word.meaning, Some(Meaning::Material(material))
-                if product.description.to_lowercase().contains(material))
-        };
-        let is_unknown =
-            |word: &Word| !word.is_taken && word.is_content() && !is_in_description(word);
-        let is_beside = words.windows(2).enumerate().any(|(at, pair)| {
-            let has_ending =
-                pair[0].stem.is_some() && !name.iter().any(|word| word.text == pair[0].text);
-            pair[0].clause == pair[1].clause
-                && !has_ending
-                && ((named[at + 1] && is_unknown(&pair[0])) || (named[at] && is_unknown(&pair[1])))
-        });
-        let is_other_goods = words.windows(2).enumerate().any(|(at, pair)| {
-            named[at]
-                && pair[0].clause == pair[1].clause
-                && !pair[1].is_taken
-                && matches!(pair[1].meaning, Some(Meaning::Goods(_)))
-        });
-        is_other_goods
-            || is_beside && given < name.iter().filter(|word| !word.plays(Role::Filler)).count()
+    /// Adds a product's code, which is found only whole, however it is spaced.
+    pub fn add_code(&mut self, code: &str) -> PhraseId {
+        let (phrase, key) = (self.phrases.len() as PhraseId, code_key(code));
+        if let Some(&id) = self.by_text.get(&format!("#{key}")) {
+            return id;
+        }
+        let posting = Posting { phrase, first: 0, length: 1, is_vague: false };
+        self.by_key.entry(key.clone()).or_default().push(posting);
+        self.by_text.insert(format!("#{key}"), phrase);
+        self.phrases.push(Phrase { terms: vec![key], needed: 1, ..Phrase::default() });
+        phrase
     }
 
-    fn scores(&self, words: &[Word]) -> Vec<Score> {
-        let mut scores = vec![Score::default(); self.names.len()];
-        let mut credit = |postings: &[Posting], typed: Mask, is_exact: bool| {
-            for posting in postings {
-                let score = &mut scores[posting.name as usize];
-                // A word typed twice explains no more than it did once.
-                let is_spent = posting.is_kind && score.typed & typed != 0;
-                if score.covered & posting.covers != posting.covers && !is_spent {
-                    score.is_by_kind |= posting.is_kind;
-                    score.typed |= typed;
-                    score.exact |= if is_exact { typed } else { 0 };
-                    score.covered |= posting.covers;
+    fn post(&mut self, key: &str, posting: Posting) {
+        if let Some(postings) = self.by_key.get_mut(key) {
+            let is_new =
+                |last: &Posting| (last.phrase, last.first) != (posting.phrase, posting.first);
+            return postings.extend(postings.last().is_none_or(is_new).then_some(posting));
+        }
+        self.by_key.insert(key.to_owned(), vec![posting]);
+        for sound in Sound::of(key).into_iter().chain(Sound::with_soft_g(key)) {
+            self.by_sound
+                .entry(sound.consonants.clone())
+                .or_default()
+                .push((sound, key.to_owned()));
+        }
+        if posting.length == 1 {
+            deletions(key)
+                .for_each(|it| self.by_deletion.entry(it).or_default().push(key.to_owned()));
+        }
+    }
+
+    /// Frees what only [`Self::add`] needs.
+    pub fn finish(&mut self) {
+        self.by_text = HashMap::default();
+    }
+
+    /// Everything that the words find, in their order, and the longest first.
+    pub fn hits(&self, words: &[Word]) -> Vec<Hit<'_>> {
+        let mut hits = Vec::new();
+        // Words that are part of a measure, a count or a listed phrase find nothing by themselves.
+        let mut bound: Mask = 0;
+        for (at, word) in words.iter().enumerate().filter(|(_, word)| !word.text.is_empty()) {
+            let mut find = |key: &str, length: usize, closeness| {
+                let typed = mask::span(at..at + length);
+                let found = self.by_key.get(key).map(|postings| Hit { typed, closeness, postings });
+                found.map(|hit| hits.push(hit)).is_some()
+            };
+            let is_counted = numbers::is_counted(words, at);
+            let mut is_found = false;
+            for length in (2..=MAX_JOINED_WORDS.min(words.len() - at)).rev() {
+                let run = &words[at..at + length];
+                let can_join =
+                    run.iter().any(|it| has_digit(it) || (length == 2 && it.is_content()))
+                        || words[at + 1..at + length].iter().all(|it| it.is_hyphenated);
+                let is_one_number = run.iter().all(Word::is_digits);
+                if can_join
+                    && !is_one_number
+                    && run.iter().all(|it| it.segment == word.segment && !it.text.is_empty())
+                {
+                    let start = joined(&run[..length - 1]);
+                    for form in run[length - 1].forms().flat_map(singulars) {
+                        is_found |= find(&format!("{start}{form}"), length, Closeness::Spelt);
+                    }
                 }
             }
-        };
-        for (at, word) in words.iter().enumerate() {
-            // In "photo frame ko photo", the second photo is the question.
-            if words[..at].iter().any(|earlier| earlier.text == word.text) {
+            if mask::has(bound, at) {
                 continue;
             }
-            if let Some(next) =
-                words.get(at + 1).filter(|next| word.is_content() || next.is_content())
-            {
-                let joined = next
-                    .forms()
-                    .flat_map(singulars)
-                    .find_map(|form| self.by_word.get(&format!("{}{form}", word.text)));
-                credit(joined.map_or(&[], Vec::as_slice), 0b11 << at, true);
+            if let Some(spelt) = Measure::at(words, at) {
+                let is_nepali_count = is_counted && !words[at + 1].text.starts_with(['p', 'प']);
+                if !is_nepali_count || spelt.figure >= MIN_PACK_IN_NEPALI || spelt.length > 2 {
+                    let is_listed =
+                        find(&spelt.measure.to_string(), spelt.length, Closeness::Spelt);
+                    let is_size = words[at + spelt.length - 1].is_colour_or_size();
+                    if !is_listed && !is_counted && !is_size {
+                        find(&format!("#{}", spelt.figure), spelt.length, Closeness::Spelt);
+                    }
+                    // "2 M" can as well be two in size M.
+                    bound |= if is_size { 0 } else { mask::span(at..at + spelt.length) };
+                }
+                if spelt.length == 1 {
+                    find(&word.text, 1, Closeness::Spelt);
+                }
             }
-            let (postings, is_exact) = self.postings(word);
-            postings.into_iter().for_each(|postings| credit(postings, 1 << at, is_exact));
+            if mask::has(bound, at) || is_counted {
+                continue;
+            }
+            let length = listed_length(words, at);
+            bound |= mask::span(at..at + length);
+            let mut forms: Vec<_> =
+                word.forms().flat_map(singulars).filter(|_| length == 1).collect();
+            // The size 6x6 is also written 6*6, which is read like 6.6.
+            let figures = [
+                word.text.replace('.', "x"),
+                word.number().map(|n| n.to_string()).unwrap_or_default(),
+            ];
+            let extra = [word.english(), Some(word.term())].into_iter().flatten();
+            for form in extra.chain(figures.iter().map(String::as_str).filter(|it| !it.is_empty()))
+            {
+                forms.extend((!forms.contains(&form)).then_some(form));
+            }
+            forms.iter().for_each(|form| is_found |= find(form, length, Closeness::Spelt));
+            // फोन asks for a call, but is also the first half of a Phone Cover.
+            if !is_found
+                && (word.meaning.is_none() || (!word.text.is_ascii() && word.english().is_none()))
+            {
+                let pair = words.get(at + 1).filter(|next| word.is_content() && next.is_content());
+                for form in pair.into_iter().flat_map(Word::forms) {
+                    let (keys, closeness) = self.alike(&[&format!("{}{form}", word.text)]);
+                    for key in keys.iter().filter(|_| closeness == Closeness::Near) {
+                        find(key, 2, closeness);
+                    }
+                }
+                let (keys, closeness) = self.alike(&forms);
+                // वटा counts things, however much it sounds like White.
+                let is_keyword = (word.meaning.is_some() || word.order_role.is_some())
+                    && Sound::of(word.stem.as_ref().unwrap_or(&word.text))
+                        .is_none_or(|it| it.consonants.len() < 3);
+                let closeness = if is_keyword { Closeness::Far } else { closeness };
+                keys.iter().for_each(|key| _ = find(key, 1, closeness));
+            }
         }
-        scores
+        hits
     }
 
-    /// Looks a word up by spelling, then by sound, then with one typo. A looser way is tried only
-    /// if the stricter finds nothing. The flag tells whether the spelling matched.
-    fn postings(&self, word: &Word) -> (Vec<&Vec<Posting>>, bool) {
-        let forms: Vec<_> = word.forms().flat_map(singulars).collect();
-        let spelt = forms.iter().copied().chain(english(word));
-        let exact: Vec<_> = spelt
-            .flat_map(|form| [self.by_word.get(form), self.by_pair.get(form)])
-            .flatten()
-            .collect();
-        // बैंक asks about payment, but is also the second half of a Power Bank.
-        let is_loan =
-            !word.text.is_ascii() && word.meaning == Some(&Meaning::Intent(Intent::Payment));
-        if !exact.is_empty() || (word.meaning.is_some() && !is_loan) {
-            return (exact, true);
-        }
-        let mut near: Vec<&String> = Vec::new();
-        for typed in forms.iter().filter_map(|form| Sound::of(form)) {
-            let alike = self.by_sound.get(&typed.consonants).into_iter().flatten();
-            near.extend(alike.filter(|(sound, _)| typed.could_be(sound)).map(|(_, word)| word));
+    /// The keys that sound like one of the forms or, failing that, are one typo from it.
+    fn alike(&self, forms: &[&str]) -> (Vec<&String>, Closeness) {
+        let (mut near, mut far): (Vec<&String>, Vec<&String>) = Default::default();
+        for (form, typed) in forms.iter().filter_map(|form| Some((form, Sound::of(form)?))) {
+            for (sound, key) in self.by_sound.get(&typed.consonants).into_iter().flatten() {
+                if typed.could_be(sound) {
+                    near.push(key);
+                } else if form.is_ascii() != key.is_ascii() {
+                    far.push(key);
+                }
+            }
         }
         if near.is_empty() {
-            for form in forms {
+            for &form in forms {
                 let keys = deletions(form).chain([form.to_owned()]);
                 let alike = keys.filter_map(|deletion| self.by_deletion.get(&deletion)).flatten();
-                near.extend(alike.filter(|word| strsim::osa_distance(word, form) == 1));
+                near.extend(alike.filter(|key| strsim::osa_distance(key, form) == 1));
             }
         }
-        near.sort();
-        near.dedup();
-        (near.into_iter().filter_map(|word| self.by_word.get(word)).collect(), false)
+        let (mut keys, closeness) =
+            if near.is_empty() { (far, Closeness::Far) } else { (near, Closeness::Near) };
+        keys.sort();
+        keys.dedup();
+        (keys, closeness)
     }
 }
 
-/// The materials that are asked about, as in "is it cotton?", and so name no Cotton Kurta.
-fn asked_materials(words: &[Word]) -> Mask {
-    let is_asked = |&at: &usize| {
-        matches!(words[at].meaning, Some(Meaning::Material(_)))
-            && match words.get(at + 1) {
-                Some(next) => ["ho", "हो"].contains(&&*next.text),
-                None => words[..at].last().is_some_and(|word| word.text == "it"),
+/// How each phrase matches the words of `within`. Phrases that no word finds are left out.
+pub(super) fn scores(hits: &[Hit<'_>], within: Mask) -> HashMap<PhraseId, Score> {
+    let hits = hits.iter().filter(|hit| hit.is_within(within));
+    let mut scores = HashMap::<PhraseId, Score>::default();
+    scores.reserve(hits.clone().map(|hit| hit.postings.len()).sum());
+    for hit in hits {
+        for posting in hit.postings {
+            let covers = (Mask::MAX >> (Mask::BITS - u32::from(posting.length))) << posting.first;
+            let score = scores.entry(posting.phrase).or_default();
+            // A word explains one term, and a term is explained once.
+            if score.covered & covers != 0 || score.typed & hit.typed != 0 {
+                continue;
             }
-    };
-    (0..words.len()).filter(is_asked).fold(0, |mask, at| mask | 1 << at)
+            if score.last_typed << 1 & hit.typed != 0 && score.last_covered << 1 & covers != 0 {
+                score.in_order |= score.last_typed | hit.typed;
+            } else if posting.length > 1 {
+                score.in_order |= hit.typed;
+            }
+            match hit.closeness {
+                Closeness::Spelt => score.spelt |= hit.typed,
+                Closeness::Near => {}
+                Closeness::Far => score.far |= hit.typed,
+            }
+            (score.last_typed, score.last_covered) = (hit.typed, covers);
+            score.typed |= hit.typed;
+            score.covered |= covers;
+            score.is_vague |= posting.is_vague;
+        }
+    }
+    scores
 }
 
-fn is_whole(name: &Name, score: Score) -> bool {
-    score.covered & name.needed == name.needed && !score.is_by_kind
+impl Hit<'_> {
+    pub fn is_within(&self, words: Mask) -> bool {
+        self.typed & !words == 0
+    }
 }
 
-fn mask(words: &[Word], is_set: impl Fn(&Word) -> bool) -> Mask {
-    words.iter().enumerate().fold(0, |mask, (at, word)| mask | Mask::from(is_set(word)) << at)
+impl Phrase {
+    pub fn head_term(&self) -> Option<&str> {
+        self.terms.get(mask::extent(self.head).start).map(String::as_str)
+    }
+}
+
+impl Score {
+    pub fn is_whole(&self, phrase: &Phrase) -> bool {
+        self.covered & phrase.needed == phrase.needed && !self.is_vague
+    }
 }

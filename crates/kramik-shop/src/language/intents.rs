@@ -58,6 +58,10 @@ pub(crate) enum Signal {
     /// Asks about fabric, washing or the like.
     Detail,
     Cheap,
+    /// Asks how the things just listed differ.
+    Compare,
+    /// Asks to see others than those just shown.
+    Others,
     /// Only calls for attention, as "?" does.
     Nudge,
 }

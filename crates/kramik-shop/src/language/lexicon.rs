@@ -6,12 +6,15 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 
 use super::lists::{self, List, items};
+use super::mask::MAX_WORDS;
 use super::spelling::{singulars, spelling};
 use super::word::{Meaning, Role, Word};
-use super::{Language, MAX_WORDS, OrderRole};
+use super::{Language, OrderRole};
 use crate::tokens::{Token, tokenise, words};
 
 const MAX_PHRASE_WORDS: usize = 4;
+/// The folded key of a word that must not be folded. No entry has it.
+const GUARDED: &str = "_";
 
 pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(Lexicon::load);
 
@@ -63,6 +66,12 @@ pub(super) struct Lexicon {
     endings: Vec<String>,
     narrative: HashSet<String>,
     given_names: HashSet<String>,
+    surnames: HashSet<String>,
+    containers: HashSet<String>,
+    /// The folded keys of the single words that say yes.
+    yeses: Vec<String>,
+    /// The base unit and the size of each unit's word.
+    units: HashMap<String, (String, f64)>,
 }
 
 /// Words joined by spaces, so that any phrase among them is a slice and needs no allocation.
@@ -90,6 +99,15 @@ impl Lexicon {
             lexicon.endings.extend(items(&file.endings).map(str::to_owned));
             lexicon.narrative.extend(items(&file.narrative).map(spelling));
             lexicon.given_names.extend(items(&file.given_names).map(str::to_owned));
+            lexicon
+                .surnames
+                .extend(items(&file.surnames).flat_map(|it| [it.to_owned(), spelling(it)]));
+            lexicon.containers.extend(items(&file.containers).map(str::to_owned));
+            for (unit, list) in &file.units {
+                let (size, base) = unit.split_once(' ').unwrap_or(("1", unit));
+                let unit = (base.to_owned(), size.parse().expect("a unit's size is a number"));
+                lexicon.units.extend(items(list).map(|word| (word.to_owned(), unit.clone())));
+            }
             for (kind, list) in &file.kinds {
                 for word in items(list) {
                     lexicon.kinds.entry(word.to_owned()).or_default().push(kind.clone());
@@ -113,6 +131,10 @@ impl Lexicon {
         if phrase.ends_with('*') {
             return self.stems.entry(key).or_default().add(list, language);
         }
+        if words.len() == 1 && matches!(list.order_role, Some(OrderRole::Yes | OrderRole::Confirm))
+        {
+            self.yeses.push(key.clone());
+        }
         self.as_spelt.entry(words.join(" ")).or_default().add(list, language);
         let is_exact = phrase.starts_with('=')
             || matches!(
@@ -132,16 +154,21 @@ impl Lexicon {
     pub fn read(&'static self, text: &str) -> Vec<Word> {
         let mut tokens = tokenise(text);
         tokens.truncate(MAX_WORDS);
-        self.look_up(&tokens)
+        self.look_up(&tokens, |_| false)
     }
 
     /// Gives each token the meaning of the longest phrase that has one, and likewise its order
     /// role. So "is it" opens a question, while its "it" still points at a product.
-    pub fn look_up(&'static self, tokens: &[Token]) -> Vec<Word> {
+    ///
+    /// A word for which `is_name` holds is looked up only as it is spelt, so a Vest is not "best".
+    pub fn look_up(&'static self, tokens: &[Token], is_name: impl Fn(&str) -> bool) -> Vec<Word> {
         let (mut spelt, mut keys) = (Joined::default(), Joined::default());
         for token in tokens {
+            let mut forms = std::iter::once(&*token.text).chain(self.stem(&token.text));
+            let is_guarded =
+                forms.clone().all(|it| !self.as_spelt.contains_key(it)) && forms.any(&is_name);
             spelt.push(&token.text);
-            keys.push(&spelling(&token.text));
+            keys.push(&if is_guarded { GUARDED.to_owned() } else { spelling(&token.text) });
         }
         let longest_phrase = |at: usize, continues: &dyn Fn(&Token) -> bool, is_wanted: Test| {
             let after = tokens[at + 1..].iter().take(MAX_PHRASE_WORDS - 1);
@@ -186,6 +213,7 @@ impl Lexicon {
                 segment: token.segment,
                 in_question: token.in_question,
                 ends_question: token.ends_question,
+                is_hyphenated: token.is_hyphenated,
                 is_taken: false,
             });
         }
@@ -198,6 +226,40 @@ impl Lexicon {
 
     pub fn is_given_name(&self, word: &Word) -> bool {
         self.given_names.contains(&word.text)
+    }
+
+    /// Whether an unlisted word is a yes typed loosely: "oks", "hss" or "hunxaa".
+    pub fn sounds_like_yes(&self, word: &Word) -> bool {
+        let key = spelling(&word.text);
+        let is_near = |yes: &String| {
+            (yes.len() > 1
+                && key.starts_with(yes.as_str())
+                && (yes == "ok" || yes.len() > 3)
+                && key.len() <= yes.len() + 3)
+                || (yes.len() > 2 && yes.replace(['a', 'e', 'i', 'o', 'u'], "") == key)
+                || (yes.len() > 4 && strsim::osa_distance(yes, &key) == 1)
+        };
+        word.meaning.is_none()
+            && word.order_role.is_none()
+            && key.len() > 1
+            && self.yeses.iter().any(is_near)
+    }
+
+    pub fn is_surname(&self, word: &Word) -> bool {
+        // Folded, Bhatta is "bata" (from).
+        let is_listed = word.meaning.is_some() && self.as_spelt.contains_key(&word.text);
+        (!is_listed && self.surnames.contains(&spelling(&word.text)))
+            || (word.text.len() > 4 && self.surnames.contains(&word.text))
+    }
+
+    /// Whether the word counts things after a number, as "bottle" does.
+    pub fn is_container(&self, word: &Word) -> bool {
+        singulars(&word.text).any(|form| self.containers.contains(form))
+    }
+
+    /// The base unit that a word measures in, and how many of that it is.
+    pub fn unit(&'static self, word: &str) -> Option<(&'static str, f64)> {
+        self.units.get(word).map(|(base, size)| (base.as_str(), *size))
     }
 
     #[cfg(test)]
@@ -213,12 +275,22 @@ impl Lexicon {
 
     /// The entry that gives one word its meaning, whatever its ending.
     fn inflected(&self, word: &str, stem: Option<&str>, key: &str) -> Option<&Entry> {
+        if key == GUARDED {
+            let goods = singulars(word).filter_map(|form| self.as_spelt.get(form));
+            return goods.into_iter().find(|it| matches!(it.meaning, Some(Meaning::Goods(_))));
+        }
         let singular_or_plural = |word| {
             singulars(word).find_map(|form| self.entry(form, &spelling(form), Entry::has_meaning))
         };
         let by_beginning = || {
             let mut ends = key.char_indices().rev().map(|(at, c)| at + c.len_utf8());
-            ends.find_map(|end| self.stems.get(&key[..end]))
+            let entry = ends.find_map(|end| self.stems.get(&key[..end]))?;
+            // "Bigridaina?" (will it not spoil?) asks about quality, and complains of nothing.
+            let is_to_come = ["daina", "inxa", "txa", "ne", "दैन", "नछ", "टछ", "ने"]
+                .iter()
+                .any(|end| key.ends_with(end));
+            let is_damage = matches!(&entry.meaning, Some(Meaning::Cue(cue)) if cue == "damage");
+            if is_damage && is_to_come { self.as_spelt.get("quality") } else { Some(entry) }
         };
         // Listed stems go before endings: pathaiyeko is a form of its own, not pathaiye with -ko.
         singular_or_plural(word).or_else(by_beginning).or_else(|| singular_or_plural(stem?))
@@ -242,6 +314,7 @@ impl Lexicon {
         let number = word.strip_prefix(letters).or(word.strip_suffix(letters));
         Some(match (listed(letters, &spelling(letters)), number.and_then(|it| it.parse().ok())) {
             (Some(Counter | QuantityLabel), Some(count)) => Quantity(count),
+            (None, Some(count)) if self.containers.contains(letters) => Quantity(count),
             (Some(role @ (Near | Landmark | Instruction)), _) => role,
             _ => Figure,
         })

@@ -5,23 +5,33 @@
 
 mod details;
 mod faq;
+mod grouping;
 mod index;
 mod intents;
+mod items;
 mod lexicon;
 mod lists;
-mod mentions;
+pub(crate) mod mask;
+mod measure;
 mod narrative;
 mod numbers;
 mod options;
 mod order_role;
+mod pieces;
+mod pointing;
+mod products;
+mod quantity;
 mod rules;
+mod search;
 mod sound;
 mod spelling;
+mod titles;
 mod utterance;
+mod values;
 mod want;
 mod word;
 
-use std::ops::Range;
+use std::sync::LazyLock;
 
 use kramik_commerce::Money;
 use kramik_commerce::catalog::Catalog;
@@ -32,18 +42,24 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::details::{sentence_covers, view_words};
 use self::faq::Faqs;
 use self::index::Index;
-pub(crate) use self::index::{MAX_CHOICES, Mention};
 pub use self::intents::Intent;
 pub(crate) use self::intents::Signal;
+pub(crate) use self::items::{Goods, Item};
+use self::lexicon::LEXICON;
+use self::mask::Mask;
+pub(crate) use self::measure::Measure;
 pub(crate) use self::options::Options;
 pub(crate) use self::order_role::OrderRole;
+pub(crate) use self::pointing::only_ordinal;
+use self::products::Products;
+pub(crate) use self::products::{MAX_CHOICES, Mention};
+pub(crate) use self::quantity::Quantity;
+use self::titles::Titles;
 pub(crate) use self::utterance::Utterance;
 pub(crate) use self::want::{Kind, Want};
 pub(crate) use self::word::Word;
 use self::word::{Meaning, Role};
-
-/// Intents and products are sought in this many words, so that a `u64` has a bit for each.
-const MAX_WORDS: usize = 64;
+use crate::places;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -69,18 +85,47 @@ impl Language {
 }
 
 /// What the chat so far adds to a message. Products are positions in the catalogue.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct ChatContext<'a> {
+    /// The product that "this" means.
     pub product: Option<usize>,
+    /// The last list or cards, in their order.
     pub offered: &'a [usize],
+    pub in_cart: &'a [usize],
+    /// The products asked about lately, the latest last.
+    pub recent: &'a [usize],
+    /// What is already settled of `product`, within which "the cheap one" picks.
+    pub wants: &'a [Want],
+    pub asked: Option<Asked>,
+}
+
+/// What the shop has just asked about `product`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Asked {
+    Option,
+    Quantity,
+}
+
+impl ChatContext<'_> {
+    fn is_choosing(&self) -> bool {
+        self.asked == Some(Asked::Option)
+    }
+
+    fn is_familiar(&self, product: usize) -> bool {
+        self.offered.contains(&product) || self.in_cart.contains(&product)
+    }
 }
 
 /// What was understood of a message.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reading {
     pub intents: Vec<Intent>,
+    /// The words that gave each intent.
+    pub sources: Vec<(Intent, Mask)>,
     /// `None` when nothing in the message tells, as with "ok" or a number.
     pub language: Option<Language>,
+    /// Each thing that is spoken of. The next four fields sum them up, for an answer.
+    pub goods: Goods,
     pub mention: Mention,
     pub wants: Vec<Want>,
     /// Further products that were clearly named, each with its own options.
@@ -114,8 +159,54 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
+    /// Sums up the things spoken of. One that leaves a doubt comes first, since it needs a question.
+    fn about(goods: Goods, words: &[Word], context: &ChatContext<'_>) -> Self {
+        let mut each: Vec<(Mention, Vec<Want>)> = Vec::new();
+        for item in goods.wanted() {
+            match each.iter_mut().find(|(mention, _)| *mention == item.mention) {
+                Some((_, wants)) => {
+                    let new: Vec<_> =
+                        item.wants.iter().filter(|it| !it.is_among(wants)).cloned().collect();
+                    wants.extend(new);
+                    wants.sort_by_key(|want| want.kind);
+                }
+                None => each.push((item.mention.clone(), item.wants.clone())),
+            }
+        }
+        each.sort_by_key(|(mention, _)| match mention {
+            Mention::Unsure(_) => 0,
+            Mention::One(_) => 1,
+            Mention::None => 2,
+        });
+        let mut each = each.into_iter();
+        let (mut mention, wants) = each.next().unwrap_or_default();
+        if let ([word], &[only], Mention::None) = (words, context.offered, &mention)
+            && ["yes", "ho", "हो", "hajur", "हजुर"].contains(&word.text.as_str())
+        {
+            mention = Mention::One(only);
+        }
+        let sure = |(mention, wants)| {
+            if let Mention::One(at) = mention { Some((at, wants)) } else { None }
+        };
+        let mut matches: Vec<_> = goods.wanted().flat_map(|item| &item.matches).copied().collect();
+        matches.sort_unstable();
+        matches.dedup();
+        Self {
+            mention,
+            wants,
+            also: each.filter_map(sure).collect(),
+            matches,
+            goods,
+            ..Self::default()
+        }
+    }
+
     pub fn has(&self, signal: Signal) -> bool {
         self.signals.contains(&signal)
+    }
+
+    pub fn intents_in(&self, words: Mask) -> impl Iterator<Item = Intent> {
+        self.sources.iter().filter(move |(_, used)| used & words != 0).map(|&(intent, _)| intent)
     }
 
     /// The intents that still need an answer.
@@ -127,7 +218,8 @@ impl Reading {
 /// Understands messages, with indexes of one shop's products, options and FAQs.
 pub(crate) struct Reader {
     index: Index,
-    categories: Index,
+    products: Products,
+    titles: Titles,
     faqs: Faqs,
     pub options: Options,
 }
@@ -135,17 +227,22 @@ pub(crate) struct Reader {
 impl Reader {
     /// `faqs` holds the phrasings of each FAQ.
     pub fn new(catalog: &Catalog, faqs: &[&[String]]) -> Self {
-        let products = || catalog.products.iter().enumerate();
-        let names = products().flat_map(|(at, product)| {
-            std::iter::once(&product.name).chain(&product.aliases).map(move |name| (at, name))
-        });
-        let categories = products().filter_map(|(at, it)| Some((at, it.category.as_ref()?)));
-        Self {
-            index: Index::new(names),
-            categories: Index::new(categories),
-            faqs: Faqs::new(faqs),
-            options: Options::new(catalog),
-        }
+        let mut index = Index::default();
+        let products = Products::new(catalog, &mut index);
+        let (options, titles) =
+            (Options::new(catalog, &mut index), Titles::new(catalog, &mut index));
+        index.finish();
+        Self { index, products, titles, faqs: Faqs::new(faqs), options }
+    }
+
+    pub fn utterance(&self, text: &str) -> Utterance {
+        Utterance::new(text, |word| self.index.has_word(word) || self.index.has_sound(word))
+    }
+
+    /// Whether two products are the same kind of thing, as two serums are.
+    pub fn are_kin(&self, catalog: &Catalog, one: usize, other: usize) -> bool {
+        let [a, b] = [one, other].map(|at| &catalog.products[at].category);
+        self.products.kinship(&self.index, one, other) > 0 || (a.is_some() && a == b)
     }
 
     pub fn read(
@@ -154,18 +251,18 @@ impl Reader {
         message: &Utterance,
         context: &ChatContext<'_>,
     ) -> Reading {
-        self.read_words(catalog, message.words.clone(), message.has_question_mark(), context)
+        self.read_words(catalog, message.only(Mask::MAX), message.has_question_mark(), context)
     }
 
-    /// Reads some of a message's words as if they were all of it.
-    pub fn read_part(
+    /// The things that some of a message's words speak of, read as if they were all of it.
+    pub fn read_goods(
         &self,
         catalog: &Catalog,
         message: &Utterance,
-        part: Range<usize>,
+        part: Mask,
         context: &ChatContext<'_>,
-    ) -> Reading {
-        self.read_words(catalog, message.in_isolation(part), false, context)
+    ) -> Goods {
+        self.take_goods(catalog, &mut message.only(part), context)
     }
 
     fn read_words(
@@ -175,13 +272,18 @@ impl Reader {
         has_question_mark: bool,
         context: &ChatContext<'_>,
     ) -> Reading {
-        words.truncate(MAX_WORDS);
         let (faq, related_faqs) = self.faqs.find(&words);
+        let goods = self.take_goods(catalog, &mut words, context);
+        // Leaving one thing out of an order does not cancel it.
+        if goods.wanted().next().is_some() || context.in_cart.len() > 1 {
+            let verbs = goods.refusals & !mask::of(&words, |word| word.plays(Role::NotPrevious));
+            mask::positions(verbs).for_each(|at| words[at].blank());
+        }
         drop_negated(&mut words);
-        let mut reading = Reading { related_faqs, ..Reading::default() };
+        let named: Vec<_> = (0..words.len()).map(|at| mask::has(goods.named, at)).collect();
+        let mut reading = Reading { related_faqs, ..Reading::about(goods, &words, context) };
         reading.budget = numbers::budget(&words);
         reading.quantity = numbers::quantity(&words);
-        let named = self.read_products(catalog, &mut words, context, &mut reading);
 
         let outcome = rules::read(&words, &named, &reading, faq.map_or(0, |(_, mask)| mask));
         if let Some((at, mask)) = faq {
@@ -190,6 +292,7 @@ impl Reader {
             words.iter_mut().enumerate().for_each(|(at, it)| it.is_taken |= mask >> at & 1 == 1);
         }
         (reading.intents, reading.signals) = (outcome.intents, outcome.signals);
+        reading.sources = outcome.sources;
         reading.has_unknown_words = words.iter().any(|word| !word.is_taken && word.is_content());
         reading.names_goods = names_goods(&words);
         reading.refers_to_topic = refers_to_topic(&words);
@@ -202,13 +305,11 @@ impl Reader {
         reading.is_acknowledgement =
             words.iter().all(|it| is_idle(it) || is_approval(it) || is_glue(it))
                 && (words.len() <= 1 || words.iter().any(is_approval));
-        let is_ordinal = |word: &Word| ORDINALS.iter().any(|&ordinal| word.plays(ordinal));
         reading.is_name_only = reading.mention != Mention::None
             && faq.is_none()
             && words.iter().all(|word| {
                 word.is_taken
                     || is_idle(word)
-                    || is_ordinal(word)
                     || word.plays(Role::Acknowledge)
                     || word.is_cue("verb")
                     || word.meaning == Some(&Meaning::Intent(Intent::Greeting))
@@ -237,13 +338,35 @@ fn from_name<T: DeserializeOwned>(name: &str) -> Option<T> {
     serde_json::from_value(name.into()).ok()
 }
 
-const ORDINALS: [Role; 3] = [Role::First, Role::Second, Role::Third];
+fn correct_typos(words: &mut [Word]) {
+    let unknown = words.iter_mut().filter(|word| !word.is_taken && word.meaning.is_none());
+    unknown.for_each(|word| LEXICON.correct_typo(word));
+}
 
-/// Removes what "X haina, Y" and "not X" set aside. Options handle their own negation, and a
+/// Marks the towns and neighbourhoods that only the gazetteer knows. Call this after
+/// products have been matched, so that the Ilam of Ilam Tea stays a part of its name.
+fn mark_places(words: &mut [Word]) {
+    static PLACE: LazyLock<Meaning> = LazyLock::new(|| Meaning::Cue("place".into()));
+    let is_unknown = |word: &Word| !word.is_taken && word.meaning.is_none();
+    if !words.iter().any(is_unknown) {
+        return;
+    }
+    let texts: Vec<_> =
+        words.iter().map(|word| if word.is_taken { "" } else { &word.text }).collect();
+    for hit in places::hits(&texts) {
+        let named = &mut words[hit.words];
+        if named.iter().any(is_unknown) {
+            named.iter_mut().for_each(|word| word.meaning = Some(&PLACE));
+        }
+    }
+}
+
+/// Removes what "X haina, Y" and "not X" set aside. Goods handle their own negation, and a
 /// haina that ends the message is a question.
 fn drop_negated(words: &mut [Word]) {
     let is_topic = |word: &Word| {
-        word.is_content() || matches!(word.meaning, Some(Meaning::Intent(_))) || word.is_cue("bot")
+        let asks = matches!(word.meaning, Some(Meaning::Intent(_))) || word.is_cue("bot");
+        !word.is_taken && (word.is_content() || asks)
     };
     let before_last = &words[..words.len().saturating_sub(1)];
     if let Some(at) = before_last.iter().position(|word| word.plays(Role::NotPrevious)) {

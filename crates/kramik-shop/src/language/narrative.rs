@@ -4,6 +4,7 @@
 
 use super::Intent;
 use super::lexicon::LEXICON;
+use super::mask::Mask;
 use super::word::{Meaning, Role, Word};
 
 /// A shorter clause is a terse request, as "photo too" is.
@@ -12,7 +13,7 @@ const REQUEST_CUES: [&str; 10] =
     ["send", "give", "keep", "show", "when", "where", "what", "how", "how_many", "if"];
 
 /// One bit for each word of a background clause. The last clause never counts.
-pub(super) fn words(words: &[Word], named: &[bool]) -> u64 {
+pub(super) fn words(words: &[Word], named: &[bool]) -> Mask {
     let (mut mask, mut start) = (0, 0);
     for clause in words.chunk_by(|a, b| a.clause == b.clause) {
         let range = start..start + clause.len();

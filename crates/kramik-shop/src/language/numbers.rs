@@ -2,6 +2,8 @@
 
 use kramik_commerce::Money;
 
+use super::OrderRole;
+use super::lexicon::LEXICON;
 use super::word::{Meaning, Role, Word};
 
 /// Below this a number is a size, a count or an age.
@@ -14,8 +16,27 @@ pub(super) fn value(word: &Word) -> Option<f64> {
     match word.meaning {
         Some(Meaning::Cue(cue)) => cue.strip_prefix("n_")?.parse().ok(),
         _ if word.text.starts_with(|c: char| c.is_ascii_digit()) => word.text.parse().ok(),
-        _ => None,
+        _ => word.number().map(f64::from),
     }
+}
+
+/// Whether the word is a number that counts things: the 2 of "2 ota" or "2 bottles".
+pub(super) fn is_counted(words: &[Word], at: usize) -> bool {
+    let counts = |next: &Word| {
+        let is_times = next.text == "x" && words.get(at + 2).is_some_and(Word::is_numeric);
+        // In "cover 1 glass 2", the glass is a thing to count.
+        let has_own_count = words.get(at + 2).is_some_and(|it| {
+            it.clause == next.clause
+                && it.is_numeric()
+                && words.get(at + 3).is_none_or(|after| {
+                    after.clause != it.clause || after.is(&[OrderRole::Counter])
+                })
+        });
+        next.segment == words[at].segment
+            && !is_times
+            && (next.is(&[OrderRole::Counter]) || (LEXICON.is_container(next) && !has_own_count))
+    };
+    value(&words[at]).is_some() && words.get(at + 1).is_some_and(counts)
 }
 
 /// `1500`, `rs1500`, `1.5k`, `2 hajar`, `dedh hajar` or `15 sae`, starting at this word.
@@ -54,6 +75,6 @@ pub(super) fn budget(words: &[Word]) -> Option<(Money, Money)> {
 }
 
 pub(super) fn quantity(words: &[Word]) -> Option<u32> {
-    let counted = words.windows(2).filter(|pair| pair[1].plays(Role::Counter));
+    let counted = words.windows(2).filter(|pair| !pair[0].is_taken && pair[1].plays(Role::Counter));
     counted.filter_map(|pair| value(&pair[0])).map(|count| count as u32).next()
 }

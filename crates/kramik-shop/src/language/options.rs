@@ -1,197 +1,136 @@
-//! Reads sizes, colours and other options from a message, and finds the variants that have them.
+//! Each product's option values, and the variants that have the values wanted.
 
-use foldhash::HashMap;
 use kramik_commerce::catalog::{Catalog, Product, Variant, VariantOption};
 
+use super::index::{Index, PhraseId};
 use super::lexicon::LEXICON;
+use super::measure::Measure;
 use super::want::{Kind, Want};
-use super::word::{Meaning, Role, Word};
-use crate::tokens::is_number;
+use super::word::Word;
 
-const MAX_WANTS: usize = 6;
-/// Wants travel in a quick reply's payload, which Meta limits.
-const MAX_WANT_BYTES: usize = 40;
-
-/// The words of every option value in the catalogue, read once.
-pub(crate) struct Options {
-    terms: HashMap<String, Vec<String>>,
-    /// The distinct options of each product.
-    by_product: Vec<Vec<VariantOption>>,
-    /// Each product's option names in lower case, in the order of its labels. Empty for a product
-    /// with one option, or with just a colour and a size, which [`Kind`] tells apart.
-    names: Vec<Vec<String>>,
-    /// The colours in each product's name.
-    named_colours: Vec<Vec<String>>,
+/// One value of one option of a product.
+pub(super) struct Value {
+    pub option: VariantOption,
+    pub phrase: PhraseId,
+    /// The phrase's terms, separated by spaces.
+    pub terms: String,
+    measure: Option<Measure>,
+    /// A Shade is no colour by its column's title, but can be by its words.
+    has_colour: bool,
 }
 
-/// A word's canonical form, which is the same for kalo and black, or for L and Large.
-fn term(word: &Word) -> &str {
-    match word.meaning {
-        Some(Meaning::Colour(name) | Meaning::Size(name)) => name,
-        _ => &word.text,
-    }
-}
-
-/// The option names of a product whose options [`Kind`] cannot tell apart. Otherwise none.
-fn names_to_tell_apart(options: &[VariantOption]) -> Vec<String> {
-    let mut named: Vec<(String, Kind)> = Vec::new();
-    for option in options {
-        let entry = (option.name.to_lowercase(), Kind::of(option));
-        if !named.contains(&entry) {
-            named.push(entry);
+impl Value {
+    pub fn want(&self) -> Want {
+        Want {
+            kind: Kind::of(&self.option),
+            value: self.terms.clone(),
+            option: Some(self.option.name.to_lowercase()),
+            spellings: vec![self.option.value.clone()],
         }
     }
-    match named[..] {
-        [_] | [(_, Kind::Colour), (_, Kind::Size)] | [(_, Kind::Size), (_, Kind::Colour)] => {
-            Vec::new()
-        }
-        _ => named.into_iter().map(|(name, _)| name).collect(),
-    }
 }
+
+/// What one product can be asked for with.
+struct Choices {
+    values: Vec<Value>,
+    /// The terms of its name, and of the facts that it is called by.
+    fixed_terms: Vec<String>,
+    has_fixed_colour: bool,
+    /// The amount that all its variants hold, by its name or its facts.
+    pack: Option<Measure>,
+}
+
+pub(crate) struct Options(Vec<Choices>);
 
 impl Options {
-    pub(super) fn new(catalog: &Catalog) -> Self {
-        let mut terms = HashMap::default();
-        let mut distinct = |product: &Product| {
-            let mut seen = std::collections::HashSet::new();
+    pub(super) fn new(catalog: &Catalog, index: &mut Index) -> Self {
+        let choices = |product: &Product| {
+            let mut seen = foldhash::HashSet::default();
             let all = product.variants.iter().flat_map(|variant| &variant.options);
-            let options: Vec<_> = all.filter(|&option| seen.insert(option)).cloned().collect();
-            for option in &options {
-                terms.entry(option.value.clone()).or_insert_with(|| {
-                    let mut terms: Vec<_> = LEXICON
-                        .read(&option.value)
-                        .iter()
-                        .map(|word| term(word).to_owned())
-                        .collect();
-                    terms.dedup();
-                    terms
-                });
+            let values = all.filter(|&option| seen.insert(option)).map(|option| {
+                let id = index.add(&option.value);
+                let phrase = index.phrase(id);
+                let (terms, measure) = (phrase.terms.join(" "), phrase.measure);
+                let has_colour = phrase.has_colour;
+                Value { option: option.clone(), phrase: id, terms, measure, has_colour }
+            });
+            let labels = product.facts.iter().filter(|fact| fact.identifies);
+            let fixed = labels.map(|fact| &fact.value).chain([&product.name]);
+            let fixed: Vec<_> = fixed.map(|text| LEXICON.read(text)).collect();
+            Choices {
+                values: values.collect(),
+                fixed_terms: fixed
+                    .iter()
+                    .flatten()
+                    .filter(|it| it.is_colour() || it.is_content())
+                    .map(|it| it.term().to_owned())
+                    .collect(),
+                has_fixed_colour: fixed.iter().flatten().any(Word::is_colour),
+                pack: fixed.iter().find_map(|words| Measure::within(words)),
             }
-            options
         };
-        let by_product: Vec<_> = catalog.products.iter().map(&mut distinct).collect();
-        let names = by_product.iter().map(|options| names_to_tell_apart(options)).collect();
-        let colours = |product: &Product| {
-            let words = LEXICON.read(&product.name);
-            let colours =
-                words.iter().filter(|word| matches!(word.meaning, Some(Meaning::Colour(_))));
-            colours.map(|word| term(word).to_owned()).collect()
-        };
-        Self {
-            terms,
-            by_product,
-            names,
-            named_colours: catalog.products.iter().map(colours).collect(),
-        }
+        Self(catalog.products.iter().map(choices).collect())
     }
 
-    fn terms(&self, option: &VariantOption) -> &[String] {
-        self.terms.get(&option.value).map_or(&[], Vec::as_slice)
+    pub(super) fn of(&self, product: usize) -> &[Value] {
+        &self.0[product].values
     }
 
-    /// Takes the words that ask for an option of one of `products`.
-    pub(super) fn read(&self, words: &mut [Word], products: &[usize]) -> Vec<Want> {
-        let options: Vec<_> =
-            products.iter().flat_map(|&product| &self.by_product[product]).collect();
-        let mut wants = Vec::new();
-        let mut at = 0;
-        while at < words.len() {
-            let Some((length, mut want)) = self.want_at(words, at, &options) else {
-                at += 1;
-                continue;
-            };
-            want.option =
-                products.iter().find_map(|&product| self.option_name(product, &want, &wants));
-            let is_refused =
-                words.get(at + length).is_some_and(|next| next.plays(Role::NotPrevious))
-                    || words[..at].last().is_some_and(|previous| previous.plays(Role::NotNext));
-            if !is_refused
-                && !wants.contains(&want)
-                && wants.len() < MAX_WANTS
-                && want.value.len() <= MAX_WANT_BYTES
-            {
-                wants.push(want);
-            }
-            words[at..at + length].iter_mut().for_each(|word| word.is_taken = true);
-            at += length;
-        }
-        wants.sort_by_key(|want| want.kind);
-        wants
+    /// The want for exactly this value of the product.
+    pub fn want(&self, product: usize, name: &str, value: &str) -> Option<Want> {
+        let is_it = |it: &&Value| it.option.name == name && it.option.value == value;
+        self.of(product).iter().find(is_it).map(Value::want)
     }
 
-    fn want_at(
-        &self,
-        words: &[Word],
-        at: usize,
-        options: &[&VariantOption],
-    ) -> Option<(usize, Want)> {
-        let (word, next) = (&words[at], words.get(at + 1));
-        if word.is_taken
-            || (is_number(&word.text) && next.is_some_and(|next| next.plays(Role::Counter)))
-        {
-            return None;
-        }
-        let is_spelt_out = |option: &&&VariantOption| {
-            let terms = self.terms(option);
-            terms.len() > 1 && terms.iter().eq(words[at..].iter().take(terms.len()).map(term))
+    /// The wants that all these variants meet, and that set them apart from the product's others.
+    pub fn shared(&self, at: usize, product: &Product, variants: &[&Variant]) -> Vec<Want> {
+        let options = variants.first().map_or(&[][..], |first| &first.options);
+        let is_telling = |option: &&VariantOption| {
+            variants.iter().all(|variant| variant.options.contains(option))
+                && !product.variants.iter().all(|variant| variant.options.contains(option))
         };
-        if let Some(option) =
-            options.iter().filter(is_spelt_out).max_by_key(|option| self.terms(option).len())
-        {
-            let terms = self.terms(option);
-            return Some((
-                terms.len(),
-                Want { kind: Kind::of(option), value: terms.join(" "), option: None },
-            ));
-        }
-        let listed = || {
-            options.iter().find(|option| self.terms(option).iter().any(|known| known == term(word)))
-        };
-        let kind = match word.meaning {
-            Some(Meaning::Colour(_)) => Kind::Colour,
-            Some(Meaning::Size(_)) => Kind::Size,
-            None if is_number(&word.text) => {
-                let follows_size =
-                    words[..at].last().is_some_and(|previous| previous.plays(Role::SizeWord));
-                let is_called_size = (follows_size && word.text != "6" && word.text.len() < 3)
-                    || next.is_some_and(|next| {
-                        next.plays(Role::SizeWord)
-                            || next.is_cue("number")
-                            || (next.text == "no" && word.text.len() == 2)
-                    });
-                let has_numbered_sizes =
-                    || options.iter().any(|option| option.is_size() && is_number(&option.value));
-                // A bare 6 is chha.
-                let could_be_size = word.text != "6"
-                    && (listed().is_some() || (word.text.len() == 2 && has_numbered_sizes()));
-                (is_called_size || could_be_size).then_some(Kind::Size)?
-            }
-            None | Some(Meaning::Goods(_) | Meaning::Material(_) | Meaning::Cue(_)) => {
-                Kind::of(listed()?)
-            }
-            Some(_) => return None,
-        };
-        Some((1, Want { kind, value: term(word).to_owned(), option: None }))
-    }
-
-    /// The name of the product's option that has this value. If several do, as with the shell and
-    /// the lining of "Cotton Cotton", it is the first that `earlier` has no value for.
-    fn option_name(&self, product: usize, want: &Want, earlier: &[Want]) -> Option<String> {
-        let names = Some(&self.names[product]).filter(|names| !names.is_empty())?;
-        let values = self.values(product, want);
-        let has_value = |name: &&String| values.iter().any(|it| it.name.to_lowercase() == **name);
-        let is_given = |name: &&String| earlier.iter().any(|it| it.option.as_ref() == Some(name));
-        names.iter().filter(has_value).min_by_key(is_given).cloned()
+        options
+            .iter()
+            .filter(is_telling)
+            .filter_map(|it| self.want(at, &it.name, &it.value))
+            .collect()
     }
 
     /// The wants with this product's option names. A want can have none, or another product's.
+    ///
+    /// If several options have the value, as the shell and the lining of "Cotton Cotton" do, it goes
+    /// to the first that no earlier want is for.
     pub fn resolve(&self, product: usize, wants: &[Want]) -> Vec<Want> {
-        let mut resolved = Vec::with_capacity(wants.len());
+        let mut resolved: Vec<Want> = Vec::with_capacity(wants.len());
         for want in wants {
-            let option = self.option_name(product, want, &resolved);
-            resolved.push(Want { option, ..want.clone() });
+            let values = self.values(product, want);
+            let names = values.iter().map(|option| (option.name.to_lowercase(), Kind::of(option)));
+            let is_given =
+                |name: &String| resolved.iter().any(|it| it.option.as_ref() == Some(name));
+            resolved.push(match names.min_by_key(|(name, _)| is_given(name)) {
+                Some((name, kind)) => Want { option: Some(name), kind, ..want.clone() },
+                None => {
+                    let option = self.option_for(product, want).map(|it| it.name.to_lowercase());
+                    Want { option, ..want.clone() }
+                }
+            });
         }
         resolved
+    }
+
+    /// The option that a want is a value of, whether or not the product comes with that value.
+    fn option_for(&self, product: usize, want: &Want) -> Option<&VariantOption> {
+        let values = || self.of(product).iter();
+        let is_named = |it: &&Value| want.option.as_ref() == Some(&it.option.name.to_lowercase());
+        let value = values().find(is_named).or_else(|| match Measure::parse(&want.value) {
+            Some(measure) => {
+                values().find(|it| it.measure.is_some_and(|it| it.unit == measure.unit))
+            }
+            None => {
+                values().find(|it| want.kind != Kind::Other && Kind::of(&it.option) == want.kind)
+            }
+        });
+        value.map(|value| &value.option)
     }
 
     /// The variants that have one wanted value of every option asked about.
@@ -202,15 +141,20 @@ impl Options {
         wants: &[Want],
     ) -> Vec<&'a Variant> {
         let wants = self.resolve(at, wants);
-        let accepted: Vec<Vec<_>> = (Want::by_option(&wants).into_iter())
-            .map(|group| group.into_iter().flat_map(|want| self.values(at, want)).collect())
-            .collect();
-        let fits = |variant: &&Variant| {
-            accepted
-                .iter()
-                .all(|values| values.iter().any(|&value| variant.options.contains(value)))
-        };
-        product.variants.iter().filter(fits).collect()
+        let mut variants: Vec<_> = product.variants.iter().collect();
+        for group in Want::by_option(&wants) {
+            let values: Vec<_> = group.iter().flat_map(|want| self.values(at, want)).collect();
+            let absent =
+                group.iter().find(|want| want.is_absence()).and_then(|it| it.option.as_ref());
+            variants.retain(|variant| {
+                let lacks = |name: &String| {
+                    variant.options.iter().all(|it| it.name.to_lowercase() != *name)
+                };
+                values.iter().any(|&value| variant.options.contains(value))
+                    || absent.is_some_and(lacks)
+            });
+        }
+        variants
     }
 
     /// As [`Self::matching`], ignoring wants of a kind that the catalogue does not record.
@@ -226,37 +170,75 @@ impl Options {
 
     /// The product's options that a want names. "Green" is Heather Green only if no plain Green is.
     pub fn values(&self, product: usize, want: &Want) -> Vec<&VariantOption> {
-        let options = self.by_product[product].iter();
-        let mut values: Vec<_> = options
-            .clone()
-            .filter(|option| self.terms(option).iter().eq(want.value.split(' ')))
-            .collect();
-        if values.is_empty() {
-            values.extend(options.filter(|option| self.terms(option).contains(&want.value)));
-        }
+        let unspaced = |text: &str| text.to_lowercase().replace(' ', "");
+        let tests: [&dyn Fn(&Value) -> bool; 4] = [
+            &|value| want.spellings.contains(&value.option.value),
+            &|value| value.terms == want.value,
+            // Stored carts and old buttons can hold `1000 ml` where the term is `1l`.
+            &|value| {
+                value.measure.is_some() && unspaced(&value.option.value) == unspaced(&want.value)
+            },
+            &|value| want.value.split(' ').all(|term| value.terms.split(' ').any(|it| it == term)),
+        ];
+        let found = tests.iter().filter(|_| !want.is_absence()).map(|test| {
+            self.of(product).iter().filter(|it| test(it)).map(|it| &it.option).collect::<Vec<_>>()
+        });
+        let mut values = found.into_iter().find(|values| !values.is_empty()).unwrap_or_default();
         let is_named = |option: &&VariantOption| {
             want.option.as_ref().is_some_and(|name| *name == option.name.to_lowercase())
         };
-        if values.iter().any(is_named) {
+        if values.len() > 1 && values.iter().any(is_named) {
             values.retain(is_named);
         }
         values
     }
 
-    /// Whether the product comes with every option wanted, or has that colour in its name.
+    /// Whether the product comes with every option wanted, or always has it.
     pub fn offers(&self, product: usize, wants: &[Want]) -> bool {
         wants
             .iter()
-            .all(|want| self.is_named(product, want) || !self.values(product, want).is_empty())
+            .all(|want| self.always_has(product, want) || !self.values(product, want).is_empty())
     }
 
-    pub fn is_named(&self, product: usize, want: &Want) -> bool {
-        self.named_colours[product].contains(&want.value)
+    /// Whether the want is in the product's name or brand, or an amount that its packs add up to.
+    pub fn always_has(&self, product: usize, want: &Want) -> bool {
+        self.0[product].fixed_terms.contains(&want.value) || self.packs(product, want).is_some()
     }
 
-    /// Whether the catalogue says anything of this kind of option for the product.
+    /// If the product comes in one amount only, how many of it make the amount wanted, and that amount.
+    pub fn packs(&self, product: usize, want: &Want) -> Option<(u32, Measure)> {
+        let wanted = Measure::parse(&want.value)?;
+        let mut packs = self.measures(product).filter(|pack| pack.unit == wanted.unit);
+        let pack = packs.next().filter(|first| packs.all(|other| other == *first))?;
+        Some((wanted.packs_of(pack)?, pack))
+    }
+
+    /// The amount that every variant holds, if only the sheet's facts give it: `per kg`.
+    pub fn unit(product: &Product) -> Option<String> {
+        let labels = product.facts.iter().filter(|fact| fact.identifies);
+        let is_amount =
+            |it: &&String| Measure::within(&LEXICON.read(it)).is_some_and(Measure::is_sold_by);
+        let unit = labels.map(|fact| &fact.value).find(is_amount)?;
+        Some(if unit.contains([' ', '/']) || unit.contains(char::is_numeric) {
+            unit.clone()
+        } else {
+            format!("per {unit}")
+        })
+    }
+
+    pub(super) fn measures(&self, product: usize) -> impl Iterator<Item = Measure> {
+        self.of(product).iter().filter_map(|value| value.measure).chain(self.0[product].pack)
+    }
+
+    /// Whether the catalogue says anything of this want's option for the product.
     pub fn knows(&self, product: usize, want: &Want) -> bool {
-        self.by_product[product].iter().any(|option| Kind::of(option) == want.kind)
-            || !self.values(product, want).is_empty()
+        !self.values(product, want).is_empty()
+            || (self.option_for(product, want).is_some() && !self.always_has(product, want))
+    }
+
+    pub(super) fn records(&self, product: usize, kind: Kind) -> bool {
+        self.of(product).iter().any(|value| {
+            Kind::of(&value.option) == kind || (kind == Kind::Colour && value.has_colour)
+        }) || (kind == Kind::Colour && self.0[product].has_fixed_colour)
     }
 }

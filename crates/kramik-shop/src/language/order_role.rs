@@ -28,6 +28,12 @@ pub(crate) enum OrderRole {
     Change,
     Instead,
     Add,
+    /// Asks for more of the same: "another".
+    More,
+    /// Leaves out all else: "only".
+    Only,
+    /// Asks for words to be written on the goods.
+    Write,
     Remove,
     /// Asks outright to cancel. Other words of that intent only talk about cancelling.
     Cancel,

@@ -6,11 +6,10 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 use serde::Deserialize;
 
+use super::mask::Mask;
 use super::word::{Meaning, Role, Word};
 use super::{Intent, Mention, Reading, Signal, from_name, narrative, numbers};
 
-/// One bit for each word of the message.
-type Mask = u64;
 /// The words that carry each tag.
 type Tags = HashMap<Tag, Mask>;
 
@@ -104,12 +103,14 @@ pub(super) struct RuleOutcome {
     pub signals: Vec<Signal>,
     /// The intents of the clauses that an FAQ answers.
     pub settled: Vec<Intent>,
+    /// The words that gave each intent.
+    pub sources: Vec<(Intent, Mask)>,
 }
 
 pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask) -> RuleOutcome {
     let tags = tags(words, named, reading);
     let background = narrative::words(words, named);
-    let mut fired: Vec<(u32, &Rule, bool)> = Vec::new();
+    let mut fired: Vec<(Mask, &Rule, bool)> = Vec::new();
     let mut told = Vec::new();
     for range in clauses(words) {
         let clause = range.fold(0, |mask, at| mask | 1 << at);
@@ -119,7 +120,7 @@ pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask)
                 free &= !used;
                 let is_told = clause & !background == 0 && !rule.counts_in_narrative();
                 let list = if is_told { &mut told } else { &mut fired };
-                list.push((used.trailing_zeros(), rule, clause & faq != 0));
+                list.push((used, rule, clause & faq != 0));
             }
         }
     }
@@ -135,9 +136,10 @@ pub(super) fn read(words: &[Word], named: &[bool], reading: &Reading, faq: Mask)
     {
         fired.retain(|(_, rule, _)| !rule.is_weak || std::ptr::eq(*rule, first));
     }
-    fired.sort_by_key(|&(place, ..)| place);
+    fired.sort_by_key(|&(used, ..)| used.trailing_zeros());
     let mut outcome = RuleOutcome::default();
-    for (_, rule, is_in_faq) in fired {
+    for (used, rule, is_in_faq) in fired {
+        outcome.sources.extend(rule.intent.map(|intent| (intent, used)));
         outcome.signals.extend(&rule.signals);
         outcome.settled.extend(rule.intent.filter(|_| is_in_faq));
         let new = rule.intent.filter(|intent| !outcome.intents.contains(intent));
@@ -168,7 +170,7 @@ fn drop_incidental(outcome: &mut RuleOutcome) {
 fn tags(words: &[Word], named: &[bool], reading: &Reading) -> Tags {
     let mut tags = Tags::default();
     for (at, word) in words.iter().enumerate() {
-        let is_counted = words.get(at + 1).is_some_and(|next| next.plays(Role::Counter));
+        let is_counted = !word.is_taken && numbers::is_counted(words, at);
         let mut add = |tag| *tags.entry(tag).or_default() |= 1 << at;
         if numbers::amount_at(words, at).is_some() {
             add(Tag::Named("amount"));

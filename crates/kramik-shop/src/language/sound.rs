@@ -41,6 +41,12 @@ impl Sound {
         (consonants.len() >= 2).then_some(Self { consonants, gaps })
     }
 
+    /// The word with its g as in "gel", which spelling cannot tell from the g of "gift".
+    pub fn with_soft_g(word: &str) -> Option<Self> {
+        let soft = word.replace("ge", "je").replace("gi", "ji").replace("gy", "jy");
+        Self::of(&soft).filter(|_| soft != word)
+    }
+
     /// Whether a customer who typed `self` could mean `name`, which has the same consonants.
     pub fn could_be(&self, name: &Self) -> bool {
         let is_long = self.consonants.len() >= 3;

@@ -27,18 +27,32 @@ pub(crate) struct Want {
     pub kind: Kind,
     /// Terms separated by spaces: `black`, `XL`, `32` or `heather green`.
     pub value: String,
-    /// The option's name in lower case, such as `fit`. It is left out where `kind` is enough to
-    /// tell the product's options apart, and stored carts and old buttons can lack it.
+    /// The option's name in lower case, such as `fit`. Stored carts and old buttons can lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub option: Option<String>,
+    /// The values meant, as the catalogue spells them. Terms alone cannot tell A+ from A.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spellings: Vec<String>,
 }
 
 impl Want {
+    /// The want for the variants that have no value of an option, as a plain cake has no topping.
+    pub fn absence(option: &str) -> Self {
+        let option = Some(option.to_lowercase());
+        Self { kind: Kind::Other, value: String::new(), option, spellings: Vec::new() }
+    }
+
+    pub fn is_absence(&self) -> bool {
+        self.value.is_empty() && self.spellings.is_empty()
+    }
+
     /// Whether both are values of one option, so that a variant can have only one of them.
     pub fn is_same_option(&self, other: &Self) -> bool {
         match (&self.option, &other.option) {
             (Some(name), Some(other)) => name == other,
-            _ => self.kind == other.kind,
+            (None, None) => self.kind == other.kind,
+            // An amount that the product does not record takes no other option's place.
+            _ => self.kind == other.kind && self.kind != Kind::Other,
         }
     }
 

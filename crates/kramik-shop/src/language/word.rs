@@ -5,6 +5,14 @@ use serde::Deserialize;
 use super::{Intent, Language, OrderRole};
 use crate::tokens::is_number;
 
+const REQUEST_ENDINGS: &str = "dinu dinus dinuna dinusna dinuhola deu deuna dim rnu lnu hnu unu nus \
+    nuhos nuhola nusna नु नुस् नुस नुहोस् नुहोला देऊ";
+/// No name ends like these Nepali verbs, and they tell the shop nothing to do.
+const STATEMENT_ENDINGS: &str = "chhu xu uncha unchha unxa incha inchha inxa daina ayo iyo gyo ryo lyo kyo \
+    aula छु न्छ दैन यो ौँला";
+const PARTICIPLE_ENDINGS: &str = "eko bhako vako era ेको ेर एर";
+const NEGATIVE_ENDINGS: &str = "daina dina ena nna aina दैन दिन ेन न्न";
+
 /// The job of a function word in a sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,9 +30,6 @@ pub(super) enum Role {
     Counter,
     SizeWord,
     ColourWord,
-    First,
-    Second,
-    Third,
     Filler,
 }
 
@@ -69,10 +74,11 @@ pub(crate) struct Word {
     pub(super) language: Option<Language>,
     /// Counts up at punctuation and at each joiner.
     pub(super) clause: usize,
-    /// This field and the next two are copied from the token.
+    /// This field and the next three are copied from the token.
     pub segment: usize,
     pub in_question: bool,
     pub(super) ends_question: bool,
+    pub(super) is_hyphenated: bool,
     /// The word has been used for a product's name, an option or a field of the order.
     pub is_taken: bool,
 }
@@ -108,7 +114,7 @@ impl Word {
         !self.is_taken && self.meaning == Some(&Meaning::Role(role))
     }
 
-    pub(super) fn is_cue(&self, name: &str) -> bool {
+    pub fn is_cue(&self, name: &str) -> bool {
         !self.is_taken && matches!(self.meaning, Some(Meaning::Cue(cue)) if cue == name)
     }
 
@@ -118,9 +124,94 @@ impl Word {
             && !is_number(&self.text)
     }
 
+    /// Whether the word is free, unlisted or the name of some goods, and no verb by its look.
+    pub fn could_be_a_name(&self) -> bool {
+        !self.is_taken
+            && self.is_content()
+            && self.order_role.is_none_or(|it| {
+                it == OrderRole::Figure && self.text.starts_with(char::is_alphabetic)
+            })
+            && self.text.chars().nth(2).is_some()
+            && (self.meaning.is_some() || !self.looks_like_a_verb())
+    }
+
+    /// Whether an order that ignored this word might lose something: it is unknown, or a detail.
+    pub(super) fn is_unaccounted(&self) -> bool {
+        let is_detail = matches!(self.meaning, Some(Meaning::Cue(cue)) if cue.starts_with("about_") || cue == "date");
+        let is_unknown =
+            self.is_content() && self.order_role.is_none_or(|it| it == OrderRole::Figure);
+        !self.is_taken
+            && (is_detail
+                || (is_unknown
+                    && self.text.chars().nth(2).is_some()
+                    && !self.ends_in(STATEMENT_ENDINGS)))
+    }
+
+    pub fn names_intent(&self, intent: Intent) -> bool {
+        self.meaning == Some(&Meaning::Intent(intent))
+    }
+
+    /// Whether the word asks for less, which can be of the price or of the count.
+    pub fn lessens(&self) -> bool {
+        ["ghat", "घटा", "reduce", "less", "fewer"].iter().any(|start| self.text.starts_with(start))
+    }
+
+    pub fn is_about_delivery(&self) -> bool {
+        self.names_intent(Intent::Delivery) || self.is_cue("call")
+    }
+
+    pub fn looks_like_a_verb(&self) -> bool {
+        self.looks_like_a_request()
+            || self.ends_in(STATEMENT_ENDINGS)
+            || self.looks_like_a_participle()
+    }
+
+    pub(super) fn looks_like_a_participle(&self) -> bool {
+        self.ends_in(PARTICIPLE_ENDINGS)
+    }
+
+    /// Whether the word has the "not" that Nepali puts inside a verb.
+    pub fn looks_negative(&self) -> bool {
+        (self.text.starts_with("na") || self.text.starts_with('न')) && self.looks_like_a_request()
+            || self.ends_in(NEGATIVE_ENDINGS)
+    }
+
+    /// Whether the word ends as a Nepali request does, as "katidinu" (please cut) does.
+    pub fn looks_like_a_request(&self) -> bool {
+        self.ends_in(REQUEST_ENDINGS)
+    }
+
+    fn ends_in(&self, endings: &str) -> bool {
+        endings
+            .split(' ')
+            .any(|end| self.text.len() >= end.len().max(4) && self.text.ends_with(end))
+    }
+
+    pub(super) fn is_colour(&self) -> bool {
+        matches!(self.meaning, Some(Meaning::Colour(_)))
+    }
+
+    pub(super) fn is_colour_or_size(&self) -> bool {
+        matches!(self.meaning, Some(Meaning::Colour(_) | Meaning::Size(_)))
+    }
+
+    /// The word's canonical form, which is the same for kalo and black, or for L and Large.
+    pub(super) fn term(&self) -> &str {
+        self.english().filter(|_| self.is_colour_or_size()).unwrap_or(&self.text)
+    }
+
+    pub(super) fn english(&self) -> Option<&'static str> {
+        use Meaning::*;
+        match self.meaning? {
+            Colour(name) | Size(name) | Goods(name) | Material(name) | View(name) => Some(name),
+            Intent(_) | Role(_) | Cue(_) => None,
+        }
+    }
+
     /// Empties the word but keeps its place.
     pub(super) fn blank(&mut self) {
         static FILLER: Meaning = Meaning::Role(Role::Filler);
         (self.text, self.stem, self.meaning) = (String::new(), None, Some(&FILLER));
+        (self.order_role, self.language) = (None, None);
     }
 }

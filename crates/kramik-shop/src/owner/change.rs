@@ -100,7 +100,7 @@ fn find<'a>(sheet: &'a Catalog, id: &VariantId) -> Result<(&'a Product, &'a Vari
 fn can_match(phrasing: &str) -> bool {
     let empty = Catalog::default();
     Reader::new(&empty, &[&[phrasing.to_owned()]])
-        .read(&empty, &Utterance::new(phrasing), &ChatContext::default())
+        .read(&empty, &Utterance::new(phrasing, |_| false), &ChatContext::default())
         .faq
         .is_some()
 }

@@ -25,8 +25,9 @@ pub fn order_cancelled(shop: &Shop, order: &Order) -> Alert {
 }
 
 /// `reason` completes "a customer …".
-pub fn person_needed(shop: &Shop, reason: &str, words: &str) -> Alert {
+pub fn person_needed(shop: &Shop, reason: &str, words: &str, cart: Option<&str>) -> Alert {
     let quote =
         if words.is_empty() { String::new() } else { format!(": \"{words:.LONGEST_QUOTE$}\"") };
-    alert("person_needed", shop, &format!("a customer {reason}{quote}"))
+    let cart = cart.map(|cart| format!(". Their cart: {cart}")).unwrap_or_default();
+    alert("person_needed", shop, &format!("a customer {reason}{quote}{cart}"))
 }

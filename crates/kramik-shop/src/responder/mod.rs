@@ -120,7 +120,9 @@ impl ShopResponder {
     }
 
     fn call_owner(&mut self, reason: &str, customers_words: &str) {
-        let alert = alerts::person_needed(&self.shared.current(), reason, customers_words);
+        let shop = self.shared.current();
+        let cart = shop.describe_cart(&self.chat.dialogue);
+        let alert = alerts::person_needed(&shop, reason, customers_words, cart.as_deref());
         self.effects.alerts.push(alert);
     }
 
@@ -148,7 +150,7 @@ impl ShopResponder {
         self.decide(now, |shop, situation| Some(Next::Say(Box::new(turn(shop, situation)))))
     }
 
-    /// An answer to the customer, an apology for a lost photo, or a reminder.
+    /// An answer to the customer, an apology for a lost photo, or a follow-up.
     fn next_turn(&mut self, now: Timestamp, lane: &Lane) -> Option<Next> {
         let chat = &self.chat;
         match (chat.unanswered(), &chat.last_reply) {
@@ -169,9 +171,9 @@ impl ShopResponder {
                 self.chat.last_reply = None;
                 apology
             }
-            (None, _) => match self.shared.current().reminder_due(&chat.dialogue)? {
+            (None, _) => match self.shared.current().follow_up_due(&chat.dialogue)? {
                 due if now < due => Some(Next::Wait(due)),
-                _ => self.say(now, |shop, situation| shop.remind(&chat.dialogue, situation)),
+                _ => self.say(now, |shop, situation| shop.follow_up(&chat.dialogue, situation)),
             },
         }
     }

@@ -8,9 +8,10 @@ mod cart;
 use std::time::Duration;
 
 use kramik_core::Timestamp;
+use kramik_core::reply::QuickReply;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cart::{Cart, Field, Line};
+pub(crate) use self::cart::{Cart, Field, Line, Request};
 use crate::language::{Intent, Language, Reading, Signal, Want};
 
 const VERSION: u32 = 1;
@@ -31,12 +32,21 @@ pub struct DialogueState {
     /// The colour of that product that the customer last asked about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) colour: Option<Want>,
+    /// The options of that product that the last comparison kept to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) compared: Vec<Want>,
     /// The question that waits for the customer to say which product.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) pending: Option<Question>,
-    /// The ids of the products that were offered for it.
+    /// The ids of the products in the last list or cards, in their order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) offered: Vec<String>,
+    /// The ids of the products on earlier cards, which "show me others" passes over.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) passed_over: Vec<String>,
+    /// The last reply's buttons, so that typing a title is the same as tapping it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) buttons: Vec<QuickReply>,
     /// When the customer was told that the owner will reply, if nothing has been answered since.
     #[serde(rename = "held_at", skip_serializing_if = "Option::is_none")]
     pub(crate) holding_line_at: Option<Timestamp>,
@@ -106,8 +116,11 @@ impl Default for DialogueState {
             last_message_at: Timestamp::default(),
             product: None,
             colour: None,
+            compared: Vec::new(),
             pending: None,
             offered: Vec::new(),
+            passed_over: Vec::new(),
+            buttons: Vec::new(),
             holding_line_at: None,
             asked_to_type_at: None,
             previous_product: None,
@@ -125,15 +138,20 @@ impl DialogueState {
         !self.cart.lines.is_empty()
     }
 
-    /// Empties the cart, which also cancels its reminder.
-    pub fn forget_cart(&mut self) {
-        self.cart.close();
+    /// Sets the cart aside while a person has the chat. They may agree on another price, so the
+    /// shop sends no reminder, and places nothing without a new summary.
+    pub(crate) fn leave_cart_to_a_person(&mut self) {
+        self.cart.pause();
+        self.cart.was_reported |= self.cart.is_open;
+        self.buttons.clear();
     }
 
     /// The state in which a message that arrives at `now` is read.
     pub(crate) fn resumed(&self, now: Timestamp) -> Self {
         let mut state = Self { version: VERSION, last_message_at: now, ..self.clone() };
+        state.cart.upgrade();
         if now.since(self.last_message_at) > TOPIC_LIFETIME {
+            state.passed_over.clear();
             state.forget_topic();
             state.cart.age(now.since(self.last_message_at));
             state.product = state.cart.last_product();
@@ -149,5 +167,6 @@ impl DialogueState {
         (self.product, self.colour, self.pending) = (None, None, None);
         self.previous_product = None;
         self.offered.clear();
+        self.compared.clear();
     }
 }

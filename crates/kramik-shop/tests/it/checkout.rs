@@ -68,8 +68,6 @@ fn a_cards_button_starts_an_order_and_details_are_never_held_back() {
     assert!(tap(&mut chat, "order:cargo-pant").contains("[30][32][34]"));
     assert!(!chat.say("hello").is_fragment && chat.state.has_cart());
     chat.play("32 => (32) x 1\n9800000001 => naam ra thegana\nRam Pant => thegana\nlakeside pokhara => Rs. 2,000");
-    chat.state.forget_cart();
-    chat.play("ok => -");
 }
 
 #[test]
@@ -128,20 +126,21 @@ fn only_a_plain_request_cancels_and_only_before_dispatch() {
 #[test]
 fn a_cart_gets_one_reminder_in_daytime() {
     // The chat begins at 13:45 in Kathmandu.
-    let mut chat = at_summary();
-    assert_eq!(chat.shop.reminder_due(&chat.state), Some(chat.now + Duration::from_hours(2)));
+    let mut chat = chat();
+    chat.say("I want to order the steel thermos");
+    assert_eq!(chat.shop.follow_up_due(&chat.state), Some(chat.now + Duration::from_hours(2)));
     chat.wait_hours(7);
-    chat.play("is it in stock? => Shall I place");
+    chat.play("is it in stock? => your name");
     let morning = chat.now + Duration::from_mins(11 * 60 + 15);
-    assert_eq!(chat.shop.reminder_due(&chat.state), Some(morning));
+    assert_eq!(chat.shop.follow_up_due(&chat.state), Some(morning));
     chat.now = morning;
-    let reminder = chat.shop.remind(&chat.state, &chat.situation());
+    let reminder = chat.shop.follow_up(&chat.state, &chat.situation());
     assert!(screen(&reminder).contains("still want Steel Thermos"));
-    assert_eq!(chat.shop.reminder_due(&reminder.state), None);
+    assert_eq!(chat.shop.follow_up_due(&reminder.state), None);
 
     chat.wait_hours(14);
-    let late = chat.shop.remind(&chat.state, &chat.situation());
-    assert_eq!((late.reply, chat.shop.reminder_due(&late.state)), (vec![], None));
+    let late = chat.shop.follow_up(&chat.state, &chat.situation());
+    assert_eq!((late.reply, chat.shop.follow_up_due(&late.state)), (vec![], None));
 }
 
 #[test]
@@ -151,7 +150,8 @@ fn no_reminder_follows_an_order_a_no_or_a_hand_over() {
     {
         let mut chat = at_summary();
         chat.say(text);
-        assert_eq!(chat.shop.reminder_due(&chat.state), None, "{text}");
+        chat.wait_hours(3);
+        assert_eq!(chat.shop.follow_up(&chat.state, &chat.situation()).reply, [], "{text}");
     }
 }
 

@@ -59,7 +59,7 @@ fn each_button_picks_its_own_variant_whatever_the_options() {
 fn a_new_value_replaces_only_that_of_its_own_option() {
     shirts().play(
         "I want to order the oxford shirt => [Cotton Slim]
-        regular => [Cotton Regular][Linen Regular]
+        regular => [Cotton][Linen]
         linen => (Linen Regular) x 1
         make it slim => (Linen Slim) x 1",
     );

@@ -66,7 +66,7 @@ fn a_sold_out_size_gets_no_date_and_no_chasing() {
         when will it come => can't say when | OWNER
         ok will think => No problem",
     );
-    assert_eq!(chat.shop.reminder_due(&chat.state), None);
+    assert_eq!(chat.shop.follow_up_due(&chat.state), None);
 }
 
 #[test]

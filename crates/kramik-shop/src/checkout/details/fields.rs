@@ -5,11 +5,12 @@ use std::ops::Range;
 use kramik_commerce::text::shorten;
 
 use crate::checkout::phone::Phone;
+use crate::language::mask::Mask;
 use crate::places::{self, Location, Zones};
 use crate::state::Cart;
 
 const MAX_NAME_CHARS: usize = 60;
-const MAX_TEXT_CHARS: usize = 200;
+const MAX_ADDRESS_CHARS: usize = 600;
 
 #[derive(Debug, Default)]
 pub(in crate::checkout) struct Details {
@@ -18,9 +19,10 @@ pub(in crate::checkout) struct Details {
     pub address: Vec<String>,
     /// The address was labelled or corrected, so it replaces any earlier one.
     pub is_whole_address: bool,
-    pub note: Option<String>,
+    /// The words for the order's note.
+    pub wishes: Vec<Range<usize>>,
     /// The words that ask for goods or change them.
-    pub goods: Vec<Range<usize>>,
+    pub goods: Mask,
 }
 
 impl Details {
@@ -28,13 +30,10 @@ impl Details {
         !self.phones.is_empty() || self.name.is_some() || !self.address.is_empty()
     }
 
-    /// Stores the contact details and the note.
+    /// Stores the contact details.
     pub fn apply_to(&self, cart: &mut Cart, zones: &Zones) {
         if let Some(name) = &self.name {
             cart.name = Some(shorten(name, MAX_NAME_CHARS));
-        }
-        if let Some(note) = &self.note {
-            cart.note = Some(shorten(note, MAX_TEXT_CHARS));
         }
         if !self.phones.is_empty() {
             let mobile = |phone: &Phone| match phone {
@@ -47,8 +46,12 @@ impl Details {
         if !self.address.is_empty() {
             let new = self.address.join(", ");
             let old = cart.address.take().filter(|old| !replaces(&new, old, self, zones));
-            let whole = old.map_or_else(|| new.clone(), |old| format!("{new}, {old}"));
-            cart.address = Some(shorten(&whole, MAX_TEXT_CHARS));
+            let whole = match old {
+                Some(old) if old.to_lowercase().contains(&new.to_lowercase()) => old,
+                Some(old) => format!("{new}, {old}"),
+                None => new,
+            };
+            cart.address = Some(shorten(&whole, MAX_ADDRESS_CHARS));
         }
     }
 }
@@ -58,6 +61,7 @@ fn replaces(new: &str, old: &str, details: &Details, zones: &Zones) -> bool {
     let (to, from) = (zones.destination(new), zones.destination(old));
     match (&to.found, &from.found) {
         _ if new.to_lowercase().contains(&old.to_lowercase()) => true,
+        _ if old.to_lowercase().contains(&new.to_lowercase()) && !details.is_whole_address => false,
         (Location::One(to), Location::One(from)) => {
             details.is_whole_address || !(to.contains(from) || from.contains(to))
         }

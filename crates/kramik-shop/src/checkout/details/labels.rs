@@ -1,12 +1,28 @@
 //! Details that the customer has labelled, as in "Name: Sita" or "mero thegana Kalanki ho".
 
-use super::{Class, DetailParser, MAX_NAME_WORDS, VERBS};
-use crate::language::OrderRole;
+use super::name::MAX_NAME_WORDS;
+use super::{Class, DetailParser, VERBS};
+use crate::language::{OrderRole, mask};
 
 const LABELS: &[OrderRole] =
     &[OrderRole::NameLabel, OrderRole::PhoneLabel, OrderRole::AddressLabel, OrderRole::NoteLabel];
 
 impl DetailParser<'_> {
+    /// "Add" is short for address where it opens a line of details that has no goods or count.
+    pub(super) fn mark_short_label(&mut self) {
+        let goods = &self.reading.goods;
+        for run in self.utterance.free_runs().into_iter().filter(|run| run.len() > 1) {
+            let is_marked = !self.details.phones.is_empty()
+                || self.utterance.gap_before(run.start + 1).contains([':', '-']);
+            if self.utterance.words[run.start].text == "add"
+                && is_marked
+                && mask::span(run.clone()) & (goods.named | goods.counted) == 0
+            {
+                self.utterance.words[run.start].order_role = Some(OrderRole::AddressLabel);
+            }
+        }
+    }
+
     pub(super) fn take_labelled(&mut self) {
         let mut at = 0;
         while at < self.utterance.words.len() {
@@ -21,6 +37,18 @@ impl DetailParser<'_> {
                     || ["is", "chai", "chahi", "to", "चाहिँ"].contains(&&*words[at].text)
             };
             let start = (at..words.len()).find(|&at| !is_padding(at)).unwrap_or(words.len());
+            // Nepali can put the label last: "Sita Rai ho mero naam".
+            let opening = self.utterance.free_runs().into_iter().find(|run| run.contains(&label));
+            if let Some(run) = opening.filter(|run| {
+                run.start < label && start >= run.end && role == Some(OrderRole::NameLabel)
+            }) {
+                let name = self.trimmed(run.start..label);
+                if self.is_proper_name(name.clone()) {
+                    self.set_name(name);
+                    self.utterance.take(run);
+                    continue;
+                }
+            }
             let end = match role {
                 Some(OrderRole::PhoneLabel)
                     if words.get(start).is_some_and(|word| word.is_taken) =>
@@ -30,17 +58,16 @@ impl DetailParser<'_> {
                 Some(OrderRole::PhoneLabel) => continue,
                 _ => self.value_end(start, role),
             };
-            if role != Some(OrderRole::PhoneLabel)
-                && (end == start || self.utterance.asks(label..end))
-            {
+            if role != Some(OrderRole::PhoneLabel) && (end == start || self.asks(label..end)) {
                 continue;
             }
-            let value = self.utterance.typed(start..end);
             match role {
-                Some(OrderRole::NameLabel) => self.details.name = Some(value),
-                Some(OrderRole::NoteLabel) => self.details.note = Some(value),
+                Some(OrderRole::NameLabel) => self.set_name(start..end),
+                Some(OrderRole::NoteLabel) => self.details.wishes.push(start..end),
                 Some(OrderRole::AddressLabel) => {
-                    (self.details.address, self.details.is_whole_address) = (vec![value], true);
+                    self.address.clear();
+                    self.keep(start..end);
+                    self.details.is_whole_address = true;
                 }
                 _ => {}
             }
@@ -54,10 +81,10 @@ impl DetailParser<'_> {
         let words = &self.utterance.words;
         let is_name = label == Some(OrderRole::NameLabel);
         let run = self.utterance.free_runs().into_iter().find(|run| run.contains(&start));
-        if run.is_none_or(|run| self.utterance.asks(run)) {
+        if run.is_none_or(|run| self.asks(run)) {
             return start;
         }
-        let classes = self.classes(start..words.len());
+        let classes = &self.classes[start..];
         let stops = |at: usize| {
             let (word, class) = (&words[at], classes[at - start]);
             let opens_run = at > start && word.segment != words[at - 1].segment;
@@ -68,7 +95,7 @@ impl DetailParser<'_> {
                     classes[at - start] == Class::Place
                         || words[at].is(&[OrderRole::Landmark, OrderRole::Near])
                 };
-                self.utterance.asks(run.clone())
+                self.asks(run.clone())
                     || words[run.clone()]
                         .iter()
                         .any(|word| word.is(VERBS) || word.is(&[OrderRole::Instruction]))
@@ -80,7 +107,9 @@ impl DetailParser<'_> {
                 || (word.is(&[OrderRole::NotNext]) && label != Some(OrderRole::NoteLabel))
                 || (is_name
                     && at > start
-                    && (opens_run || word.order_role.is_some() || class == Class::Place))
+                    && (opens_run
+                        || (word.order_role.is_some() || class == Class::Place)
+                            && !self.utterance.is_surname(at)))
                 || (is_name && at - start == MAX_NAME_WORDS)
                 || (label == Some(OrderRole::AddressLabel) && opens_run && is_other_matter())
         };

@@ -133,7 +133,7 @@ pub fn lint(text: &str) -> Vec<Finding> {
 }
 
 /// Everything that a phone might turn into a link, e-mail addresses included.
-pub fn addresses(text: &str) -> Vec<String> {
+fn addresses(text: &str) -> Vec<String> {
     // The finder takes a closing danda to be part of the link.
     let text = text.replace(['।', '॥'], " ");
     LinkFinder::new()

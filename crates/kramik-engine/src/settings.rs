@@ -164,12 +164,12 @@ pub struct ShopOptions {
 
 #[derive(Clone, Debug)]
 pub struct ModelSettings {
-    /// What comes before `/chat/completions`.
+    /// What comes before `/chat/completions`, with any query.
     pub url: Url,
     pub model: String,
     pub api_key: Option<SecretString>,
     pub deadline: Duration,
-    /// The most calls that each shop may make in a day.
+    /// The most messages that each shop may have read in a day.
     pub daily_cap: u32,
 }
 

@@ -4,6 +4,7 @@ use kramik_commerce::text::single_spaced;
 use kramik_core::event::{Context, CustomerMessage};
 
 use crate::checkout::CheckoutTurn;
+use crate::dialogue::Quote;
 use crate::language::only_ordinal;
 use crate::{DialogueState, Shop, Situation, Turn, Visibility};
 
@@ -15,9 +16,20 @@ impl Shop {
         message: &CustomerMessage,
         situation: &Situation<'_>,
     ) -> Turn {
+        self.respond_quoting(state, message, None, situation)
+    }
+
+    /// As [`Self::respond`], with `quote` in place of the holding line.
+    pub(crate) fn respond_quoting(
+        &self,
+        state: &DialogueState,
+        message: &CustomerMessage,
+        quote: Option<&Quote>,
+        situation: &Situation<'_>,
+    ) -> Turn {
         let tap = self.typed_button(state, message, situation);
         let (before, message) = (state.resumed(situation.now), tap.as_ref().unwrap_or(message));
-        let mut turn = CheckoutTurn::new(self, &before, message, situation).respond();
+        let mut turn = CheckoutTurn::new(self, &before, message, situation).respond(quote);
         turn.state.has_spoken = true;
         turn
     }

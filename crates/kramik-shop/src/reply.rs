@@ -55,6 +55,8 @@ pub(crate) struct ReplyBuilder<'a> {
     /// Something is left for a person, and the reply already says so.
     pub needs_owner: bool,
     pub unanswered: Option<Unanswered>,
+    /// The reply asks which product is meant, since the words for it matched none.
+    pub is_unmatched: bool,
     /// The position of the product that the reply is about.
     pub product: Option<usize>,
     /// The id of the product that "this" meant before the reply.
@@ -77,6 +79,7 @@ impl<'a> ReplyBuilder<'a> {
             effects: Vec::new(),
             needs_owner: false,
             unanswered: None,
+            is_unmatched: false,
             product: None,
             product_before: None,
             told_sold_out: false,

@@ -63,6 +63,15 @@ impl AnsweredBy {
     }
 }
 
+/// How much of a message the rules did not understand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    /// Another reading can take the place of theirs.
+    Whole,
+    /// Their answer to the rest must stay, so only one of the owner's facts can be added to it.
+    Part,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Turn {
     pub state: DialogueState,
@@ -76,7 +85,8 @@ pub struct Turn {
     pub effects: Vec<Effect>,
     /// The next message will probably complete this one, so the reply is worth holding briefly.
     pub is_fragment: bool,
-    /// The facts that a language model may use. Set if the rules had no answer and no person is
-    /// needed.
-    pub facts_for_model: Option<Vec<String>>,
+    /// The rules had no answer to a question, so it joins the owner's list of missed ones.
+    pub is_missed: bool,
+    /// What a language model might read better than the rules did.
+    pub(crate) doubt: Option<Doubt>,
 }

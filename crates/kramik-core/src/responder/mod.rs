@@ -110,8 +110,9 @@ pub struct Waiting {
 /// Something slow that a responder needs from outside before it can reply.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
-    /// `facts` are all that the model may say.
-    LanguageModel { facts: Vec<String>, question: String },
+    /// `message` is the customer's, and is kept apart from the instructions. The answer comes back
+    /// unchecked.
+    LanguageModel { instructions: String, message: String },
 }
 
 /// These are stored together with the replies that speak of them, or not at all.

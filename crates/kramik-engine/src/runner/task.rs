@@ -269,14 +269,15 @@ async fn set_typing(env: &RunnerEnvironment, typing: Typing<'_>) -> Outcome {
 }
 
 async fn ask(RunnerEnvironment { runners, account, .. }: RunnerEnvironment, query: Query) -> Input {
-    let Query::LanguageModel { facts, question } = &query;
+    let Query::LanguageModel { instructions, message } = &query;
     let (Some(model), Some(shop)) = (&runners.model, &account.shop) else {
         return Input::Answer(query, None);
     };
     let shop = shop.current();
-    let answer = model.answer_within_cap(&runners.runtime, shop.profile(), facts, question).await;
+    let id = &shop.profile().id;
+    let answer = model.read_within_cap(&runners.runtime, id, instructions, message).await;
     if let Err(error) = &answer {
-        tracing::info!(shop = shop.profile().id, "the owner is called: {error}");
+        tracing::info!(shop = id, "the shop answers without the model: {error}");
     }
     Input::Answer(query, answer.ok())
 }

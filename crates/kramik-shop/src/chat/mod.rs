@@ -9,14 +9,13 @@ use std::time::Duration;
 
 use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::lane::{MessageTimes, SIGNAL_RACE};
-use kramik_core::reply::ReplyPart;
 use kramik_core::{ReplyId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::burst::Burst;
 pub use self::people::People;
 pub(crate) use self::people::Speaker;
-use crate::{AnsweredBy, DialogueState, Effect, Shop, Situation, Turn, Visibility};
+use crate::{DialogueState, Effect, Shop, Situation, Turn, Visibility};
 
 const VERSION: u32 = 1;
 /// After this long, a message is no longer about the ad that opened the chat.
@@ -175,17 +174,6 @@ impl Chat {
 
     pub(crate) fn note_reply(&mut self, reply: ReplyId, answered: Vec<String>) {
         (self.last_reply, self.answered) = (Some(reply), answered);
-    }
-
-    /// The turn in which a language model's words stand in for the holding line.
-    pub fn answered_by_model(&self, holding: Turn, words: String) -> Turn {
-        Turn {
-            state: self.dialogue.clone(),
-            reply: vec![ReplyPart::Text(words)],
-            answered_by: AnsweredBy::Llm,
-            effects: Vec::new(),
-            ..holding
-        }
     }
 
     /// Forgets a message that the customer took back. If the last reply answered nothing else,

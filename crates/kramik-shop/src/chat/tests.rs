@@ -1,5 +1,6 @@
 use kramik_commerce::{Catalog, ReadOptions, StockLedger};
 use kramik_core::event::Echo;
+use kramik_core::reply::ReplyPart;
 
 use super::*;
 use crate::{ShopProfile, sample};

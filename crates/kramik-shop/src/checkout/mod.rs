@@ -8,6 +8,7 @@ mod attempts;
 mod choices;
 mod classify;
 mod details;
+mod doubt;
 mod fill;
 mod follow_up;
 mod gate;
@@ -27,7 +28,7 @@ use kramik_core::reply::ReplyPart;
 
 use self::classify::Classified;
 use self::steps::CartEvent;
-use crate::dialogue::comment_asks;
+use crate::dialogue::{Quote, comment_asks};
 use crate::language::{OrderRole, Reading, Signal, Utterance};
 use crate::memory::Memory;
 use crate::reply::ReplyBuilder;
@@ -85,7 +86,8 @@ impl<'a> CheckoutTurn<'a> {
         }
     }
 
-    pub fn respond(mut self) -> Turn {
+    /// `quote` answers a question that the rules cannot.
+    pub fn respond(mut self, quote: Option<&Quote>) -> Turn {
         let mut state = self.before.clone();
         self.reading =
             self.shop.read_in_context(&mut state, self.message, &self.utterance, self.situation);
@@ -103,7 +105,7 @@ impl<'a> CheckoutTurn<'a> {
         state.language = self.reply.language;
         let mut answer = None;
         if let Some(rest) = rest {
-            let turn = self.answer_rest(state.clone(), &rest, &mut event);
+            let turn = self.answer_rest(state.clone(), &rest, quote, &mut event);
             if turn.effects.contains(&Effect::HandOver) {
                 self.cart.pause();
                 self.reply = ReplyBuilder::new(self.shop, state.language, self.situation.ledger);
@@ -128,7 +130,8 @@ impl<'a> CheckoutTurn<'a> {
         if is_silent && self.cart.is_open {
             self.answer_anyway();
         }
-        self.finish(state, answer)
+        let doubt = self.doubt(event, answer.as_ref());
+        Turn { doubt, ..self.finish(state, answer) }
     }
 
     /// Answers a comment. The reply must stay one text, and can start no order.
@@ -160,6 +163,7 @@ impl<'a> CheckoutTurn<'a> {
         &mut self,
         state: DialogueState,
         rest: &CustomerMessage,
+        quote: Option<&Quote>,
         event: &mut Option<CartEvent>,
     ) -> Turn {
         let asked: Vec<_> = self.reading.open_intents().collect();
@@ -169,7 +173,7 @@ impl<'a> CheckoutTurn<'a> {
         if claims_payment {
             reading.settled.extend([Intent::Price, Intent::Photo, Intent::Other]);
         }
-        let turn = self.shop.answer_reading(state, reading, rest, self.situation);
+        let turn = self.shop.answer_reading(state, reading, rest, quote, self.situation);
         self.note_interest(&turn.state);
         self.note_early_wish();
         if claims_payment {
@@ -253,11 +257,11 @@ impl<'a> CheckoutTurn<'a> {
             answered_by: AnsweredBy::Rules,
             effects: Vec::new(),
             is_fragment: false,
-            facts_for_model: None,
+            is_missed: false,
+            doubt: None,
         });
         if self.reply.has_text() {
-            // A language model's answer would replace the whole reply, checkout's part included.
-            (turn.facts_for_model, turn.is_fragment) = (None, false);
+            (turn.is_missed, turn.is_fragment) = (false, false);
             if turn.answered_by == AnsweredBy::Rules {
                 state.holding_line_at = None;
             }

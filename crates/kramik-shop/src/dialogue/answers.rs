@@ -84,12 +84,21 @@ pub(super) fn detail(subject: &Subject<'_>, about: &[String]) -> Option<String> 
 }
 
 fn describing_sentence<'a>(product: &'a Product, about: &[String]) -> Option<&'a str> {
+    sentences(product).find(|sentence| sentence_covers(sentence, about))
+}
+
+/// The sentences of a description that can be quoted.
+pub(super) fn sentences(product: &Product) -> impl Iterator<Item = &str> {
     let lines = product.description.split(['\n', '।', '•']);
     let sentences = lines.flat_map(|line| line.split_inclusive(". ")).map(str::trim);
-    sentences.take(MAX_SENTENCES_READ).find(|sentence| {
-        sentence.chars().count() <= MAX_QUOTED_CHARS
-            && !has_amount(sentence)
-            && sentence_covers(sentence, about)
+    let mut follows_currency = false;
+    sentences.take(MAX_SENTENCES_READ).filter(move |sentence| {
+        // The stop of "Rs. 700" ends no sentence, and what follows it is the amount.
+        let ends_in_currency = sentence.rsplit(' ').next().is_some_and(has_amount);
+        let is_amount = std::mem::replace(&mut follows_currency, ends_in_currency)
+            && sentence.starts_with(char::is_numeric);
+        let fits = (1..=MAX_QUOTED_CHARS).contains(&sentence.chars().count());
+        fits && !is_amount && !has_amount(sentence)
     })
 }
 

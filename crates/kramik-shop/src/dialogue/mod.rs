@@ -19,24 +19,31 @@ mod topics;
 use kramik_core::event::{AttachmentKind, CustomerMessage};
 
 pub(crate) use self::comments::comment_asks;
+pub(crate) use self::model_facts::{Quote, product_quotes, shop_quotes};
 pub use self::offers::{Offer, product_of_card};
 use crate::language::{Intent, Mention, Reading, Signal};
 use crate::reply::{ReplyBuilder, Unanswered};
+use crate::turn::Doubt;
 use crate::wording::Facts;
 use crate::{AnsweredBy, DialogueState, Shop, Situation, Turn};
 
 impl Shop {
-    /// Answers the intents that checkout has not settled.
+    /// Answers the intents that checkout has not settled. `quote` answers what the rules cannot.
     pub(crate) fn answer_reading(
         &self,
         mut state: DialogueState,
         reading: Reading,
         message: &CustomerMessage,
+        quote: Option<&Quote>,
         situation: &Situation<'_>,
     ) -> Turn {
         let mut reply = ReplyBuilder::new(self, state.language, situation.ledger);
         reply.product_before.clone_from(&state.product);
         self.answer(&mut reply, &mut state, &reading, message);
+        if let Some(quote) = quote.filter(|_| reply.unanswered == Some(Unanswered::Unknown)) {
+            reply.unanswered = None;
+            quote.say(&mut reply);
+        }
         self.conclude(reply, state, reading)
     }
 
@@ -109,7 +116,7 @@ impl Shop {
         } else if reading.intents.contains(&Intent::Order) {
             state.has_declined = false;
         }
-        let is_for_model = reply.unanswered == Some(Unanswered::Unknown) && !reply.needs_owner;
+        let is_missed = reply.unanswered == Some(Unanswered::Unknown) && !reply.needs_owner;
         let named = if let Mention::One(at) = reading.mention { Some(at) } else { None };
         Turn {
             answered_by: if reply.unanswered.is_some() || reply.needs_owner {
@@ -117,7 +124,8 @@ impl Shop {
             } else {
                 AnsweredBy::Rules
             },
-            facts_for_model: is_for_model.then(|| model_facts::gather(&reply, &state, &reading)),
+            is_missed,
+            doubt: doubt(&reply, &reading),
             is_fragment: reading.is_fragment,
             product: reply.product.or(named).map(|at| self.catalog.products[at].name.clone()),
             effects: std::mem::take(&mut reply.effects),
@@ -125,5 +133,22 @@ impl Shop {
             intents: if reading.intents.is_empty() { vec![Intent::Other] } else { reading.intents },
             state,
         }
+    }
+}
+
+fn doubt(reply: &ReplyBuilder<'_>, reading: &Reading) -> Option<Doubt> {
+    let is_open = |it: &Intent| {
+        let needs_product =
+            it.is_about_product() || matches!(it, Intent::SizeChart | Intent::Discount);
+        it.is_courtesy()
+            || matches!(it, Intent::Other | Intent::Order)
+            || (needs_product && reply.is_unmatched)
+    };
+    let answers_nothing = reading.faq.is_none() && reading.intents.iter().all(is_open);
+    match reply.unanswered {
+        _ if reply.needs_owner => None,
+        Some(Unanswered::Unknown) => Some(if answers_nothing { Doubt::Whole } else { Doubt::Part }),
+        Some(Unanswered::ForOwner) => None,
+        None => (reply.is_unmatched && answers_nothing).then_some(Doubt::Whole),
     }
 }

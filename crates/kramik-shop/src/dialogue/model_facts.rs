@@ -1,74 +1,86 @@
-//! Picks the few facts that a language model may answer from.
+//! The owner's own words, among which a language model may pick the answer to a question.
 
-use kramik_commerce::catalog::{Product, Stock};
-use kramik_commerce::text::shorten;
+use kramik_commerce::catalog::{Fact, Product};
 
-use crate::DialogueState;
-use crate::language::{Mention, Reading};
+use super::answers::{has_amount, sentences};
+use crate::language::Language;
 use crate::reply::ReplyBuilder;
+use crate::wording::Facts;
+use crate::{Faq, Shop};
 
-const MAX_CHARS: usize = 2_000;
-const MAX_DESCRIPTION_CHARS: usize = 600;
-const MAX_VARIANTS: usize = 12;
-const MAX_PRODUCTS: usize = 3;
+const MAX_PER_PRODUCT: usize = 24;
+/// A longer cell is left out whole, since cutting it could drop a "not" or an "except".
+const MAX_CELL_CHARS: usize = 600;
 
-/// The facts, most relevant first. A line that does not fit is left out whole, since shortening
-/// it could change an amount.
-pub(super) fn gather(
-    reply: &ReplyBuilder<'_>,
-    state: &DialogueState,
-    reading: &Reading,
-) -> Vec<String> {
-    let shop = reply.shop;
-    let (profile, language) = (&shop.profile, reply.language);
-    let products: Vec<_> = match &reading.mention {
-        Mention::Unsure(candidates) => candidates.iter().copied().take(MAX_PRODUCTS).collect(),
-        _ => state.product.iter().filter_map(|id| shop.position(id)).collect(),
-    };
-    let mut lines = vec![format!("Shop: {}", profile.name)];
-    for faq in reading.related_faqs.iter().map(|&at| &profile.faqs[at]) {
-        if let (Some(question), Some(answer)) = (faq.questions.first(), faq.answer.get(language)) {
-            lines.push(format!("Asked \"{question}\", the shop says: {answer}"));
-        }
-    }
-    lines.extend(products.iter().flat_map(|&at| about(reply, &shop.catalog.products[at])));
-    let info = &profile.info;
-    for (name, text) in [
-        ("Returns", &info.returns),
-        ("Location", &info.location),
-        ("Hours", &info.hours),
-        ("Contact", &info.contact),
-        ("Offer", &info.offer),
-    ] {
-        lines.extend(
-            text.as_ref().and_then(|it| it.get(language)).map(|it| format!("{name}: {it}")),
-        );
-    }
-    let mut room = MAX_CHARS;
-    lines.retain(|line| room.checked_sub(line.chars().count()).map(|left| room = left).is_some());
-    lines
+/// Something that the owner wrote, which is sent as written.
+#[derive(Clone, Debug)]
+pub(crate) struct Quote {
+    /// What it is about, for the model alone.
+    pub subject: String,
+    pub text: String,
+    /// The id of the product that it is about.
+    pub product: Option<String>,
+    template: &'static str,
 }
 
-fn about(reply: &ReplyBuilder<'_>, product: &Product) -> Vec<String> {
-    let mut lines = vec![format!("Product: {}", product.name)];
-    let description = shorten(&product.description, MAX_DESCRIPTION_CHARS);
-    let whole_words = match description.rsplit_once(' ') {
-        Some((kept, _)) if description != product.description => kept,
-        _ => &description,
-    };
-    lines.extend((!whole_words.is_empty()).then(|| format!("Description: {whole_words}")));
-    lines.extend(product.variants.iter().take(MAX_VARIANTS).map(|variant| {
-        let stock = match reply.stock(product, variant) {
-            Stock::Unknown => "stock not known",
-            Stock::Counted(0) => "sold out",
-            _ => "in stock",
-        };
-        let label = Some(variant.label()).filter(|label| !label.is_empty());
-        let price = reply.shop.profile.currency.format(variant.price);
-        format!("{}: {price}, {stock}", label.as_deref().unwrap_or("Price"))
-    }));
-    if product.variants.len() > MAX_VARIANTS {
-        lines.push("It has more variants than are listed here.".to_owned());
+impl Quote {
+    pub(super) fn say(&self, reply: &mut ReplyBuilder<'_>) {
+        let product = self.product.as_deref().and_then(|id| reply.shop.product(id));
+        let product = product.map(|product| product.name.clone()).unwrap_or_default();
+        reply.say(self.template, Facts { product, ..Facts::text(&self.text) });
     }
-    lines
+}
+
+/// A product's facts, its description's sentences and its variants' facts. As in the rules' own
+/// answers, none that names an amount is quoted.
+pub(crate) fn product_quotes(product: &Product) -> Vec<Quote> {
+    let is_fit =
+        |fact: &&Fact| !has_amount(&fact.value) && fact.value.chars().count() <= MAX_CELL_CHARS;
+    let words = |fact: &Fact| format!("{}: {}", fact.name, fact.value);
+    let of_variants = product.variants.iter().flat_map(|variant| {
+        let facts = variant.facts.iter().filter(is_fit);
+        facts.map(move |fact| format!("{} ({})", words(fact), variant.label()))
+    });
+    let texts = (product.facts.iter().filter(is_fit).map(words))
+        .chain(sentences(product).map(str::to_owned))
+        .chain(of_variants);
+    let quote = |text| Quote {
+        subject: product.name.clone(),
+        text,
+        product: Some(product.id.clone()),
+        template: "detail",
+    };
+    texts.take(MAX_PER_PRODUCT).map(quote).collect()
+}
+
+/// The FAQs at the positions `related`, and apart from them `[shop.info]` and the other FAQs.
+pub(crate) fn shop_quotes(
+    shop: &Shop,
+    language: Language,
+    related: &[usize],
+) -> (Vec<Quote>, Vec<Quote>) {
+    let (info, faqs) = (&shop.profile.info, &shop.profile.faqs);
+    let quote = |subject, text: &str, template| Quote {
+        subject,
+        text: text.to_owned(),
+        product: None,
+        template,
+    };
+    let of_faq =
+        |faq: &Faq| Some(quote(faq.questions.join(" / "), faq.answer.get(language)?, "faq"));
+    let settings = [
+        ("returns", &info.returns),
+        ("location", &info.location),
+        ("hours", &info.hours),
+        ("contact", &info.contact),
+        ("offer", &info.offer),
+    ];
+    let settings = settings.into_iter().filter_map(|(name, text)| {
+        Some(quote(format!("the shop's {name}"), text.as_ref()?.get(language)?, name))
+    });
+    let others = (0..faqs.len()).filter(|at| !related.contains(at));
+    (
+        related.iter().filter_map(|&at| of_faq(&faqs[at])).collect(),
+        settings.chain(others.filter_map(|at| of_faq(&faqs[at]))).collect(),
+    )
 }

@@ -72,6 +72,7 @@ impl Shop {
             ),
             _ => ("ask_product", self.suggestions(reply, reading)),
         };
+        reply.is_unmatched = template != "choose" && (is_other_thing || reading.names_goods);
         if matches!(template, "not_sold" | "not_found") {
             question.wants.clear();
         }

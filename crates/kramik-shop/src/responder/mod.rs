@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use kramik_core::compose::Layout;
 use kramik_core::conversation::Snapshot;
-use kramik_core::event::CustomerMessage;
 use kramik_core::lane::{Cancellation, Lane, Visibility};
 use kramik_core::message::Author;
 use kramik_core::order::{Order, OrderStatus, OrderWrite};
@@ -22,6 +21,7 @@ use kramik_core::{Channel, Timestamp};
 
 pub use self::stock::SharedStock;
 use crate::chat::{Chat, Next, People, Speaker};
+use crate::model::Consultation;
 use crate::{AnsweredBy, Effect, Shop, Situation, Turn};
 
 /// Longer than any burst or any deadline of a language model.
@@ -49,7 +49,7 @@ pub struct ShopResponder {
     orders: Vec<Order>,
     /// The numbers of the orders that are placed and not yet committed.
     reserved: Vec<u32>,
-    consultation: Option<Consultation>,
+    consultation: Option<Consulting>,
     /// The ids of the messages that the latest turn answered.
     answered: Vec<String>,
     is_switched_off: bool,
@@ -57,12 +57,12 @@ pub struct ShopResponder {
     effects: Effects,
 }
 
-/// A question that a language model is working on.
-struct Consultation {
+/// A message that a language model is reading.
+struct Consulting {
     query: Query,
-    message: CustomerMessage,
-    /// The turn to take if the model has no answer.
-    holding: Turn,
+    consultation: Consultation,
+    /// How the shop's last reply stood when the customer wrote.
+    last_reply: Visibility,
 }
 
 impl ShopResponder {
@@ -112,7 +112,8 @@ impl ShopResponder {
     /// is of no use.
     fn forget_stale_consultation(&mut self) {
         let asked = self.chat.unanswered().map(|(message, _)| message);
-        self.consultation.take_if(|it| Some(&it.message) != asked || self.chat.is_backed_up());
+        self.consultation
+            .take_if(|it| Some(it.consultation.message()) != asked || self.chat.is_backed_up());
     }
 
     fn withdraw(&mut self, which: Cancellation, reason: &str) {
@@ -150,19 +151,25 @@ impl ShopResponder {
         self.decide(now, |shop, situation| Some(Next::Say(Box::new(turn(shop, situation)))))
     }
 
+    /// How the last reply stood when the unanswered message was written, if that is known yet.
+    fn visibility(&self, lane: &Lane) -> Option<Visibility> {
+        let (_, times) = self.chat.unanswered()?;
+        match &self.chat.last_reply {
+            None => Some(Visibility::Seen),
+            Some(reply) if self.channel.spec().screen_reports => {
+                Some(lane.reported_visibility(reply, times))
+            }
+            Some(reply) => lane.visibility(reply, times),
+        }
+    }
+
     /// An answer to the customer, an apology for a lost photo, or a follow-up.
     fn next_turn(&mut self, now: Timestamp, lane: &Lane) -> Option<Next> {
         let chat = &self.chat;
         match (chat.unanswered(), &chat.last_reply) {
             (Some(_), _) if self.consultation.is_some() => Some(Next::Wait(now + MODEL_RECHECK)),
-            (Some((_, times)), last_reply) => {
-                let visibility = match last_reply {
-                    None => Some(Visibility::Seen),
-                    Some(reply) if self.channel.spec().screen_reports => {
-                        Some(lane.reported_visibility(reply, times))
-                    }
-                    Some(reply) => lane.visibility(reply, times),
-                };
+            (Some(_), _) => {
+                let visibility = self.visibility(lane);
                 self.decide(now, |shop, situation| chat.next(shop, visibility, situation))
             }
             (None, Some(reply)) if chat.held_until(now).is_none() && lane.lost_its_media(reply) => {
@@ -178,16 +185,31 @@ impl ShopResponder {
         }
     }
 
-    fn ask_model_or_take(&mut self, now: Timestamp, turn: Turn) -> Response {
-        match (&turn.facts_for_model, self.chat.unanswered()) {
-            (Some(facts), Some((message, _))) if self.has_model && !self.chat.is_backed_up() => {
-                let query =
-                    Query::LanguageModel { facts: facts.clone(), question: message.text.clone() };
-                let (asked, message) = (query.clone(), message.clone());
-                self.consultation = Some(Consultation { query: asked, message, holding: turn });
-                Response::Ask(query)
-            }
-            _ => self.take_turn(now, turn),
+    fn ask_model_or_take(&mut self, now: Timestamp, lane: &Lane, turn: Turn) -> Response {
+        let asked = self.chat.unanswered().filter(|_| self.has_model && !self.chat.is_backed_up());
+        let consultation = asked.and_then(|(message, _)| {
+            Consultation::of(&self.shared.current(), &self.chat.dialogue, message, &turn)
+        });
+        let Some(consultation) = consultation else { return self.take_turn(now, turn) };
+        let query = Query::LanguageModel {
+            instructions: consultation.instructions().to_owned(),
+            message: consultation.message().text.clone(),
+        };
+        let last_reply = self.visibility(lane).unwrap_or(Visibility::OnItsWay);
+        self.consultation = Some(Consulting { query: query.clone(), consultation, last_reply });
+        Response::Ask(query)
+    }
+
+    /// The turn that the model's answer leads to, or else the rules' own.
+    fn turn_after_model(&self, now: Timestamp, asked: Consulting, answer: Option<&str>) -> Turn {
+        let Consulting { consultation, last_reply, .. } = asked;
+        let read = self.decide(now, |shop, situation| {
+            let turn = consultation.turn(shop, answer?, &Situation { last_reply, ..*situation });
+            Some(Next::Say(Box::new(turn.ok()?)))
+        });
+        match read {
+            Some(Next::Say(turn)) => *turn,
+            _ => consultation.into_fallback(),
         }
     }
 
@@ -196,7 +218,7 @@ impl ShopResponder {
         let words = self.chat.unanswered().map(|(message, _)| message.text.clone());
         let words = words.unwrap_or_default();
         self.answered = self.chat.record_turn(now, &turn, &self.shared.people());
-        if turn.facts_for_model.is_some() && !words.trim().is_empty() {
+        if turn.is_missed && !words.trim().is_empty() {
             self.effects.missed.push(Missed {
                 shop: shop.profile().id.clone(),
                 asked_at: now,
@@ -289,13 +311,8 @@ impl Responder for ShopResponder {
                 }
             }
             ResponderInput::Answer(query, answer) => {
-                if let Some(Consultation { holding, .. }) =
-                    self.consultation.take_if(|it| it.query == query)
-                {
-                    let turn = match answer {
-                        Some(words) => self.chat.answered_by_model(holding, words),
-                        None => holding,
-                    };
+                if let Some(asked) = self.consultation.take_if(|it| it.query == query) {
+                    let turn = self.turn_after_model(now, asked, answer.as_deref());
                     let reply = self.take_turn(now, turn);
                     self.responses.push_back(reply);
                 }
@@ -316,7 +333,7 @@ impl Responder for ShopResponder {
         }
         let is_silent = std::mem::take(&mut self.is_switched_off) || self.unreadable.is_some();
         let wake_at = match (!is_silent).then(|| self.next_turn(now, lane)).flatten() {
-            Some(Next::Say(turn)) => return self.ask_model_or_take(now, *turn),
+            Some(Next::Say(turn)) => return self.ask_model_or_take(now, lane, *turn),
             Some(Next::Wait(until)) => Some(until),
             None => None,
         };

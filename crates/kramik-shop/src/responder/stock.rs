@@ -101,7 +101,8 @@ mod tests {
                 answered_by: AnsweredBy::Rules,
                 effects: vec![Effect::PlaceOrder(Box::new(order))],
                 is_fragment: false,
-                facts_for_model: None,
+                is_missed: false,
+                doubt: None,
             })))
         });
         placed_order(next.as_ref()).unwrap().number

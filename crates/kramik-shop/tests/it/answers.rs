@@ -108,7 +108,7 @@ fn settings_answer_and_their_absence_calls_the_owner() {
     for message in ["what time do you open", "what is your address", "hoodie size chart"] {
         let turn = Chat::sample().say(message);
         assert!(matches!(turn.effects[..], [Effect::CallOwner { .. }]), "{message}");
-        assert_eq!((turn.answered_by, turn.facts_for_model), (AnsweredBy::Owner, None));
+        assert_eq!((turn.answered_by, turn.is_missed), (AnsweredBy::Owner, false));
     }
     assert!(toml::from_str::<ShopInfo>("adress = 'x'").is_err());
 }
@@ -141,22 +141,20 @@ fn a_person_is_called_for_complaints_and_on_request_but_not_for_asking_about_the
     {
         let turn = Chat::sample().say(message);
         assert!(matches!(turn.effects[..], [Effect::CallOwner { .. }, Effect::HandOver]));
-        assert!(!screen(&turn).contains("Rs.") && turn.facts_for_model.is_none(), "{message}");
+        assert!(!screen(&turn).contains("Rs.") && !turn.is_missed, "{message}");
     }
     let turn = Chat::sample().say("are you a robot");
     assert!(screen(&turn).starts_with("I'm a bot") && turn.effects.is_empty());
 }
 
 #[test]
-fn details_come_from_the_description_or_go_to_the_model() {
+fn details_come_from_the_description_or_are_missed() {
     let mut chat = Chat::with_settings(SETTINGS);
     assert_eq!(
         chat.ask("what fabric is the kurta"),
         "About Block Print Kurta: Light cotton with side slits."
     );
-    let facts = chat.say("will it shrink").facts_for_model.unwrap();
-    assert!(facts.contains(&"Red M: Rs. 1,650, in stock".to_owned()), "{facts:?}");
-    assert!(!facts.concat().contains("Hoodie"));
+    assert!(chat.say("will it shrink").is_missed);
     let mut chat = Chat::with(shop("name,price,description\nRug,900,Pure wool for Rs. 700\n"));
     assert!(!chat.ask("what is the rug made of").contains("700"));
 }

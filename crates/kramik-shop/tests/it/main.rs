@@ -6,6 +6,7 @@ mod chat;
 mod checkout;
 mod context;
 mod dialogue;
+mod model;
 mod options;
 mod owner;
 mod phrasings;

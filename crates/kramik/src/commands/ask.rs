@@ -5,7 +5,8 @@ use clap::Args;
 use kramik_core::event::CustomerMessage;
 use kramik_core::reply::ReplyPart;
 use kramik_engine::{Clock, Model};
-use kramik_shop::{Chat, DialogueState, Situation};
+use kramik_shop::model::Consultation;
+use kramik_shop::{DialogueState, Situation};
 use serde_json::json;
 
 use super::ConfigFile;
@@ -47,15 +48,17 @@ pub async fn run(options: &Options) -> Result<()> {
     for line in std::io::stdin().lock().split(b'\n') {
         let line = line.context("cannot read standard input")?;
         let message = CustomerMessage::typed(String::from_utf8_lossy(&line).trim());
-        let mut turn = shop.respond(
-            &DialogueState::default(),
-            &message,
-            &Situation::plain(Clock::default().now(), &opened.ledger),
-        );
-        if let (Some(model), Some(facts)) = (&model, turn.facts_for_model.take()) {
-            match model.answer(&shop.profile().name, &facts, &message.text).await {
-                Ok(words) => turn = Chat::default().answered_by_model(turn, words),
-                Err(error) => eprintln!("kramik: {error}"),
+        let state = DialogueState::default();
+        let situation = Situation::plain(Clock::default().now(), &opened.ledger);
+        let mut turn = shop.respond(&state, &message, &situation);
+        if let Some(model) = &model
+            && let Some(asked) = Consultation::of(&shop, &state, &message, &turn)
+        {
+            let answer = model.read(asked.instructions(), &message.text).await;
+            match answer.map(|answer| asked.turn(&shop, &answer, &situation)) {
+                Ok(Ok(read)) => turn = read,
+                Ok(Err(rejected)) => eprintln!("kramik: {rejected}"),
+                Err(error) => eprintln!("kramik: {}", error.explained()),
             }
         }
         let reply = turn.reply.iter().flat_map(ReplyPart::copy).collect::<Vec<_>>().join("\n");

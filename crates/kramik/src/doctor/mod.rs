@@ -10,12 +10,12 @@ mod local;
 mod network;
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::{StreamExt, future, stream};
 use jiff::Timestamp;
-use kramik_engine::{Settings, StartSettings};
+use kramik_engine::{Model, ModelSettings, Settings, StartSettings};
 use kramik_meta::{GraphClient, Route};
 use kramik_store::Inspection;
 use url::Url;
@@ -86,6 +86,9 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
     findings.extend(catalogues);
     findings.push(judge::local::database(&database.to_string(), format));
     findings.push(judge::local::public_url(webhook.as_ref(), &handshake));
+    if let Some(settings) = start.model.clone() {
+        findings.push(model(settings, deadline).await?);
+    }
 
     let mut sections = vec![installation(findings)];
     // One host at a time, with nothing else going on, so that the timings are the network's.
@@ -103,6 +106,15 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
             .await?,
     );
     Ok(Report { sections })
+}
+
+/// Has the model read one made-up message, just as it would read a customer's.
+async fn model(mut settings: ModelSettings, deadline: Deadline) -> Result<Finding> {
+    settings.deadline = settings.deadline.min(deadline.0);
+    let (name, (instructions, message)) = (settings.model.clone(), kramik_shop::model::trial());
+    let (model, started) = (Model::new(settings)?, Instant::now());
+    let answer = model.read(&instructions, message).await;
+    Ok(judge::model::model(&name, &answer, started.elapsed()))
 }
 
 fn hosts_in_use<'a>(start: &'a StartSettings, settings: &Settings) -> Vec<&'a Url> {

@@ -17,6 +17,7 @@ mod front;
 mod host;
 mod inbox;
 mod media;
+mod model;
 #[cfg(unix)]
 mod nodes;
 mod orders;

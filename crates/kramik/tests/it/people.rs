@@ -2,15 +2,12 @@
 
 use std::time::Duration;
 
-use axum::response::IntoResponse;
 use reqwest::Method;
 use serde_json::json;
 
-use crate::host::Host;
 use crate::rig::*;
 
 const PRICE: &str = "Fleece Hoodie ko price kati ho?";
-const UNKNOWN: &str = "Does the Fleece Hoodie shrink in a tumble dryer?";
 
 #[tokio::test]
 async fn the_owners_reply_drops_queued_parts_and_silences_the_shop_until_it_is_handed_back() {
@@ -125,52 +122,4 @@ async fn when_the_photo_fails_the_words_do_not_point_at_it() {
     rig.clock.skip_ahead(Duration::from_secs(3));
     assert_ne!(rig.ask("7", "Denim Jacket ko photo pathaunu").await, with_photo);
     assert_eq!(rig.all_replies("7").await.len(), 1);
-}
-
-async fn with_model(answer: Option<&'static str>, extra: &str) -> (Rig, Host, Host) {
-    let model = Host::start_async(move |_| async move {
-        match answer {
-            Some(answer) => {
-                axum::Json(json!({"choices": [{"message": {"content": answer}}]})).into_response()
-            }
-            None => std::future::pending().await,
-        }
-    });
-    let (model, owner) = (model.await, Host::start(|_| ()).await);
-    let config = format!(
-        "{SHOP}[shop.alerts]\nwebhook = '{}'\n[llm]\nurl = '{}/v1'\nmodel = 'small'\n{extra}",
-        owner.url, model.url
-    );
-    (Rig::start("instant", &config).await, model, owner)
-}
-
-#[tokio::test]
-async fn the_model_gets_only_what_rules_cannot_answer_and_only_up_to_its_cap() {
-    let (mut rig, model, _owner) = with_model(Some("It does not shrink."), "daily_cap = 1").await;
-    rig.ask("7", PRICE).await;
-    assert_eq!(rig.ask("7", UNKNOWN).await, "It does not shrink.");
-    rig.restart().await;
-    assert_ne!(rig.ask("8", UNKNOWN).await, "It does not shrink.");
-
-    let [visit] = &model.visits()[..] else { panic!("one call") };
-    let facts = visit.json()["messages"][0]["content"].to_string();
-    assert!(
-        visit.path == "/v1/chat/completions"
-            && facts.contains("Fleece Hoodie")
-            && !facts.contains("Denim"),
-        "{facts}"
-    );
-    assert_eq!(visit.json()["messages"][1]["content"], UNKNOWN);
-}
-
-#[tokio::test]
-async fn an_invented_amount_or_a_late_model_calls_the_owner() {
-    for answer in [Some("For you, Rs. 999."), None] {
-        let (rig, _model, owner) = with_model(answer, "deadline_ms = 300").await;
-        assert!(!rig.ask("7", UNKNOWN).await.contains("999"));
-        assert_eq!(
-            owner.wait_for(|visits| !visits.is_empty()).await[0].json()["kind"],
-            "person_needed"
-        );
-    }
 }

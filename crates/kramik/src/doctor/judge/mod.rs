@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod local;
+pub mod model;
 mod needs;
 pub mod network;
 #[cfg(test)]

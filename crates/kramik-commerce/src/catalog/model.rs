@@ -122,9 +122,9 @@ pub struct VariantOption {
 
 impl VariantOption {
     pub fn is_colour(&self) -> bool {
-        ["color", "colour", "colors", "colours"]
-            .iter()
-            .any(|name| self.name.eq_ignore_ascii_case(name))
+        let names = ["color", "colour", "colors", "colours", "rang"];
+        let is_name = |part: &str| names.iter().any(|name| part.trim().eq_ignore_ascii_case(name));
+        self.name.split('/').any(is_name)
     }
 
     pub fn is_size(&self) -> bool {

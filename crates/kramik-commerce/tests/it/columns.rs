@@ -142,3 +142,36 @@ fn the_reports_say_how_each_column_was_taken() {
     let of_refused = Catalog::columns(b"k;kati\nCap;5\n", &ReadOptions::default());
     assert_eq!(of_refused.iter().map(|it| &*it.title).collect::<Vec<_>>(), ["k", "kati"]);
 }
+
+#[test]
+fn a_column_with_no_listed_title_can_stand_in_for_one() {
+    for (file, expected) in [
+        ("Perfume,Price\nOud,900\n", "Oud: 900.00, Uncounted"),
+        ("Item,Aaja ko rate\nOud,900\n", "Oud: 900.00, Uncounted"),
+        ("Item,MRP,Net Rate\nOud,1000,900\n", "Oud: 900.00 was 1000.00, Uncounted"),
+        ("Item,Price,Kineko Rate\nOud,900,600\n", "Oud: 900.00, Uncounted"),
+        ("Item,Price,Status\nOud,900,sold out\n", "Oud: 900.00, Counted(0)"),
+    ] {
+        assert_eq!(lines(&read(file)), [expected], "{file}");
+    }
+}
+
+#[test]
+fn a_knifes_handle_is_no_id() {
+    let import = read("Name,Handle,Price\nLong Knife,Horn,900\nShort Knife,Horn,500\n");
+    assert_eq!(import.catalog.products.len(), 2);
+}
+
+#[test]
+fn a_list_is_of_choices_unless_it_describes_one_thing() {
+    for (title, cell, variants) in [
+        ("Colour", "Pink/Brown/White", 3),
+        ("Colour", "Black/White", 1),
+        ("Material", "Steel; Copper", 2),
+        ("Material", "Velvet; dry clean only", 1),
+        ("Certification", "DOT; ECE", 1),
+    ] {
+        let import = read(format!("Name,Price,{title}\nThing,900,{cell}\n"));
+        assert_eq!(import.catalog.products[0].variants.len(), variants, "{cell}");
+    }
+}

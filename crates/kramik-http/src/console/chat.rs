@@ -107,6 +107,8 @@ struct Conversation<'a> {
     customer: &'a Customer,
     link: String,
     thread: Thread,
+    /// The order that the customer has begun and not placed.
+    cart: Option<String>,
     is_latest: bool,
     can_hold: bool,
     closed: Option<String>,
@@ -138,7 +140,10 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
             bubble.pictures.extend(copies[photo].clone());
         }
     }
+    let shop = app.engine.registry().shop_of(&customer.chat.account).filter(|_| !is_superseded);
+    let cart = shop.zip(customer.dialogue.as_ref()).and_then(|(shop, it)| shop.describe_cart(it));
     page.render(&Conversation {
+        cart,
         page,
         customer,
         link: open.link(),

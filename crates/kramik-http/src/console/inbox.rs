@@ -10,7 +10,7 @@ use kramik_core::lane::{Part, PartState};
 use kramik_core::message::{Author, Content};
 use kramik_core::window::{self, WINDOW};
 use kramik_core::{Address, Channel, ConversationId, Timestamp};
-use kramik_shop::{AnsweredBy, Chat};
+use kramik_shop::{AnsweredBy, Chat, DialogueState};
 use kramik_store::ChatSummary;
 use serde::Deserialize;
 
@@ -35,6 +35,8 @@ pub struct Customer {
     pub held_until: Option<Timestamp>,
     /// The shop cannot read its stored state of this chat, and is silent until handed the chat back.
     pub is_unreadable: bool,
+    /// The shop's state of this chat.
+    pub dialogue: Option<DialogueState>,
     now: Timestamp,
 }
 
@@ -44,8 +46,10 @@ impl Customer {
         chat.orders.retain(|order| page.shop_id().is_none_or(|shop| shop == order.shop));
         let state = chat.dialogue.as_deref().map(serde_json::from_str::<Chat>).transpose();
         let is_unreadable = state.is_err();
-        let held_until = state.ok().flatten().and_then(|state| state.held_until(page.now));
-        Self { chat, channel, held_until, is_unreadable, now: page.now }
+        let state = state.ok().flatten();
+        let held_until = state.as_ref().and_then(|state| state.held_until(page.now));
+        let dialogue = state.map(|state| state.dialogue);
+        Self { chat, channel, held_until, is_unreadable, dialogue, now: page.now }
     }
 
     /// Kramik asks Meta for no profile, so a name is known only from an order.
@@ -92,6 +96,10 @@ impl Customer {
             Some(Badge::new("bad", "Not sent"))
         } else if self.is_unreadable || last_reply.any(calls_owner) {
             Some(Badge::new("warn", "Needs you"))
+        } else if self.held_until.is_none()
+            && self.dialogue.as_ref().is_some_and(DialogueState::has_stuck_order)
+        {
+            Some(Badge::new("warn", "Unfinished order"))
         } else {
             self.held_until.map(|_| Badge::new("accent", "With a person"))
         }

@@ -4,9 +4,7 @@ use super::CheckoutTurn;
 use super::phone::Phone;
 use super::steps::CartEvent;
 use crate::Intent;
-use crate::state::Field;
-
-const TRIES_BEFORE_OWNER: u8 = 2;
+use crate::state::{Field, TRIES_BEFORE_OWNER};
 
 impl CheckoutTurn<'_> {
     /// Notes that `field` is about to be asked for. Returns whether the shop says that it is stuck.
@@ -57,11 +55,12 @@ impl CheckoutTurn<'_> {
         apologises
     }
 
-    /// Whether the dialogue answered a message at the summary that asked nothing. It may have been a
-    /// yes that the rules misread.
+    /// Whether the dialogue answered a message that asked nothing, when the order lacks only a yes
+    /// or its goods. It may have been the answer, and the rules misread it.
     fn is_stray(&self, event: CartEvent) -> bool {
         event == CartEvent::Aside
-            && self.cart.is_asking(Field::Confirmation)
+            && (self.cart.is_asking(Field::Confirmation)
+                || (self.cart.is_asking_about_goods() && !self.cart.phones.is_empty()))
             && !self.utterance.words.is_empty()
             && !self.utterance.is_question()
     }

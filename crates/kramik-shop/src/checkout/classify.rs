@@ -6,7 +6,7 @@ use super::CheckoutTurn;
 use super::details::{DetailParser, VERBS};
 use super::phone::Phone;
 use super::steps::CartEvent;
-use crate::language::{Item, Mention, OrderRole, Signal, mask};
+use crate::language::{Item, Mention, OrderRole, Particle, Signal, mask};
 use crate::payload::TITLE_PAYLOAD;
 use crate::places::Location;
 use crate::{DialogueState, Intent, Language};
@@ -105,6 +105,7 @@ impl CheckoutTurn<'_> {
         }
         let is_browsing = self.reading.is_name_only
             && !self.has_role(VERBS)
+            && self.reading.goods.refusals == 0
             && self.names_new_product()
             && !self.cart.is_asking_about_goods();
         if is_browsing {
@@ -201,7 +202,7 @@ impl CheckoutTurn<'_> {
         };
         let has_sign = self.has_role(&[Remove, Instead, NotPrevious, NotNext, More])
             || goods.refusals != 0
-            || self.utterance.has_word(&["change"]);
+            || self.utterance.has_particle(Particle::Swap);
         let is_in_cart =
             |count| self.cart.lines.iter().any(|line| line.quantity.unwrap_or(1) == count);
         let recounts = goods

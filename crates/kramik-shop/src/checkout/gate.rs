@@ -4,7 +4,7 @@ use super::classify::is_vague;
 use super::details::VERBS;
 use super::{CheckoutTurn, phone};
 use crate::Intent;
-use crate::language::{Mention, OrderRole, Signal, mask};
+use crate::language::{Mention, OrderRole, Particle, Signal, mask};
 use crate::payload::Payload;
 
 impl CheckoutTurn<'_> {
@@ -112,7 +112,7 @@ impl CheckoutTurn<'_> {
             OrderRole::Wrong,
         ]) || (self.has_role(&[OrderRole::Change])
             && !self.has_role(&[OrderRole::Order]))
-            || self.utterance.words.iter().any(|word| word.text == "change");
+            || self.utterance.has_particle(Particle::Swap);
         let only_details =
             !self.reading.intents.contains(&Intent::Order) && self.reading.mention == Mention::None;
         is_live && self.cart.interest.is_none() && (corrects || only_details)

@@ -1,15 +1,12 @@
 //! Puts goods in the cart, changes them and takes them out.
 
 use super::CheckoutTurn;
-use super::details::VERBS;
 use crate::Intent;
-use crate::language::{Goods, Item, Mention, OrderRole, Quantity, Want, mask};
+use crate::language::{Goods, Item, Mention, OrderRole, Particle, Quantity, Want, mask};
 use crate::state::{Field, Line, Request};
 
 const MAX_LINES: usize = 20;
 const MAX_REQUESTS: usize = 5;
-/// With this many other words and no verb of ordering, a product's name is part of a remark.
-const MIN_REMARK_WORDS: u32 = 4;
 
 /// What one message has done to the cart so far.
 #[derive(Default)]
@@ -21,6 +18,8 @@ struct Edit {
     /// The count of a line that it has taken out, which may hold for what takes its place.
     removed_count: Option<u32>,
     has_refusal: bool,
+    /// It has said by name what goes, so nothing else gives way to a new product.
+    has_named_refusal: bool,
     keeps_only_touched: bool,
 }
 
@@ -31,14 +30,9 @@ impl CheckoutTurn<'_> {
         let mut answered = (is_answer
             && goods.items.iter().any(|it| it.is_named || it.unknown_name != 0))
         .then(|| self.cart.unclear.remove(0));
-        for item in goods
-            .items
-            .iter()
-            .filter(|item| {
-                !self.only_recalls(item, goods, current) && !self.only_tells(item, goods)
-            })
-            .collect::<Vec<_>>()
-        {
+        let meant: Vec<_> =
+            goods.items.iter().filter(|item| !self.is_remark(item, goods, current)).collect();
+        for item in meant {
             let product = match &item.mention {
                 Mention::None if item.unknown_name == 0 => current,
                 mention => self.named(mention),
@@ -49,7 +43,8 @@ impl CheckoutTurn<'_> {
                 Some(at) => {
                     let id = &self.shop.catalog.products[at].id;
                     let is_new = self.cart.lines.iter().all(|line| line.product != *id);
-                    let request = answered.take_if(|it| is_new || it.choices.contains(id));
+                    let request = answered
+                        .take_if(|it| is_new || it.choices.contains(id) || goods.items.len() == 1);
                     self.cart.drop_from_note(request.as_ref().map_or("", |it| &it.said));
                     let siblings = goods.wanted().filter(|it| it.mention == item.mention).count();
                     self.want(at, item, request.map(|it| it.line), siblings, &mut edit);
@@ -67,58 +62,9 @@ impl CheckoutTurn<'_> {
         }
     }
 
-    /// Whether an item only speaks of what the cart has, beside the one that replaces it: the 42
-    /// of "42 tight hola, 43 rakhdinus".
-    fn only_recalls(&self, item: &Item, goods: &Goods, current: Option<usize>) -> bool {
-        use OrderRole::*;
-        let product =
-            |it: &Item| self.named(&it.mention).or(current.filter(|_| it.mention == Mention::None));
-        let Some(at) = product(item).filter(|_| {
-            !item.is_refused && !self.item_has(item, &[Order, Want, Change, Instead, Only])
-        }) else {
-            return false;
-        };
-        let is_in_cart = self.cart.lines.iter().any(|line| {
-            let variants = self.shop.variants(&Line { wants: item.wants.clone(), ..line.clone() });
-            line.product == self.shop.catalog.products[at].id
-                && !self.shop.is_unfinished(line)
-                && self.shop.variants(line).iter().all(|it| variants.contains(it))
-                && item.quantity.is_none()
-        });
-        let replaces = |other: &Item| {
-            other.words & !item.words != 0
-                && !self.item_has(other, &[Add, More, Joiner])
-                && self.item_has(other, &[Want, Change, Instead, Order])
-                && product(other).is_some_and(|it| {
-                    it == at || self.shop.reader.are_kin(&self.shop.catalog, it, at)
-                })
-        };
-        is_in_cart && goods.wanted().any(replaces)
-    }
-
-    /// Whether a product is only named in passing, once the cart has goods: "the poncho covers my
-    /// bag anyway".
-    fn only_tells(&self, item: &Item, goods: &Goods) -> bool {
-        let others = item.words & !(goods.named | goods.chosen);
-        let is_wanted = |at: usize| {
-            let word = &self.utterance.words[at];
-            word.is(VERBS)
-                || word.is(&[OrderRole::Only])
-                || ["want", "send", "keep", "give", "do", "take"].iter().any(|it| word.is_cue(it))
-                || word.names_intent(Intent::Order)
-        };
-        !self.cart.lines.is_empty()
-            && !self.cart.is_asking_about_goods()
-            && !item.is_refused
-            && item.quantity.is_none()
-            && item.wants.is_empty()
-            && others.count_ones() >= MIN_REMARK_WORDS
-            && !mask::positions(others).any(is_wanted)
-    }
-
     /// The product meant. Of several jackets, "the jacket" is the one in the cart or under
     /// discussion.
-    fn named(&self, mention: &Mention) -> Option<usize> {
+    pub(super) fn named(&self, mention: &Mention) -> Option<usize> {
         match mention {
             Mention::One(at) => Some(*at),
             Mention::Unsure(candidates) => {
@@ -130,7 +76,7 @@ impl CheckoutTurn<'_> {
         }
     }
 
-    fn item_has(&self, item: &Item, roles: &[OrderRole]) -> bool {
+    pub(super) fn item_has(&self, item: &Item, roles: &[OrderRole]) -> bool {
         mask::positions(item.words).any(|at| self.utterance.words[at].is(roles))
     }
 
@@ -190,6 +136,7 @@ impl CheckoutTurn<'_> {
         let is_whole_product = item.wants.is_empty() && item.quantity.is_none();
         let line_count = self.cart.lines.iter().filter(|line| is_own(line)).count();
         edit.has_refusal = true;
+        edit.has_named_refusal |= item.is_named;
         if is_whole_product {
             self.topic.take_if(|topic| *topic == at);
             self.cart.forget_interest(id);
@@ -224,32 +171,24 @@ impl CheckoutTurn<'_> {
         edit: &mut Edit,
     ) {
         let (shop, lines) = (self.shop, &self.cart.lines);
-        let id = &shop.catalog.products[at].id;
-        let mut wants = shop.reader.options.resolve(at, &item.wants);
-        if self.item_has(item, &[OrderRole::Change, OrderRole::Instead]) {
-            // The last value of "change M to L" counts, but both of "M or L" do.
-            wants = Want::by_option(&wants)
-                .into_iter()
-                .flat_map(|it| it.last().copied())
-                .cloned()
-                .collect();
-        }
+        let wants = self.wants_of(at, item);
         let opens_with_and = mask::extent(item.words).start == 0 && self.utterance.opens_with_and();
         let adds = self.item_has(item, &[OrderRole::Add, OrderRole::More]) || opens_with_and;
-        let own = || {
-            (0..lines.len()).filter(|it| lines[*it].product == *id && !edit.touched.contains(it))
-        };
+        let id = &shop.catalog.products[at].id;
+        let own: Vec<_> = (0..lines.len())
+            .filter(|it| lines[*it].product == *id && !edit.touched.contains(it))
+            .collect();
         let is_agreed = |it: &usize| {
             let chosen = shop.variants(&Line { wants: wants.clone(), ..lines[*it].clone() });
             shop.variants(&lines[*it]).iter().any(|variant| chosen.contains(variant))
         };
-        let unfinished = own().find(|&it| shop.is_unfinished(&lines[it]));
-        let counted = own().find(|&it| lines[it].is_count_open && wants.is_empty());
+        let unfinished = own.iter().find(|&&it| shop.is_unfinished(&lines[it]));
+        let uncounted = || own.iter().find(|&&it| lines[it].is_count_open && wants.is_empty());
+        let open = unfinished.or_else(uncounted).copied();
         let existing = (edit.corrected.take().filter(|&it| lines[it].product == *id))
-            .or(unfinished)
-            .or(counted)
-            .or_else(|| own().rfind(is_agreed))
-            .or_else(|| own().next_back().filter(|_| !adds || edit.has_refusal));
+            .or(open)
+            .or_else(|| own.iter().copied().rfind(is_agreed))
+            .or(own.last().copied().filter(|_| !adds || edit.has_refusal));
         let is_bare_count = !item.is_named && wants.is_empty();
         let is_same_count =
             |it: Quantity| existing.is_none_or(|at| lines[at].quantity.unwrap_or(1) == it.count);
@@ -258,34 +197,19 @@ impl CheckoutTurn<'_> {
             && !adds
             && item.quantity.is_none_or(is_same_count);
         let Some(existing) = existing else {
-            let copied = own().next_back().filter(|_| !item.is_named);
-            let copied =
-                copied.map(|it| Line { wants: lines[it].wants.clone(), ..Line::default() });
-            if !adds
-                && !edit.has_refusal
-                && edit.touched.is_empty()
-                && let Some(old) = self.swapped_for(at, item)
-            {
+            let copied = (own.last().filter(|_| !item.is_named))
+                .map(|&it| Line { wants: lines[it].wants.clone(), ..Line::default() });
+            let may_swap = !adds && !edit.has_named_refusal && edit.touched.is_empty();
+            if let Some(old) = self.swapped_for(at, item).filter(|_| may_swap) {
                 edit.removed_count = self.cart.lines.remove(old).quantity;
             }
-            let mut line = self.new_line(at, copied.or(request), &wants);
-            if line.quantity.is_none() {
-                line.count(
-                    edit.removed_count.filter(|&it| it > 1).map(|it| Quantity::of(it).doubted()),
-                );
-            }
-            line.count(item.quantity);
-            line.must_choose |= item.is_size_unclear
-                && line.wants.is_empty()
-                && shop.variants(&line).iter().all(|it| !it.options.is_empty());
-            edit.touched.extend(self.push_line(line));
-            return;
+            let line = self.new_line(at, copied.or(request), &wants);
+            return self.add_line(line, item, edit);
         };
         // "Another" adds to the count, and so does "also" where it cannot mean another product.
         let is_more = (self.item_has(item, &[OrderRole::More])
             || (adds && !opens_with_and && !item.is_named && item.quantity.is_some()))
-            && unfinished.is_none()
-            && counted.is_none()
+            && open.is_none()
             && !edit.has_refusal
             && !self.item_has(item, &[OrderRole::Total]);
         let is_for_any_line =
@@ -309,9 +233,35 @@ impl CheckoutTurn<'_> {
             None if siblings > 1 && had > 1 => {
                 Some(Quantity { is_sure: had as usize == siblings, ..Quantity::of(1) })
             }
+            // The count came with a thing that was unclear, and that has turned out to be this one.
+            None => request.and_then(|it| it.quantity).map(|it| Quantity::of(it).doubted()),
             quantity => quantity,
         });
         edit.touched.push(existing);
+    }
+
+    /// The item's wants, as the product at `at` spells them.
+    fn wants_of(&self, at: usize, item: &Item) -> Vec<Want> {
+        let wants = self.shop.reader.options.resolve(at, &item.wants);
+        if !self.item_has(item, &[OrderRole::Change, OrderRole::Instead]) {
+            return wants;
+        }
+        // The last value of "change M to L" counts, but both of "M or L" do.
+        Want::by_option(&wants)
+            .iter()
+            .filter_map(|values| values.last().copied())
+            .cloned()
+            .collect()
+    }
+
+    fn add_line(&mut self, mut line: Line, item: &Item, edit: &mut Edit) {
+        let inherited = edit.removed_count.filter(|&it| it > 1 && line.quantity.is_none());
+        line.count(inherited.map(|it| Quantity::of(it).doubted()));
+        line.count(item.quantity);
+        line.must_choose |= item.is_size_unclear
+            && line.wants.is_empty()
+            && self.shop.variants(&line).iter().all(|it| !it.options.is_empty());
+        edit.touched.extend(self.push_line(line));
     }
 
     /// The line that a newly named product takes the place of, if it does not add to the cart.
@@ -325,35 +275,21 @@ impl CheckoutTurn<'_> {
         let is_bare_name = self.reading.is_name_only && self.cart.is_asking(Field::Option);
         if self.has_role(&[OrderRole::Instead])
             || self.reading.intents.contains(&Intent::Returns)
-            || self.utterance.has_word(&["change"])
+            || self.utterance.has_particle(Particle::Swap)
         {
             kin.or(lines.len().checked_sub(1))
         } else if is_bare_name {
             lines.iter().position(|line| shop.is_unfinished(line))
         } else {
-            let corrects = (self.item_has(item, &[OrderRole::Change])
-                && !self.item_has(item, &[OrderRole::Order]))
-                || self.has_role(&[
-                    OrderRole::Wrong,
-                    OrderRole::NotPrevious,
-                    OrderRole::No,
-                    OrderRole::Wait,
-                ])
-                || self.reading.goods.items.len() > 1
-                    && self.item_has(item, &[OrderRole::Want])
-                    && self.cart.shown.is_some()
-                || self.utterance.has_word(&[
-                    "actually",
-                    "sorry",
-                    "सरी",
-                    "then",
-                    "teso",
-                    "tyaso",
-                    "uso",
-                    "त्यसो",
-                    "nai",
-                    "नै",
-                ]);
+            use OrderRole::*;
+            let is_second_wish = self.reading.goods.items.len() > 1
+                && self.item_has(item, &[Want])
+                && self.cart.shown.is_some();
+            let corrects = (self.item_has(item, &[Change]) && !self.item_has(item, &[Order]))
+                || self.has_role(&[Wrong, NotPrevious, No, Wait])
+                || is_second_wish
+                || kin.is_some_and(|it| self.before.passed_over.contains(&lines[it].product))
+                || self.utterance.has_particle(Particle::SecondThought);
             kin.filter(|_| corrects)
         }
     }

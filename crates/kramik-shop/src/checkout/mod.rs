@@ -18,6 +18,7 @@ mod orders;
 mod phone;
 mod questions;
 mod quote;
+mod remarks;
 mod short_answers;
 mod steps;
 mod stock;

@@ -6,13 +6,9 @@ use super::CheckoutTurn;
 use super::classify::{Classified, is_vague};
 use super::steps::CartEvent;
 use crate::Intent;
-use crate::language::{Mention, OrderRole};
+use crate::language::{Mention, OrderRole, Particle};
 use crate::payload::{CONFIRM_PAYLOAD, ORDER_PAYLOAD, Payload};
 use crate::state::Field;
-
-/// Words that may refuse only this summary, whereas "chahidaina" refuses the goods.
-const BARE_NO: [&str; 10] =
-    ["no", "nope", "nah", "nai", "nain", "hunna", "hudaina", "नाइँ", "हुन्न", "हुँदैन"];
 
 impl CheckoutTurn<'_> {
     pub(super) fn classify_tap(&mut self) -> Option<Classified> {
@@ -29,7 +25,10 @@ impl CheckoutTurn<'_> {
             (_, Some(Payload::Choose { product, options })) => {
                 Some(self.choose(&product, &options))
             }
-            (_, Some(Payload::Skip)) => Some(Some(self.skip_request())),
+            (_, Some(Payload::Skip)) => {
+                self.skip_request();
+                Some(Some(()))
+            }
             _ => None,
         };
         if let Some(applied) = applied {
@@ -115,7 +114,7 @@ impl CheckoutTurn<'_> {
             return Some(Classified::only(CartEvent::Yes));
         }
         let is_about_placed = self.order_number().is_some() && !self.situation.orders.is_empty();
-        let is_bare_no = matches!(&utterance.words[..], [word] if BARE_NO.contains(&&*word.text));
+        let is_bare_no = matches!(&utterance.words[..], [word] if word.marks(&[Particle::BareNo]));
         let objects = utterance.is_only(
             &[OrderRole::Wrong, OrderRole::NotPrevious],
             &[OrderRole::No, OrderRole::AddressLabel, OrderRole::NameLabel, OrderRole::PhoneLabel],
@@ -195,6 +194,6 @@ impl CheckoutTurn<'_> {
         self.utterance.is_only(
             &[OrderRole::Yes, OrderRole::Confirm, OrderRole::Order, OrderRole::Want],
             &[OrderRole::Change, cash],
-        ) && !self.utterance.words.iter().any(|word| word.text == "change")
+        ) && !self.utterance.has_particle(Particle::Swap)
     }
 }

@@ -119,7 +119,11 @@ impl<'a> CheckoutTurn<'a> {
                     .is_some_and(|it| it.is_sold_by() && options.values(at, want).is_empty())
             };
             line.is_count_open |= line.wants.iter().any(is_amount);
-            for want in std::mem::take(&mut line.wants) {
+            let mut wants = std::mem::take(&mut line.wants);
+            // Where an earlier choice rules out the latest one, the latest is what matters.
+            let earlier = self.before.cart.lines.iter().filter(|it| it.product == line.product);
+            wants.sort_by_key(|want| earlier.clone().any(|it| want.is_among(&it.wants)));
+            for want in wants {
                 line.wants.push(want);
                 if self.available_variants(line).is_empty() {
                     line.wants.pop();

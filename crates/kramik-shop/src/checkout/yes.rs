@@ -5,7 +5,7 @@
 use super::CheckoutTurn;
 use crate::Intent;
 use crate::language::OrderRole::{self, *};
-use crate::language::{Item, Word, mask};
+use crate::language::{Item, Particle, Word, mask};
 use crate::places::Location;
 
 const AGREES: [OrderRole; 4] = [Yes, Confirm, Order, Want];
@@ -30,17 +30,15 @@ const DOUBTS: [OrderRole; 16] = [
 ];
 const DOUBTING_CUES: [&str; 9] =
     ["later", "refuse", "dont", "dont_send", "stop", "check", "change", "talk", "if"];
-const DOUBTING_WORDS: [&str; 4] = ["but", "tara", "तर", "though"];
 /// A yes can have this many words that the shop does not know. Said twice, it can have any number.
 const MAX_UNKNOWN_WORDS: usize = 2;
 
 fn is_doubt(word: &Word) -> bool {
-    let text = word.text.as_str();
     // A yes can be a phrase that holds such a word, as "no problem" does.
     !word.is(&[Yes])
         && (word.is(&DOUBTS)
             || DOUBTING_CUES.iter().any(|cue| word.is_cue(cue))
-            || DOUBTING_WORDS.contains(&text)
+            || word.marks(&[Particle::But])
             || (!word.is(&[Padding]) && word.looks_negative()))
 }
 

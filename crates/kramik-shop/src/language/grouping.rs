@@ -2,7 +2,7 @@
 //!
 //! "Hoodie, black, 2 ota" is one item, and "hoodie 2 ota, black ra maroon" is two.
 
-use super::items::Item;
+use super::goods::Item;
 use super::mask;
 use super::quantity::Quantity;
 use super::word::Word;

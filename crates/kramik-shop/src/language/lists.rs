@@ -29,6 +29,8 @@ pub(super) struct File {
     pub containers: String,
     pub units: Section,
     pub kinds: Section,
+    pub particles: Section,
+    pub verb_endings: Section,
     intents: Section,
     roles: Section,
     cues: Section,

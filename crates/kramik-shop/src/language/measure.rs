@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::lexicon::LEXICON;
+use super::mask::{self, Mask};
 use super::numbers;
 use super::word::{Role, Word};
 
@@ -30,6 +31,12 @@ pub(super) struct Spelt {
 }
 
 impl Measure {
+    /// The words of every measure among `words`.
+    pub(super) fn words(words: &[Word]) -> Mask {
+        let spans = (0..words.len()).filter_map(|at| Some(at..at + Self::at(words, at)?.length));
+        spans.fold(0, |all, span| all | mask::span(span))
+    }
+
     /// The measure that begins at this word.
     pub(super) fn at(words: &[Word], at: usize) -> Option<Spelt> {
         let clause = words[at].clause;

@@ -32,7 +32,11 @@ pub(super) fn is_counted(words: &[Word], at: usize) -> bool {
                     after.clause != it.clause || after.is(&[OrderRole::Counter])
                 })
         });
+        // In "101 tin ota", tin is three.
+        let is_a_count = value(next).is_some()
+            && words.get(at + 2).is_some_and(|it| it.is(&[OrderRole::Counter]));
         next.segment == words[at].segment
+            && !is_a_count
             && !is_times
             && (next.is(&[OrderRole::Counter]) || (LEXICON.is_container(next) && !has_own_count))
     };

@@ -1,10 +1,11 @@
 //! Each product's option values, and the variants that have the values wanted.
 
-use kramik_commerce::catalog::{Catalog, Product, Variant, VariantOption};
+use kramik_commerce::catalog::{Catalog, Fact, Product, Variant, VariantOption};
 
-use super::index::{Index, PhraseId};
+use super::index::Index;
 use super::lexicon::LEXICON;
 use super::measure::Measure;
+use super::phrase::PhraseId;
 use super::want::{Kind, Want};
 use super::word::Word;
 
@@ -36,6 +37,8 @@ struct Choices {
     /// The terms of its name, and of the facts that it is called by.
     fixed_terms: Vec<String>,
     has_fixed_colour: bool,
+    /// A column gives its one colour, so it comes in no other.
+    has_colour_fact: bool,
     /// The amount that all its variants hold, by its name or its facts.
     pack: Option<Measure>,
 }
@@ -55,6 +58,10 @@ impl Options {
                 Value { option: option.clone(), phrase: id, terms, measure, has_colour }
             });
             let labels = product.facts.iter().filter(|fact| fact.identifies);
+            let is_colour = |fact: &Fact| {
+                VariantOption { name: fact.name.clone(), value: String::new() }.is_colour()
+            };
+            let has_colour_fact = labels.clone().any(is_colour);
             let fixed = labels.map(|fact| &fact.value).chain([&product.name]);
             let fixed: Vec<_> = fixed.map(|text| LEXICON.read(text)).collect();
             Choices {
@@ -66,6 +73,7 @@ impl Options {
                     .map(|it| it.term().to_owned())
                     .collect(),
                 has_fixed_colour: fixed.iter().flatten().any(Word::is_colour),
+                has_colour_fact,
                 pack: fixed.iter().find_map(|words| Measure::within(words)),
             }
         };
@@ -232,8 +240,9 @@ impl Options {
 
     /// Whether the catalogue says anything of this want's option for the product.
     pub fn knows(&self, product: usize, want: &Want) -> bool {
-        !self.values(product, want).is_empty()
-            || (self.option_for(product, want).is_some() && !self.always_has(product, want))
+        let is_recorded = self.option_for(product, want).is_some()
+            || (want.kind == Kind::Colour && self.0[product].has_colour_fact);
+        !self.values(product, want).is_empty() || (is_recorded && !self.always_has(product, want))
     }
 
     pub(super) fn records(&self, product: usize, kind: Kind) -> bool {

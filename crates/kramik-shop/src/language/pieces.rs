@@ -8,14 +8,13 @@ use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
 use super::measure::Measure;
 use super::products::Found;
+use super::refusal::{self, Refuses};
 use super::search::Search;
-use super::word::{Meaning, Role, Word};
-use super::{ChatContext, Language, Mention, OrderRole, Reader, quantity};
+use super::word::{Role, Word};
+use super::{ChatContext, Language, Mention, OrderRole, Particle, Reader, candidates, quantity};
 
 /// After a name, these make it what the next thing is for or in: "guitar ko lagi capo".
-const POSTPOSITIONS: [&str; 10] = ["ko", "lagi", "ma", "lai", "le", "को", "लागि", "मा", "लाई", "ले"];
-/// Before a name, these do the same: "a capo for the guitar".
-const PREPOSITIONS: [&str; 4] = ["for", "on", "in", "from"];
+const POSTPOSITIONS: [Particle; 4] = [Particle::Of, Particle::For, Particle::In, Particle::By];
 
 pub(super) struct Piece {
     pub words: Range<usize>,
@@ -24,13 +23,6 @@ pub(super) struct Piece {
     pub refusal: Option<Range<usize>>,
     /// The piece says "this" or "it", and nothing of goods.
     pub is_about_this: bool,
-}
-
-/// Which side of a word is taken back by it.
-#[derive(Clone, Copy, PartialEq)]
-enum Refuses {
-    Before,
-    After,
 }
 
 pub(super) struct Cutter<'a> {
@@ -45,7 +37,7 @@ impl Cutter<'_> {
         let (words, mut pieces) = (self.words, Vec::new());
         let (mut start, mut at, mut refusal) = (0, 0, None);
         while at <= words.len() {
-            let refuses = self.refusal_at(at, start);
+            let refuses = refusal::at(self.search, words, start, at);
             let is_cut = at == words.len() || (at > start && self.opens_clause(at));
             if !is_cut && refuses.is_none() {
                 at += 1;
@@ -87,11 +79,7 @@ impl Cutter<'_> {
     }
 
     pub fn find(&self, within: Mask, context: &ChatContext<'_>) -> Found {
-        let Reader { products, index, options, .. } = self.reader;
-        if !self.search.finds_anything(within) {
-            return Found::default();
-        }
-        products.find((index, options), self.search, within, context)
+        candidates::find(self.reader, self.search, within, context)
     }
 
     /// Whether a clause begins here, and not in the middle of a name such as Salt & Pepper.
@@ -117,73 +105,29 @@ impl Cutter<'_> {
         })
     }
 
-    /// The words at `at` that take something back, if they do. The piece began at `start`.
-    fn refusal_at(&self, at: usize, start: usize) -> Option<(Refuses, Range<usize>)> {
-        let words = self.words;
-        let word = words.get(at)?;
-        let is_same = |it: &&Word| {
-            (it.meaning, it.order_role, it.clause) == (word.meaning, word.order_role, word.clause)
-        };
-        let typed = at..at + words[at..].iter().take_while(is_same).count();
-        let clause_end =
-            typed.end + words[typed.end..].iter().take_while(|it| it.clause == word.clause).count();
-        let has_goods_after = || self.search.finds_goods(mask::span(typed.end..clause_end));
-        let is_removal = word.is(&[OrderRole::Remove, OrderRole::Cancel])
-            || ["remove", "refuse", "dont_send"].iter().any(|cue| word.is_cue(cue));
-        // "Cancel garera" is Nepali, whose verbs follow what they act on.
-        let is_english = word.language != Some(Language::Romanized)
-            && word.text.is_ascii()
-            && !words.get(typed.end).is_some_and(|next| next.text.starts_with("gar"));
-        let side = if word.is(&[OrderRole::NotPrevious]) {
-            // A haina that ends the message is a question, and "photo haina" takes back no goods.
-            let follows_request =
-                words[..at].last().is_some_and(|it| matches!(it.meaning, Some(Meaning::Intent(_))));
-            (!word.ends_question && !follows_request).then_some(Refuses::Before)?
-        } else if word.is(&[OrderRole::NotNext]) {
-            Refuses::After
-        } else if word.lessens() {
-            // "Euta ghataidinu" and "one less" lower the count, and not the price.
-            let counts = |it: &Word| {
-                it.is(&[OrderRole::Counter])
-                    || matches!(
-                        it.order_role,
-                        Some(OrderRole::Quantity(_) | OrderRole::Number(..10))
-                    )
-            };
-            words[start..at].last().is_some_and(counts).then_some(Refuses::Before)?
-        } else if ["off", "out"].contains(&&*word.text)
-            && words[start..at].iter().any(|it| ["take", "leave"].contains(&&*it.text))
+    /// As [`Self::find`], but passes over a name that only describes another product.
+    fn find_meant(&self, range: Range<usize>) -> Found {
+        let (context, within) = (self.context, mask::span(range.clone()));
+        let mut found = self.find(within, context);
+        // "Gamala ma bhako" tells where the chat's product is, and orders no pot.
+        let name_end = mask::extent(found.named).end.clamp(range.start, range.end);
+        if let [postposition, verb, ..] = &self.words[name_end..range.end]
+            && postposition.marks(&[Particle::In])
+            && verb.looks_like_a_participle()
+            && found.named != 0
+            && context.product.is_some_and(|it| found.mention != Mention::One(it))
         {
-            Refuses::Before
-        } else if word.text == "no"
-            && words[..at].last().is_none_or(|it| {
-                it.clause != word.clause
-                    || it.order_role.is_some() && !it.is_numeric() && !it.plays(Role::SizeWord)
-            })
-            && !words.get(at + 1).is_some_and(Word::is_numeric)
+            found = self.find(within & !found.named, context);
+        }
+        // "The one with the bucket" is one of those offered, and no bucket.
+        let before = &self.words[range.start..mask::extent(found.named).start.max(range.start)];
+        if before.windows(2).any(|it| it[0].text == "one" && it[1].text == "with")
+            && !found.mention.products().iter().any(|it| context.offered.contains(it))
+            && context.offered.len() > 1
         {
-            let names_next = self.search.finds_goods(mask::bit(at + 1)) && clause_end > at + 1;
-            (names_next && (at > 0 || clause_end < words.len())).then_some(Refuses::After)?
-        } else if is_removal
-            && is_english
-            && (has_goods_after()
-                || words[typed.end..clause_end].iter().any(|it| it.plays(Role::This)))
-        {
-            Refuses::After
-        } else if word.is_cue("dislike") && word.language == Some(Language::English) {
-            has_goods_after().then_some(Refuses::After)?
-        } else if (word.is_cue("dislike")
-            || (word.meaning.is_none() && word.looks_negative() && !word.looks_like_a_request()))
-            && !word.in_question
-        {
-            // "Buff ta khadaina" (we do not eat buff) orders no buff.
-            self.search.finds_goods(mask::span(start..at)).then_some(Refuses::Before)?
-        } else {
-            (is_removal && at > start).then_some(Refuses::Before)?
-        };
-        // "Without Stand" can be an option's value.
-        let scores = self.search.scores(mask::span(at..typed.end + 1));
-        scores.values().all(|score| !mask::has(score.in_order, at)).then_some((side, typed))
+            (found.mention, found.matches) = (Mention::among(context.offered), Vec::new());
+        }
+        found
     }
 
     fn split(&self, range: Range<usize>, pieces: &mut Vec<Piece>) {
@@ -191,30 +135,7 @@ impl Cutter<'_> {
             return;
         }
         let within = mask::span(range.clone());
-        let mut found = self.find(within, self.context);
-        // "Gamala ma bhako" tells where the chat's product is, and orders no pot.
-        let after = self.words[range.clone()]
-            .iter()
-            .skip(mask::extent(found.named).end.saturating_sub(range.start));
-        let is_place = matches!(after.take(2).collect::<Vec<_>>()[..], [ma, verb] if ["ma", "मा"].contains(&&*ma.text) && verb.looks_like_a_participle());
-        if is_place
-            && found.named != 0
-            && self.context.product.is_some_and(|it| found.mention != Mention::One(it))
-        {
-            found = self.find(within & !found.named, self.context);
-        }
-        // "The one with the bucket" is one of those offered, and no bucket.
-        let before = &self.words[range.start..mask::extent(found.named).start.max(range.start)];
-        if before.windows(2).any(|it| it[0].text == "one" && it[1].text == "with")
-            && !found.mention.products().iter().any(|it| self.context.offered.contains(it))
-            && self.context.offered.len() > 1
-        {
-            found = Found {
-                mention: Mention::among(self.context.offered),
-                matches: Vec::new(),
-                ..found
-            };
-        }
+        let mut found = self.find_meant(range.clone());
         let rest = within & !found.explained;
         let second = match found.mention {
             Mention::None => Found::default(),
@@ -267,37 +188,18 @@ impl Cutter<'_> {
         let (left, right) =
             if is_best_first { (best.clone(), second) } else { (second, best.clone()) };
         let words = self.words;
-        let has = |list: &[&str]| words[gap.clone()].iter().any(|word| list.contains(&&*word.text));
-        let measures = mask::positions(within)
-            .filter_map(|at| Some(mask::span(at..at + Measure::at(words, at)?.length)));
-        let amounts = measures.fold(counts, |all, one| all | one);
+        let has_preposition =
+            words[gap.clone()].iter().any(|it| it.marks(&[Particle::Preposition]));
+        let amounts = counts | Measure::words(words) & within;
         let in_gap = amounts & mask::span(gap.clone());
         let last = &words[gap.start - 1];
-        let has_ending = last
-            .stem
-            .as_ref()
-            .is_some_and(|stem| POSTPOSITIONS.contains(&&last.text[stem.len()..]))
-            && !self.reader.index.has_word(&last.text);
-        let is_for_right = has_ending || POSTPOSITIONS.contains(&&*words[gap.start].text);
-        let both = |named| {
-            let products: Vec<_> =
-                [&left, &right].iter().flat_map(|it| it.mention.products()).copied().collect();
-            let mut distinct = Vec::new();
-            products.iter().for_each(|at| distinct.extend((!distinct.contains(at)).then_some(*at)));
-            let (mention, matches) = (Mention::among(&distinct), distinct);
-            Found {
-                mention,
-                matches,
-                named,
-                explained: left.explained | right.explained,
-                has_head: true,
-                ..Found::default()
-            }
-        };
+        let has_ending =
+            last.ends_with_particle(&POSTPOSITIONS) && !self.reader.index.has_word(&last.text);
+        let is_for_right = has_ending || words[gap.start].marks(&POSTPOSITIONS);
         if words[gap.clone()].iter().any(|word| {
-            word.is_cue("or") || word.is_cue("otherwise") || word.text == "ki" || word.text == "कि"
+            word.is_cue("or") || word.is_cue("otherwise") || word.marks(&[Particle::Or])
         }) {
-            *best = both(left.named | right.named);
+            *best = left.or(&right);
         } else if is_for_right
             && mask::positions(right.named).all(|at| LEXICON.is_container(&words[at]))
             && !right.is_whole
@@ -306,10 +208,10 @@ impl Cutter<'_> {
             *best = left;
         } else if is_for_right && left.is_whole && matches!(right.mention, Mention::Unsure(_)) {
             // "Tulsi ko biruwa" may be the Tulsi, or some plant that goes with it.
-            *best = both(left.named | right.named);
+            *best = left.or(&right);
         } else if is_for_right && right.has_head && in_gap & counts == 0 {
             *best = right;
-        } else if has(&PREPOSITIONS) && left.has_head {
+        } else if has_preposition && left.has_head {
             *best = left;
         } else if in_gap != 0 {
             let leads = amounts & mask::span(0..gap.start) & within != 0
@@ -327,7 +229,7 @@ impl Cutter<'_> {
             return Some(end.map_or(gap.start, |at| at + 1));
         } else if gap.is_empty() && !best.is_whole {
             // "Phone cover" is neither the Phone Stand nor the Cushion Cover.
-            *best = both(left.named | right.named);
+            *best = left.or(&right);
         } else if right.has_head && !left.has_head {
             *best = right;
         }

@@ -3,16 +3,13 @@
 use kramik_commerce::Money;
 use kramik_commerce::catalog::{Catalog, Variant};
 
-use super::items::Item;
+use super::goods::Item;
 use super::mask;
 use super::word::{Meaning, Role, Word};
-use super::{ChatContext, Mention, OrderRole, Reader, numbers};
+use super::{ChatContext, Mention, OrderRole, Particle, Reader, numbers};
 
 /// "All of them" is asked about beyond this many.
 const MAX_TAKEN_TOGETHER: usize = 4;
-/// After one of these, a figure or "small" picks a thing and is no offer or remark.
-const PICKERS: [&str; 9] =
-    ["wala", "waala", "walla", "one", "parne", "chai", "वाला", "पर्ने", "चाहिँ"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pointer {
@@ -48,7 +45,7 @@ pub(crate) fn only_ordinal(words: &[Word]) -> Option<usize> {
 fn pointer_at(words: &[Word], at: usize, context: &ChatContext<'_>) -> Option<Pointer> {
     let (word, next) = (&words[at], words.get(at + 1).filter(|it| it.clause == words[at].clause));
     let picks =
-        next.is_some_and(|next| PICKERS.contains(&&*next.text)) || word.text.ends_with("wala");
+        next.is_some_and(|next| next.marks(&[Particle::Picker])) || word.text.ends_with("wala");
     let picks_size = picks || context.is_choosing() || next.is_some_and(|next| next.is_taken);
     if let Some(place) = ordinal(word) {
         // The second floor is no second product.
@@ -56,7 +53,7 @@ fn pointer_at(words: &[Word], at: usize, context: &ChatContext<'_>) -> Option<Po
             .is_none_or(|it| it.is_taken || !it.is_content())
             .then_some(Pointer::Nth(place));
     }
-    let is_possessive = next.is_some_and(|next| ["ko", "को"].contains(&&*next.text));
+    let is_possessive = next.is_some_and(|next| next.marks(&[Particle::Of]));
     Some(match () {
         () if word.is_cue("last") && picks => Pointer::Last,
         () if word.is_cue("other_one") => Pointer::Other,
@@ -85,6 +82,15 @@ impl Reader {
     ) -> Vec<Item> {
         for at in mask::positions(item.words) {
             let Some(pointer) = pointer_at(words, at, context) else { continue };
+            // With two in the cart, "duitai 8 inch" means those two, and not two variants.
+            let is_in_cart = context.product.is_some_and(|it| context.in_cart.contains(&it));
+            if matches!(pointer, Pointer::All(_))
+                && is_in_cart
+                && !context.is_choosing()
+                && !item.wants.is_empty()
+            {
+                continue;
+            }
             let others: Vec<_> = context.offered.iter().filter(|it| !passed.contains(it)).collect();
             let picked = match (pointer, &others[..]) {
                 (Pointer::Other, &[&other]) if context.offered.len() == 2 && !item.is_named => {

@@ -4,7 +4,7 @@ use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
 use super::measure::Measure;
 use super::word::{Role, Word};
-use super::{OrderRole, numbers};
+use super::{OrderRole, Particle, numbers};
 
 /// A larger number with no "ota" or "pcs" after it could as well be a size or a model.
 const MAX_BARE: u32 = 5;
@@ -81,8 +81,7 @@ fn at_word(words: &[Word], at: usize, goods: Mask) -> Option<(Mask, Quantity, bo
     if numbers::is_counted(words, at) {
         let count = numbers::value(word).filter(|count| count.fract() == 0.0)? as u32;
         // "6 pcs wala" and "6 piece set" describe one thing.
-        let describes =
-            near(Some(at + 2)).is_some_and(|it| ["wala", "set", "वाला", "सेट"].contains(&&*it.text));
+        let describes = near(Some(at + 2)).is_some_and(|it| it.marks(&[Particle::Describer]));
         let is_sure = !describes && !counts_another_thing(words, at..at + 2, goods);
         return Some((mask::span(at..at + 2), Quantity { is_sure, ..Quantity::of(count) }, false));
     }
@@ -117,7 +116,7 @@ fn at_word(words: &[Word], at: usize, goods: Mask) -> Option<(Mask, Quantity, bo
                     OrderRole::Joiner,
                 ]) && !["only", "just", "it", "me", "to"].contains(&&*it.text)
         });
-    let is_chha = word.text == "6"
+    let is_chha = word.may_be_chha()
         && !precedes_goods
         && (word.in_question
             || (after.is_none() && before.is_some_and(|it| it.is_colour_or_size())));
@@ -146,7 +145,7 @@ fn counts_another_thing(words: &[Word], count: std::ops::Range<usize>, goods: Ma
     });
     let touches_goods = goods & (mask::span(count.clone()) << 1 | mask::span(count) >> 1) != 0;
     let divides = before.is_some_and(|it| ["in", "into"].contains(&&*it.text))
-        || after.is_some_and(|it| ["ma", "madhye", "madhe", "मा", "मध्ये"].contains(&&*it.text));
+        || after.is_some_and(|it| it.marks(&[Particle::In, Particle::Among]));
     divides
         || (goods != 0
             && !touches_goods

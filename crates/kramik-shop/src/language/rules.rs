@@ -220,7 +220,7 @@ fn is_chha(words: &[Word], at: usize) -> bool {
                 .iter()
                 .any(|cue| next.is_cue(cue))
     };
-    words[at].text == "6" && !words[at].is_taken && !words.get(at + 1).is_some_and(is_unit)
+    words[at].may_be_chha() && !words[at].is_taken && !words.get(at + 1).is_some_and(is_unit)
 }
 
 /// Splits at punctuation and after a Nepali verb: "kati ho M chha" is two questions.

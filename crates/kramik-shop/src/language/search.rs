@@ -5,12 +5,14 @@
 
 use foldhash::HashMap;
 
-use super::index::{self, Hit, Index, Phrase, PhraseId, Score};
+use super::hits::{self, Hit, Score};
+use super::index::Index;
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
 use super::measure::Measure;
+use super::phrase::{Phrase, PhraseId};
 use super::word::{Meaning, Role, Word};
-use super::{Asked, OrderRole, numbers};
+use super::{Asked, Language, OrderRole, Particle, numbers};
 
 /// A number up to this is probably a count, unless something says otherwise.
 const MAX_LIKELY_COUNT: f64 = 3.0;
@@ -18,6 +20,8 @@ const MAX_LIKELY_COUNT: f64 = 3.0;
 const MAX_STRAY_NUMBER: f64 = 12.0;
 /// Cues that also tell goods apart, as in Ladies Watch and Ilam Tea. So does every `about_` cue.
 const QUALIFYING_CUES: [&str; 3] = ["audience", "place", "model_suffix"];
+/// Cues whose words can also be in a product's name, as in Cricket Bat and Face Wash.
+const NOUN_CUES: [&str; 4] = ["off_topic", "measure", "body", "parcel"];
 
 pub(super) struct Search<'a> {
     hits: Vec<Hit<'a>>,
@@ -45,106 +49,56 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(index: &'a Index, words: &[Word], asked: Option<Asked>) -> Self {
-        let at_each = |test: &dyn Fn(usize) -> bool| {
-            (0..words.len()).filter(|&at| test(at)).fold(0, |all, at| all | mask::bit(at))
+        let of = |test: &dyn Fn(&Word) -> bool| mask::of(words, test);
+        let at_each = |test: fn(&[Word], usize) -> bool| {
+            (0..words.len()).filter(|&at| test(words, at)).fold(0, |all, at| all | mask::bit(at))
         };
-        let measures = (0..words.len())
-            .filter_map(|at| Some(mask::span(at..at + Measure::at(words, at)?.length)))
-            .fold(0, |all, one| all | one);
-        let figures = mask::of(words, |word| numbers::value(word).is_some());
+        let measures = Measure::words(words);
+        let figures = of(&|it| numbers::value(it).is_some());
         let up_to = |limit: f64| {
-            mask::of(words, |word| {
-                numbers::value(word).is_some_and(|it| it <= limit && it.fract() == 0.0)
-            }) & !measures
+            let is_small = |value: f64| value <= limit && value.fract() == 0.0;
+            of(&|it| numbers::value(it).is_some_and(is_small)) & !measures
         };
-        let is_cue = |word: &Word, test: &dyn Fn(&str) -> bool| matches!(word.meaning, Some(Meaning::Cue(cue)) if test(cue));
-        let qualifies = |word: &Word| {
-            word.is_colour_or_size()
-                || matches!(word.meaning, Some(Meaning::View(_)))
-                || is_cue(word, &|cue| cue.starts_with("about_") || QUALIFYING_CUES.contains(&cue))
-        };
-        let is_plain = |word: &Word| word.is_content() && word.text.len() > 1;
-        let has_role = |word: &Word| word.order_role.is_some_and(|role| role != OrderRole::Figure);
-        let anchors = mask::of(words, |word| is_plain(word) && !has_role(word));
+        let small_numbers = up_to(MAX_STRAY_NUMBER);
+        let plain = of(&|it| is_plain(it) && !has_role(it));
         // The "copy" of "1 copy" counts the chat's book, and is no exercise book.
         // Likewise "kati dana" asks how many beads it has.
-        let asks_how_many = |at: usize| {
-            words[at].is_cue("how_many")
-                || (words[at].plays(Role::HowMuch)
-                    && words[at].language != Some(super::Language::English)
-                    && words[at + 1..].iter().any(|it| {
-                        it.is_cue("verb") || it.plays(Role::IsThere) || it.is_cue("arrive")
-                    }))
-        };
-        let leads_to_container = |at: usize| {
-            let follows_amount = mask::has(measures, at) || (at > 0 && mask::has(measures, at - 1));
-            (follows_amount || words[at].is_numeric())
-                && words.get(at + 1).is_some_and(|it| LEXICON.is_container(it))
-        };
-        let containers = at_each(&|at| {
-            numbers::is_counted(words, at) || asks_how_many(at) || leads_to_container(at)
-        }) << 1;
-        let prices = at_each(&|at| {
-            words.get(at + 1).is_some_and(|it| it.text == "ma" || it.is_cue("within"))
-        });
-        let amounts = prices
-            | mask::of(words, |it| it.text == "rs" || it.is_cue("within") || it.is_cue("budget"))
-                << 1;
+        let follows_amount = measures << 1 | measures << 2 | of(&Word::is_numeric) << 1;
+        let containers = (at_each(numbers::is_counted) | at_each(asks_how_many)) << 1
+            | follows_amount & of(&|it| LEXICON.is_container(it));
+        let ends_price = of(&|it| it.marks(&[Particle::In]) || it.is_cue("within"));
+        let opens_price = of(&|it| it.text == "rs" || it.is_cue("within") || it.is_cue("budget"));
         // A long number is often a model's whole name, as 7100 or 1984 is.
-        let models = mask::of(words, |it| it.is_digits() && it.text.len() > 2) & !amounts;
-        let noun_roles = [OrderRole::Landmark, OrderRole::PhoneLabel, OrderRole::NoteLabel];
-        let mut search = Self {
-            hits: index.hits(words),
-            anchors: (anchors | models)
-                & !measures
-                & !containers
-                & !at_each(&|at| is_asked_material(words, at)),
-            qualifiers: mask::of(words, qualifies) | measures | figures,
-            colours: mask::of(words, |word| matches!(word.meaning, Some(Meaning::Colour(_)))),
-            sizes: mask::of(words, |word| matches!(word.meaning, Some(Meaning::Size(_)))),
-            nouns: (figures & !up_to(MAX_STRAY_NUMBER) & !measures & !prices)
-                | (containers & anchors)
-                | mask::of(words, |word| {
-                    (qualifies(word) && !matches!(word.meaning, Some(Meaning::Size(_))))
-                        || (is_plain(word) && word.is(&noun_roles))
-                        || is_cue(word, &|cue| {
-                            ["off_topic", "measure", "body", "parcel"].contains(&cue)
-                        })
-                }),
-            grammar: mask::of(words, |word| {
-                matches!(word.meaning, Some(Meaning::Role(_) | Meaning::Intent(_)))
-                    || (word.meaning.is_some()
-                        && has_role(word)
-                        && !word.is_numeric()
-                        && !qualifies(word))
-            }) & !measures,
-            small_numbers: up_to(MAX_STRAY_NUMBER),
-            // A bare 6 is chha.
-            likely_counts: up_to(MAX_LIKELY_COUNT)
-                | mask::of(words, |word| word.text == "6") & !measures,
-            labelled: figures & at_each(&|at| is_labelled(words, at)),
-            follows_code: mask::of(words, |word| {
-                ["code", "sku", "no", "item", "कोड"].contains(&&*word.text)
-            }) << 1,
-            opening_figure: Mask::from(
-                !words
-                    .iter()
-                    .take(2)
-                    .any(|it| ["ma", "मा"].contains(&&*it.text) || it.is_cue("within")),
-            ),
+        let models =
+            of(&|it| it.is_digits() && it.text.len() > 2) & !(ends_price >> 1 | opens_price << 1);
+        let mut hits = hits::find(index, words);
+        if asked == Some(Asked::Quantity) {
+            hits.retain(|hit| !hit.is_within(figures));
+        }
+        Self {
+            hits,
+            anchors: (plain | models) & !measures & !containers & !at_each(is_asked_material),
+            qualifiers: of(&qualifies) | measures | figures,
+            colours: of(&Word::is_colour),
+            sizes: of(&|it| matches!(it.meaning, Some(Meaning::Size(_)))),
+            nouns: (figures & !small_numbers & !measures & !(ends_price >> 1))
+                | (containers & plain)
+                | of(&may_be_a_noun),
+            grammar: of(&is_grammar) & !measures,
+            small_numbers,
+            likely_counts: up_to(MAX_LIKELY_COUNT) | of(&Word::may_be_chha) & !measures,
+            labelled: figures & at_each(is_labelled),
+            follows_code: of(&|it| it.marks(&[Particle::CodeLabel])) << 1,
+            opening_figure: Mask::from(ends_price & mask::span(0..2) == 0),
             has_picker: words.iter().any(|word| {
                 word.text == "one" || word.text.ends_with("wala") || word.text.ends_with("वाला")
             }),
             is_choosing: asked == Some(Asked::Option),
-        };
-        if asked == Some(Asked::Quantity) {
-            search.hits.retain(|hit| !hit.is_within(figures));
         }
-        search
     }
 
     pub fn scores(&self, within: Mask) -> HashMap<PhraseId, Score> {
-        index::scores(&self.hits, within)
+        hits::scores(&self.hits, within)
     }
 
     pub fn finds_anything(&self, within: Mask) -> bool {
@@ -225,11 +179,49 @@ impl<'a> Search<'a> {
     }
 }
 
+fn has_cue(word: &Word, test: impl Fn(&str) -> bool) -> bool {
+    matches!(word.meaning, Some(Meaning::Cue(cue)) if test(cue))
+}
+
+fn is_plain(word: &Word) -> bool {
+    word.is_content() && word.text.len() > 1
+}
+
+fn has_role(word: &Word) -> bool {
+    word.order_role.is_some_and(|role| role != OrderRole::Figure)
+}
+
+fn qualifies(word: &Word) -> bool {
+    word.is_colour_or_size()
+        || matches!(word.meaning, Some(Meaning::View(_)))
+        || has_cue(word, |cue| cue.starts_with("about_") || QUALIFYING_CUES.contains(&cue))
+}
+
+fn may_be_a_noun(word: &Word) -> bool {
+    use OrderRole::{Landmark, NoteLabel, PhoneLabel};
+    (qualifies(word) && !matches!(word.meaning, Some(Meaning::Size(_))))
+        || (is_plain(word) && word.is(&[Landmark, PhoneLabel, NoteLabel]))
+        || has_cue(word, |cue| NOUN_CUES.contains(&cue))
+}
+
+fn is_grammar(word: &Word) -> bool {
+    matches!(word.meaning, Some(Meaning::Role(_) | Meaning::Intent(_)))
+        || (word.meaning.is_some() && has_role(word) && !word.is_numeric() && !qualifies(word))
+}
+
+fn asks_how_many(words: &[Word], at: usize) -> bool {
+    let is_verb = |it: &Word| it.is_cue("verb") || it.plays(Role::IsThere) || it.is_cue("arrive");
+    words[at].is_cue("how_many")
+        || (words[at].plays(Role::HowMuch)
+            && words[at].language != Some(Language::English)
+            && words[at + 1..].iter().any(is_verb))
+}
+
 /// Whether a material is asked about, as in "is it cotton?", and so names no Cotton Kurta.
 fn is_asked_material(words: &[Word], at: usize) -> bool {
     matches!(words[at].meaning, Some(Meaning::Material(_)))
         && match words.get(at + 1) {
-            Some(next) => ["ho", "हो"].contains(&&*next.text),
+            Some(next) => next.marks(&[Particle::Copula]),
             None => words[..at].last().is_some_and(|word| word.text == "it"),
         }
 }
@@ -237,7 +229,7 @@ fn is_asked_material(words: &[Word], at: usize) -> bool {
 fn is_labelled(words: &[Word], at: usize) -> bool {
     let is_label = |word: &Word| word.plays(Role::SizeWord) || word.is_cue("number");
     // In "size 6?" the 6 is more often chha, but not in "size 6 chaiyo".
-    let is_chha = words[at].text == "6" && at + 1 == words.len() && words[at].ends_question;
+    let is_chha = words[at].may_be_chha() && at + 1 == words.len() && words[at].ends_question;
     (words[..at].last().is_some_and(|it| is_label(it) || it.text == "uk") && !is_chha)
         || words.get(at + 1).is_some_and(|next| {
             let follows_choice = words[..at].last().is_some_and(Word::is_colour_or_size);
@@ -246,9 +238,9 @@ fn is_labelled(words: &[Word], at: usize) -> bool {
                     && !words
                         .get(at + 2)
                         .is_some_and(|it| it.is_numeric() || it.is_colour_or_size()))
-                    || ["no", "नं", "wala", "वाला"].contains(&&*next.text)
-                    || (["ko", "को", "ma"].contains(&&*next.text)
+                    || next.marks(&[Particle::FigureLabel])
+                    || (next.marks(&[Particle::Of, Particle::In])
                         && !follows_choice
-                        && words[at].text == "6"))
+                        && words[at].may_be_chha()))
         })
 }

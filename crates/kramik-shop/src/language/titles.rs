@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use kramik_commerce::catalog::{Catalog, Product};
 
-use super::index::{Index, PhraseId};
+use super::index::Index;
 use super::mask::{self, Mask};
+use super::phrase::PhraseId;
 use super::search::Search;
 use super::word::{Meaning, Role, Word};
 use super::{Intent, Reader};

@@ -7,7 +7,7 @@ use kramik_commerce::text::{is_invisible, single_spaced};
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
 use super::word::{Meaning, Role, Word};
-use super::{Language, OrderRole};
+use super::{Language, OrderRole, Particle};
 use crate::tokens::{MAX_CHARS, Token, tokenise};
 
 pub(crate) struct Utterance {
@@ -167,7 +167,7 @@ impl Utterance {
         let words = &self.words[range];
         // A 6 that ends a sentence is chha, as in "L 6".
         let ends_in_chha = matches!(words, [.., before, last]
-            if last.text == "6" && before.order_role.is_none() && before.text.len() <= 3);
+            if last.may_be_chha() && before.order_role.is_none() && before.text.len() <= 3);
         // "Chahiyeko cha" only says "I need".
         let is_question_word = |it: &Word| it.is(&[OrderRole::Question]) && !it.is_cue("want");
         ends_in_chha || words.iter().any(|it| it.in_question || is_question_word(it))
@@ -205,14 +205,12 @@ impl Utterance {
         self.as_written.get(at + 1).is_some_and(|next| next.is_cue("oclock") || next.is_cue("day"))
     }
 
-    pub fn has_word(&self, list: &[&str]) -> bool {
-        self.words.iter().any(|word| list.contains(&&*word.text))
+    pub fn has_particle(&self, particle: Particle) -> bool {
+        self.words.iter().any(|word| word.marks(&[particle]))
     }
 
     pub fn opens_with_and(&self) -> bool {
-        self.words
-            .first()
-            .is_some_and(|word| ["and", "ani", "ra", "अनि", "र"].contains(&&*word.text))
+        self.words.first().is_some_and(|word| word.marks(&[Particle::And]))
     }
 
     pub fn is_question(&self) -> bool {

@@ -1,9 +1,10 @@
 //! Takes the words that ask for option values, also for values that the product does not come in.
 
-use super::index::{Phrase, Score};
+use super::hits::Score;
 use super::mask::{self, Mask};
 use super::measure::Measure;
 use super::options::Value;
+use super::phrase::Phrase;
 use super::search::Search;
 use super::word::{Meaning, Role, Word};
 use super::{Kind, Reader, Want, numbers};
@@ -128,7 +129,7 @@ impl Reader {
             match word.meaning {
                 Some(Meaning::Colour(name)) => Some((phrase(), want(Kind::Colour, name.clone()))),
                 Some(Meaning::Size(name)) => Some((phrase(), want(Kind::Size, name.clone()))),
-                None if is_number(&word.text) && !is_counted && word.text != "6" => {
+                None if is_number(&word.text) && !is_counted && !word.may_be_chha() => {
                     let next = words.get(at + 1);
                     let follows_size =
                         words[..at].last().is_some_and(|it| it.plays(Role::SizeWord));

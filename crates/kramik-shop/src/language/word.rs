@@ -2,16 +2,10 @@
 
 use serde::Deserialize;
 
-use super::{Intent, Language, OrderRole};
+use super::lexicon::LEXICON;
+use super::particle::VerbForm;
+use super::{Intent, Language, OrderRole, Particle};
 use crate::tokens::is_number;
-
-const REQUEST_ENDINGS: &str = "dinu dinus dinuna dinusna dinuhola deu deuna dim rnu lnu hnu unu nus \
-    nuhos nuhola nusna नु नुस् नुस नुहोस् नुहोला देऊ";
-/// No name ends like these Nepali verbs, and they tell the shop nothing to do.
-const STATEMENT_ENDINGS: &str = "chhu xu uncha unchha unxa incha inchha inxa daina ayo iyo gyo ryo lyo kyo \
-    aula छु न्छ दैन यो ौँला";
-const PARTICIPLE_ENDINGS: &str = "eko bhako vako era ेको ेर एर";
-const NEGATIVE_ENDINGS: &str = "daina dina ena nna aina दैन दिन ेन न्न";
 
 /// The job of a function word in a sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -89,6 +83,21 @@ impl Word {
         self.order_role.is_some_and(|role| roles.contains(&role))
     }
 
+    /// Whether the word is one of these particles.
+    pub fn marks(&self, particles: &[Particle]) -> bool {
+        LEXICON.is_particle(&self.text, particles)
+    }
+
+    /// Whether one of these particles is joined to the word's end, as in "guitarko".
+    pub fn ends_with_particle(&self, particles: &[Particle]) -> bool {
+        self.stem.as_ref().is_some_and(|it| LEXICON.is_particle(&self.text[it.len()..], particles))
+    }
+
+    /// Whether the word is a 6, which is also how chha ("is") is typed.
+    pub(super) fn may_be_chha(&self) -> bool {
+        self.text == "6"
+    }
+
     pub fn is_digits(&self) -> bool {
         self.text.bytes().all(|b| b.is_ascii_digit())
     }
@@ -144,7 +153,7 @@ impl Word {
             && (is_detail
                 || (is_unknown
                     && self.text.chars().nth(2).is_some()
-                    && !self.ends_in(STATEMENT_ENDINGS)))
+                    && !self.ends_in(VerbForm::Statement)))
     }
 
     pub fn names_intent(&self, intent: Intent) -> bool {
@@ -162,29 +171,27 @@ impl Word {
 
     pub fn looks_like_a_verb(&self) -> bool {
         self.looks_like_a_request()
-            || self.ends_in(STATEMENT_ENDINGS)
+            || self.ends_in(VerbForm::Statement)
             || self.looks_like_a_participle()
     }
 
     pub(super) fn looks_like_a_participle(&self) -> bool {
-        self.ends_in(PARTICIPLE_ENDINGS)
+        self.ends_in(VerbForm::Participle)
     }
 
     /// Whether the word has the "not" that Nepali puts inside a verb.
     pub fn looks_negative(&self) -> bool {
         (self.text.starts_with("na") || self.text.starts_with('न')) && self.looks_like_a_request()
-            || self.ends_in(NEGATIVE_ENDINGS)
+            || self.ends_in(VerbForm::Negative)
     }
 
     /// Whether the word ends as a Nepali request does, as "katidinu" (please cut) does.
     pub fn looks_like_a_request(&self) -> bool {
-        self.ends_in(REQUEST_ENDINGS)
+        self.ends_in(VerbForm::Request)
     }
 
-    fn ends_in(&self, endings: &str) -> bool {
-        endings
-            .split(' ')
-            .any(|end| self.text.len() >= end.len().max(4) && self.text.ends_with(end))
+    fn ends_in(&self, form: VerbForm) -> bool {
+        LEXICON.has_verb_ending(&self.text, form)
     }
 
     pub(super) fn is_colour(&self) -> bool {

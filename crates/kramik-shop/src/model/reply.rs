@@ -22,7 +22,7 @@ impl Consultation {
         let checked = check(answer, &self.listing, shop)?;
         let is_missed = self.by_rules.is_missed || matches!(checked, Checked::Fact(_));
         // Once the rules find a buyer stuck, only a step forward spares the owner the alert.
-        let is_stuck = self.by_rules.state.cart.was_reported && !self.before.cart.was_reported;
+        let is_stuck = self.by_rules.state.cart.is_stuck() && !self.before.cart.is_stuck();
         let turn = match (self.doubt, checked) {
             (Doubt::Whole, Checked::Order(goods)) => self.order(shop, &goods, situation),
             _ if is_stuck => None,

@@ -11,6 +11,7 @@ use crate::places::{Destination, Location, Zones};
 
 /// After this much silence, a customer who writes again has come about something else.
 const LIFETIME: Duration = Duration::from_secs(48 * 60 * 60);
+pub(crate) const TRIES_BEFORE_OWNER: u8 = 2;
 const MAX_EARLIER_INTERESTS: usize = 9;
 const MAX_NOTE_CHARS: usize = 1_000;
 
@@ -170,6 +171,12 @@ impl Cart {
 
     pub fn is_asking(&self, field: Field) -> bool {
         self.is_open && !self.is_paused && self.asked.is_some_and(|(asked, _)| asked == field)
+    }
+
+    /// Whether the owner has been told that the order is getting nowhere.
+    pub fn is_stuck(&self) -> bool {
+        let has_failed = self.asked.is_some_and(|(_, tries)| tries >= TRIES_BEFORE_OWNER);
+        self.is_open && (self.was_reported || has_failed)
     }
 
     pub fn is_asking_about_goods(&self) -> bool {

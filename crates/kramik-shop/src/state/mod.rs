@@ -11,7 +11,7 @@ use kramik_core::Timestamp;
 use kramik_core::reply::QuickReply;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cart::{Cart, Field, Line, Request};
+pub(crate) use self::cart::{Cart, Field, Line, Request, TRIES_BEFORE_OWNER};
 use crate::language::{Intent, Language, Reading, Signal, Want};
 
 const VERSION: u32 = 1;
@@ -133,6 +133,11 @@ impl Default for DialogueState {
 }
 
 impl DialogueState {
+    /// Whether an unfinished order waits for the owner's help.
+    pub fn has_stuck_order(&self) -> bool {
+        self.cart.is_stuck()
+    }
+
     /// Whether the cart holds anything.
     pub fn has_cart(&self) -> bool {
         !self.cart.lines.is_empty()

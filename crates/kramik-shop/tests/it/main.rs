@@ -2,10 +2,13 @@
 
 mod answers;
 mod any_input;
+mod buttons;
 mod chat;
 mod checkout;
 mod context;
 mod dialogue;
+mod goods;
+mod losses;
 mod model;
 mod options;
 mod owner;

@@ -79,6 +79,13 @@ pub fn plain(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
+/// `1/2 inch` is one value, and no list.
+fn is_fraction(cell: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit());
+    let figure = cell.split(' ').next().and_then(|word| word.split_once('/'));
+    figure.is_some_and(|(above, below)| is_number(above) && is_number(below))
+}
+
 impl Thing {
     fn cells(&self) -> impl Iterator<Item = &String> {
         self.options.iter().chain(&self.code)
@@ -125,7 +132,7 @@ impl Shelf {
             let mut all = vec![Thing { name, code, options: Vec::new(), others }];
             for cell in listed {
                 let values: Vec<_> = match cell.split([',', ';', '/', '|']) {
-                    _ if named.contains(&cell) => vec![cell.clone()],
+                    _ if named.contains(&cell) || is_fraction(&cell) => vec![cell.clone()],
                     values => values.map(plain).collect(),
                 };
                 let with = |thing: &Thing, value: &String| Thing {

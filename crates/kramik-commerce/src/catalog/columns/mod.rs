@@ -106,17 +106,16 @@ impl Layout {
         layout.find_stand_ins(&listed, &samples, options);
         layout.find_pack_size(&samples, chosen);
         layout.read_unlisted(&listed, &samples, options);
-        layout.settle_doubtful(&samples);
+        layout.settle_doubtful(&samples, chosen);
         let [colours, sizes] =
             [Role::Color, Role::Size].map(|it| layout.position(it).map(|at| &samples[at]));
         layout.slashes_part_colours = colours.is_some_and(|colours| {
-            !colours.any(|cell| cell.contains(','))
+            let lists_sizes =
+                |cell: &str| cell.contains('/') && super::values::sizes(cell.to_owned()).len() > 1;
+            !colours.any(|cell| cell.contains(',') && cell.contains('/'))
                 && (colours.any(|cell| cell.matches('/').count() > 1)
-                    || sizes.is_some_and(|it| {
-                        it.any(|cell| {
-                            cell.contains('/') && super::values::sizes(cell.to_owned()).len() > 1
-                        })
-                    }))
+                    || (!colours.any(|cell| cell.contains(','))
+                        && sizes.is_some_and(|it| it.any(lists_sizes))))
         });
         layout.indexed(&samples)
     }
@@ -179,12 +178,31 @@ impl Layout {
         self
     }
 
-    /// Beside a category, `Type` is an option like any other. `Published` can be a book's year.
-    fn settle_doubtful(&mut self, samples: &[Sample]) {
+    /// Beside a category, `Type` is an option like any other. `Published` can be a book's year, and
+    /// `Handle` what a knife's is made of, where an id would have no capitals.
+    fn settle_doubtful(&mut self, samples: &[Sample], chosen: &ColumnRoles) {
         let has_category = self.position(Role::Category).is_some();
-        for (meaning, sample) in self.meanings.iter_mut().zip(samples) {
+        let has_stock = self.position(Role::Stock).or(self.position(Role::InStock)).is_some();
+        for ((meaning, sample), title) in self.meanings.iter_mut().zip(samples).zip(&self.titles) {
+            let is_word = |cell: &str| {
+                cell.starts_with(char::is_uppercase) && cell.chars().all(|c| !c.is_numeric())
+            };
             *meaning = match *meaning {
+                Meaning::Is(Role::Id)
+                    if titles::is_among("handle", title)
+                        && chosen.get(title).is_none()
+                        && sample.any(is_word) =>
+                {
+                    Meaning::Is(Role::Option)
+                }
                 Meaning::Detail(Detail::Type) if has_category => Meaning::Is(Role::Option),
+                Meaning::Is(Role::Status)
+                    if !has_stock
+                        && chosen.get(title).is_none()
+                        && sample.tell_availability(false) =>
+                {
+                    Meaning::Is(Role::InStock)
+                }
                 Meaning::Visible if !sample.is_empty() && !sample.has_flags() => {
                     Meaning::Detail(Detail::Fact)
                 }

@@ -189,14 +189,15 @@ const FACTS: &str = "warranty, wty, guarantee, warranty period, remarks, remark,
     dimensions, dimension, measurements, care, wash care, care instructions, allergens, nutrition, \
     calories, serves, serving, servings, pages, year, wash, return policy, returns, delivery, delivery time, \
     lead time, preparation time, occasion, season, sunlight, watering, \
-    battery life, sub category, कैफियत, टिप्पणी, वारेन्टी, ग्यारेन्टी, म्याद, उत्पत्ति";
+    battery life, sub category, certification, certifications, certificate, standard, \
+    safety rating, कैफियत, टिप्पणी, वारेन्टी, ग्यारेन्टी, म्याद, उत्पत्ति";
 
 /// A title with one of these is for the shop's eyes only.
 const PRIVATE_WORDS: &str = "cost costs costing cp cogs pp wp wsp ws dp nlc buy buying bought \
     landed landing margin margins markup profit bulk trade dealer dealers vendor vendors party \
     source rack racks shelf bin aisle godown location invoice bill batch lot reorder contact \
     whatsapp viber email owner staff private secret hidden lowest minimum min floor last kharid \
-    kharidi agent retailer b2b karigar kaligad artisan craftsman farmer kisan lagat thok nafa munafa लागत खरिद खरीद थोक होलसेल नाफा मुनाफा सप्लायर आपूर्तिकर्ता \
+    kineko kinda parta paral kharidi agent retailer b2b karigar kaligad artisan craftsman farmer kisan lagat thok nafa munafa लागत खरिद खरीद थोक होलसेल नाफा मुनाफा सप्लायर आपूर्तिकर्ता \
     बिक्रेता सम्पर्क गोदाम";
 /// These are also known inside a longer word, and with one letter wrong.
 const PRIVATE_STEMS: &str = "purchase purchasing wholesale supplier supplied distributor reseller \
@@ -277,7 +278,7 @@ pub(super) fn says_selling(title: &str) -> bool {
 }
 
 pub(super) fn says_sale(title: &str) -> bool {
-    mentions(title, "sale sales offer special promo अफर")
+    mentions(title, "sale sales offer special promo net अफर")
 }
 
 pub(in crate::catalog) fn says_fit(title: &str) -> bool {
@@ -358,6 +359,10 @@ pub(in crate::catalog) fn identifies(title: &str) -> bool {
         )
     };
     look_up(title).is_some_and(is_naming)
+}
+
+pub(in crate::catalog) fn says_material(title: &str) -> bool {
+    mentions(title, "material fabric quality finish कपडा")
 }
 
 pub(in crate::catalog) fn is_discount(title: &str) -> bool {

@@ -113,6 +113,9 @@ pub(super) fn aspects(lines: &[Line], layout: &Layout, usual: &[bool]) -> Vec<As
                 && texts.iter().all(|it| are_alternatives(it));
             let (kind, split) =
                 if is_choice { (Kind::Usual, Split::Choices) } else { (kind, split) };
+            let is_prose = titles::says_material(&name) && texts.iter().any(|it| describes(it));
+            let split =
+                if is_prose && matches!(split, Split::Choices) { Split::Never } else { split };
             aspects.push(Aspect { name, kind, column: Some(at), texts, split });
         }
     }
@@ -142,6 +145,12 @@ fn are_alternatives(cell: &str) -> bool {
         && items.iter().all(|item| {
             kind(item).is_some_and(|it| !it.is_empty()) && kind(item) == kind(&items[0])
         })
+}
+
+/// Whether a list goes on to describe its first item, as `Velvet, dry clean only` does.
+fn describes(cell: &str) -> bool {
+    let is_lower = |item: &String| item.starts_with(char::is_lowercase);
+    matches!(&values::items(cell)[..], [first, rest @ ..] if !is_lower(first) && rest.iter().any(is_lower))
 }
 
 /// A merged cell is saved in its first row alone, so it is carried down the rows with no name.

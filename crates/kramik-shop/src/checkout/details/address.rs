@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Class, DetailParser};
-use crate::language::{OrderRole, mask};
+use crate::language::{OrderRole, Particle, mask};
 use crate::places;
 
 /// A longer stretch beside an address is a remark, unless it has a landmark of its own.
@@ -79,6 +79,7 @@ impl DetailParser<'_> {
                         NotPrevious,
                         NotNext,
                         Counter,
+                        QuantityLabel,
                         Negation,
                         Condition,
                     ])
@@ -181,7 +182,7 @@ impl DetailParser<'_> {
         let tail = (end..words.len()).take_while(is_name).last().map_or(end, |at| at + 1);
         let is_destination =
             |at: usize| words.get(at).is_some_and(|it| it.is_about_delivery() || it.is_cue("send"));
-        if words.get(tail).is_some_and(|word| ["ma", "samma", "मा", "सम्म"].contains(&&*word.text))
+        if words.get(tail).is_some_and(|word| word.marks(&[Particle::In, Particle::UpTo]))
             && is_destination(tail + 1)
         {
             self.keep(end..tail);
@@ -220,7 +221,8 @@ impl DetailParser<'_> {
                 &[OrderRole::Cancel, OrderRole::Later, OrderRole::Wait, OrderRole::No],
             )
             && !self.utterance.asks(run.clone())
-            && !self.utterance.is_greeting(inner.clone());
+            && !self.utterance.is_greeting(inner.clone())
+            && self.utterance.words[run.start].text != "please";
         let words = &self.utterance.words;
         let touches = |it: &Range<usize>| {
             self.trimmed(it.end.min(run.start)..run.start.max(it.end)).is_empty()

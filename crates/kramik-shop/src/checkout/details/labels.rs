@@ -2,7 +2,7 @@
 
 use super::name::MAX_NAME_WORDS;
 use super::{Class, DetailParser, VERBS};
-use crate::language::{OrderRole, mask};
+use crate::language::{OrderRole, Particle, mask};
 
 const LABELS: &[OrderRole] =
     &[OrderRole::NameLabel, OrderRole::PhoneLabel, OrderRole::AddressLabel, OrderRole::NoteLabel];
@@ -32,10 +32,8 @@ impl DetailParser<'_> {
             if words[label].is_taken || !words[label].is(LABELS) {
                 continue;
             }
-            let is_padding = |at: usize| {
-                words[at].order_role == role
-                    || ["is", "chai", "chahi", "to", "चाहिँ"].contains(&&*words[at].text)
-            };
+            let is_padding =
+                |at: usize| words[at].order_role == role || words[at].marks(&[Particle::LabelLink]);
             let start = (at..words.len()).find(|&at| !is_padding(at)).unwrap_or(words.len());
             // Nepali can put the label last: "Sita Rai ho mero naam".
             let opening = self.utterance.free_runs().into_iter().find(|run| run.contains(&label));

@@ -8,11 +8,9 @@ use std::ops::Range;
 use super::{Class, DetailParser};
 use crate::Intent;
 use crate::language::mask::{self, Mask};
-use crate::language::{Goods, OrderRole, Utterance};
+use crate::language::{Goods, OrderRole, Particle, Utterance};
 
 const MARKS: &[OrderRole] = &[OrderRole::Instruction, OrderRole::Write];
-/// After one of these come the words to write: "cake ma … lekhidinu".
-const SURFACES: [&str; 4] = ["ma", "mathi", "मा", "माथि"];
 
 /// The stretches of `within` that hold words which the goods do not account for.
 pub(in crate::checkout) fn wishes_among(
@@ -64,10 +62,9 @@ impl DetailParser<'_> {
                 mask::has(goods.counted, *at) || words[*at].is(&[OrderRole::Order, OrderRole::Want])
             };
             let is_surface = |at: &usize| {
-                SURFACES.iter().any(|it| {
-                    words[*at].text == *it
-                        || (words[*at].text.ends_with(it) && mask::has(goods.named, *at))
-                })
+                let surfaces = [Particle::In, Particle::On];
+                words[*at].marks(&surfaces)
+                    || (words[*at].ends_with_particle(&surfaces) && mask::has(goods.named, *at))
             };
             let dictation = match &quoted {
                 Some(quoted) => quoted.start.min(verb)..quoted.end.max(verb + 1),
@@ -104,8 +101,9 @@ impl DetailParser<'_> {
         let (words, goods) = (&self.utterance.words, &self.reading.goods);
         let is_unknown_request =
             |at: usize| mask::has(goods.unexplained, at) && words[at].looks_like_a_request();
-        let is_surface =
-            |at: usize| words.get(at + 1).is_some_and(|next| SURFACES.contains(&&*next.text));
+        let is_surface = |at: usize| {
+            words.get(at + 1).is_some_and(|next| next.marks(&[Particle::In, Particle::On]))
+        };
         let names_new = run.clone().any(|at| self.classes[at] == Class::Product && !is_surface(at));
         let is_marked = self.has(run.clone(), MARKS)
             && mask::span(run.clone()) & (goods.counted | goods.chosen) == 0;
@@ -134,7 +132,9 @@ impl DetailParser<'_> {
             return false;
         }
         let is_answerable = |it| {
-            matches!(it, Price | Photo | SizeChart | Discount | Cancel | OrderStatus | Payment)
+            // "Shorten it by 3 inches" asks for no size chart.
+            matches!(it, Price | Photo | Discount | Cancel | OrderStatus | Payment)
+                || (it == SizeChart && words.iter().any(|word| word.names_intent(SizeChart)))
         };
         let is_marked = self.has(run.clone(), MARKS) && !self.utterance.is_greeting(run.clone());
         let wants_person = self.reading.intents_in(within).any(|it| it == Human)

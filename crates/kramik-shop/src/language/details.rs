@@ -1,9 +1,10 @@
 //! The view or the detail that a message asks about, and whether a sentence covers it.
 
 use super::lexicon::LEXICON;
+use super::meaning::Meaning;
 use super::spelling::singulars;
 use super::titles::FACT_CUE;
-use super::word::{Meaning, Word};
+use super::word::Word;
 
 /// Limits on the words asked about, which travel in a quick reply's payload, which Meta limits.
 const MAX_ABOUT_WORDS: usize = 4;

@@ -4,9 +4,10 @@ use kramik_commerce::catalog::Catalog;
 
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
+use super::meaning::{Meaning, Role};
 use super::pieces::Piece;
 use super::search::Search;
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{OrderRole, Particle, Reader};
 
 /// More unknown words than this in a piece are a remark, and not the name of a thing.

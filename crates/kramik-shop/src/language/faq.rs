@@ -3,9 +3,10 @@
 use super::Intent;
 use super::lexicon::LEXICON;
 use super::mask::Mask;
+use super::meaning::{Meaning, Role};
 use super::sound::Sound;
 use super::spelling::{singulars, spelling};
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 
 const MAX_RELATED: usize = 3;
 

@@ -7,12 +7,13 @@ use kramik_commerce::catalog::Catalog;
 use super::doubts::unknown_name;
 use super::goods::{Goods, Item};
 use super::mask::{self, Mask};
+use super::meaning::Role;
 use super::neighbours::{joined_this, lean_on_neighbours};
 use super::phrase::{PhraseId, code_key};
 use super::pieces::{Cutter, Piece};
 use super::quantity::{self, Quantity};
 use super::search::Search;
-use super::word::{Role, Word};
+use super::word::Word;
 use super::{Asked, ChatContext, Mention, Reader, Want, grouping, mending, titles};
 
 impl Reader {

@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::lists::{self, List, items};
 use super::mask::MAX_WORDS;
-use super::particle::VerbForm;
+use super::meaning::{Meaning, Role};
 use super::spelling::{singulars, spelling};
-use super::word::{Meaning, Role, Word};
-use super::{Language, OrderRole, Particle, from_name};
+use super::word::Word;
+use super::{Language, OrderRole};
 use crate::tokens::{Token, tokenise, words};
 
 const MAX_PHRASE_WORDS: usize = 4;
@@ -73,8 +73,6 @@ pub(super) struct Lexicon {
     yeses: Vec<String>,
     /// The base unit and the size of each unit's word.
     units: HashMap<String, (String, f64)>,
-    particles: HashMap<String, Vec<Particle>>,
-    verb_endings: HashMap<VerbForm, Vec<String>>,
 }
 
 /// Words joined by spaces, so that any phrase among them is a slice and needs no allocation.
@@ -110,16 +108,6 @@ impl Lexicon {
                 let (size, base) = unit.split_once(' ').unwrap_or(("1", unit));
                 let unit = (base.to_owned(), size.parse().expect("a unit's size is a number"));
                 lexicon.units.extend(items(list).map(|word| (word.to_owned(), unit.clone())));
-            }
-            for (name, list) in &file.particles {
-                let particle = from_name(name).expect("a known particle");
-                for word in items(list) {
-                    lexicon.particles.entry(word.to_owned()).or_default().push(particle);
-                }
-            }
-            for (name, list) in &file.verb_endings {
-                let endings = lexicon.verb_endings.entry(from_name(name).expect("a known form"));
-                endings.or_default().extend(items(list).map(str::to_owned));
             }
             for (kind, list) in &file.kinds {
                 for word in items(list) {
@@ -235,14 +223,6 @@ impl Lexicon {
 
     pub fn is_narrative(&self, word: &Word) -> bool {
         !word.is_taken && self.narrative.contains(&spelling(&word.text))
-    }
-
-    pub fn is_particle(&self, word: &str, wanted: &[Particle]) -> bool {
-        self.particles.get(word).is_some_and(|all| all.iter().any(|it| wanted.contains(it)))
-    }
-
-    pub fn has_verb_ending(&self, word: &str, form: VerbForm) -> bool {
-        word.len() >= 4 && self.verb_endings[&form].iter().any(|ending| word.ends_with(ending))
     }
 
     pub fn is_given_name(&self, word: &Word) -> bool {

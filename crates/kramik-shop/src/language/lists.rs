@@ -1,10 +1,11 @@
 //! Reads the word lists in `data/lexicon`. The top of `neutral.toml` describes their layout.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::word::Meaning;
+use super::meaning::Meaning;
 use super::{Language, OrderRole, from_name};
 
 const SOURCES: [(Option<Language>, &str); 4] = [
@@ -49,11 +50,15 @@ pub(super) struct List<'a> {
     pub phrases: &'a str,
 }
 
-pub(super) fn files() -> [File; 4] {
+static FILES: LazyLock<[File; 4]> = LazyLock::new(|| {
     SOURCES.map(|(language, source)| File {
         language,
         ..toml::from_str(source).expect("the word lists are built in and tested")
     })
+});
+
+pub(super) fn files() -> &'static [File; 4] {
+    &FILES
 }
 
 pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {

@@ -4,8 +4,9 @@ use std::fmt;
 
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
+use super::meaning::Role;
 use super::numbers;
-use super::word::{Role, Word};
+use super::word::Word;
 
 const PIECES: &str = "pcs";
 /// Units that goods are sold by. Two cakes of a pound are two pounds, but two 64 GB cards are no

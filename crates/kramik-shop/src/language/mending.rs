@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::lexicon::LEXICON;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 use crate::places;
 
 pub(super) fn correct_typos(words: &mut [Word]) {

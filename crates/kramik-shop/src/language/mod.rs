@@ -16,6 +16,7 @@ mod items;
 mod lexicon;
 mod lists;
 pub(crate) mod mask;
+mod meaning;
 mod measure;
 mod mending;
 mod narrative;
@@ -52,6 +53,7 @@ use self::index::Index;
 pub use self::intents::Intent;
 pub(crate) use self::intents::Signal;
 use self::mask::Mask;
+use self::meaning::Role;
 pub(crate) use self::measure::Measure;
 pub(crate) use self::options::Options;
 pub(crate) use self::order_role::OrderRole;
@@ -64,7 +66,6 @@ pub(crate) use self::reading::Reading;
 use self::titles::Titles;
 pub(crate) use self::utterance::Utterance;
 pub(crate) use self::want::{Kind, Want};
-use self::word::Role;
 pub(crate) use self::word::Word;
 
 #[derive(

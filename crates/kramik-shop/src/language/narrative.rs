@@ -5,7 +5,8 @@
 use super::Intent;
 use super::lexicon::LEXICON;
 use super::mask::Mask;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 
 /// A shorter clause is a terse request, as "photo too" is.
 const MIN_WORDS: usize = 4;

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::mask;
+use super::meaning::Role;
 use super::pieces::{Cutter, Piece};
 use super::products::Found;
-use super::word::{Role, Word};
+use super::word::Word;
 use super::{ChatContext, Mention, Particle};
 
 /// The words that make the chat's product one of several: the "that" of "that and a cable", or the

@@ -4,7 +4,8 @@ use kramik_commerce::Money;
 
 use super::OrderRole;
 use super::lexicon::LEXICON;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 
 /// Below this a number is a size, a count or an age.
 const MIN_AMOUNT: f64 = 100.0;

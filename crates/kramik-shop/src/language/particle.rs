@@ -1,6 +1,14 @@
 //! Small words that tell how the words beside them relate.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use serde::Deserialize;
+
+use super::from_name;
+use super::lists::{self, items};
+
+pub(super) static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::load);
 
 /// A word can be several of these, whatever else it means: "ma" is both "in" and "I".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -55,4 +63,37 @@ pub(super) enum VerbForm {
     Statement,
     Participle,
     Negative,
+}
+
+#[derive(Default)]
+pub(super) struct Grammar {
+    particles: HashMap<String, Vec<Particle>>,
+    verb_endings: HashMap<VerbForm, Vec<String>>,
+}
+
+impl Grammar {
+    fn load() -> Self {
+        let mut grammar = Self::default();
+        for file in lists::files() {
+            for (name, list) in &file.particles {
+                let particle = from_name(name).expect("a known particle");
+                for word in items(list) {
+                    grammar.particles.entry(word.to_owned()).or_default().push(particle);
+                }
+            }
+            for (name, list) in &file.verb_endings {
+                let endings = grammar.verb_endings.entry(from_name(name).expect("a known form"));
+                endings.or_default().extend(items(list).map(str::to_owned));
+            }
+        }
+        grammar
+    }
+
+    pub fn is_particle(&self, word: &str, wanted: &[Particle]) -> bool {
+        self.particles.get(word).is_some_and(|all| all.iter().any(|it| wanted.contains(it)))
+    }
+
+    pub fn has_verb_ending(&self, word: &str, form: VerbForm) -> bool {
+        word.len() >= 4 && self.verb_endings[&form].iter().any(|ending| word.ends_with(ending))
+    }
 }

@@ -1,8 +1,9 @@
 //! A text of the catalogue as the index holds it, and how words are joined into its keys.
 
 use super::mask::{self, Mask};
+use super::meaning::Role;
 use super::measure::Measure;
-use super::word::{Role, Word};
+use super::word::Word;
 
 /// Words are joined in runs of up to this many, as `6 x 6` is to `6x6`.
 pub(super) const MAX_JOINED_WORDS: usize = 4;

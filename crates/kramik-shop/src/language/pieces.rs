@@ -6,11 +6,12 @@ use std::ops::Range;
 
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
+use super::meaning::Role;
 use super::measure::Measure;
 use super::products::Found;
 use super::refusal::{self, Refuses};
 use super::search::Search;
-use super::word::{Role, Word};
+use super::word::Word;
 use super::{ChatContext, Language, Mention, OrderRole, Particle, Reader, candidates, quantity};
 
 /// After a name, these make it what the next thing is for or in: "guitar ko lagi capo".

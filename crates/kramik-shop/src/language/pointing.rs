@@ -5,7 +5,8 @@ use kramik_commerce::catalog::{Catalog, Variant};
 
 use super::goods::Item;
 use super::mask;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 use super::{ChatContext, Mention, OrderRole, Particle, Reader, numbers};
 
 /// "All of them" is asked about beyond this many.

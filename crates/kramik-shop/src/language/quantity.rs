@@ -2,8 +2,9 @@
 
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
+use super::meaning::Role;
 use super::measure::Measure;
-use super::word::{Role, Word};
+use super::word::Word;
 use super::{OrderRole, Particle, numbers};
 
 /// A larger number with no "ota" or "pcs" after it could as well be a size or a model.

@@ -4,7 +4,8 @@ use kramik_commerce::Money;
 use kramik_commerce::text::is_devanagari;
 
 use super::mask::Mask;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 use super::{ChatContext, Goods, Intent, Language, Mention, Particle, Signal, Want, details};
 
 /// What was understood of a message.

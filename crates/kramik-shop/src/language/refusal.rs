@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::meaning::{Meaning, Role};
 use super::search::Search;
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{Language, OrderRole, mask};
 
 /// Which side of a word is taken back by it.

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::mask::Mask;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 use super::{Intent, Mention, Reading, Signal, from_name, narrative, numbers};
 
 /// The words that carry each tag.

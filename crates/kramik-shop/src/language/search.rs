@@ -9,9 +9,10 @@ use super::hits::{self, Hit, Score};
 use super::index::Index;
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
+use super::meaning::{Meaning, Role};
 use super::measure::Measure;
 use super::phrase::{Phrase, PhraseId};
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{Asked, Language, OrderRole, Particle, numbers};
 
 /// A number up to this is probably a count, unless something says otherwise.

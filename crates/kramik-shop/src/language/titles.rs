@@ -7,9 +7,10 @@ use kramik_commerce::catalog::{Catalog, Product};
 
 use super::index::Index;
 use super::mask::{self, Mask};
+use super::meaning::{Meaning, Role};
 use super::phrase::PhraseId;
 use super::search::Search;
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{Intent, Reader};
 
 /// The cue of a word that is a fact's title. The word's text is then the title's first term.

@@ -6,7 +6,8 @@ use kramik_commerce::text::{is_invisible, single_spaced};
 
 use super::lexicon::LEXICON;
 use super::mask::{self, Mask};
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 use super::{Language, OrderRole, Particle};
 use crate::tokens::{MAX_CHARS, Token, tokenise};
 

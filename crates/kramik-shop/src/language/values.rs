@@ -2,11 +2,12 @@
 
 use super::hits::Score;
 use super::mask::{self, Mask};
+use super::meaning::{Meaning, Role};
 use super::measure::Measure;
 use super::options::Value;
 use super::phrase::Phrase;
 use super::search::Search;
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{Kind, Reader, Want, numbers};
 use crate::tokens::is_number;
 

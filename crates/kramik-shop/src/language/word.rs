@@ -1,59 +1,9 @@
 //! A word of a message, with all that the lexicon says of it.
 
-use serde::Deserialize;
-
-use super::lexicon::LEXICON;
-use super::particle::VerbForm;
+use super::meaning::{Meaning, Role};
+use super::particle::{GRAMMAR, VerbForm};
 use super::{Intent, Language, OrderRole, Particle};
 use crate::tokens::is_number;
-
-/// The job of a function word in a sentence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Role {
-    /// Asks a price, unless the clause is about something else.
-    HowMuch,
-    /// Asks about stock, unless the clause asks something else.
-    IsThere,
-    This,
-    Joiner,
-    NotPrevious,
-    NotNext,
-    Acknowledge,
-    /// Makes the number before it a quantity.
-    Counter,
-    SizeWord,
-    ColourWord,
-    Filler,
-}
-
-/// What a word means in a question.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Meaning {
-    Intent(Intent),
-    Role(Role),
-    /// A notion that `data/rules.toml` combines with others.
-    Cue(String),
-    /// This variant and those below it hold the English name.
-    View(String),
-    Material(String),
-    Colour(String),
-    Size(String),
-    Goods(String),
-}
-
-impl Meaning {
-    /// The order role of a word with this meaning, unless the word is listed with another.
-    pub fn default_order_role(&self) -> Option<OrderRole> {
-        match self {
-            Self::Role(Role::Joiner) => Some(OrderRole::Joiner),
-            Self::Role(Role::NotPrevious) => Some(OrderRole::NotPrevious),
-            Self::Role(Role::NotNext) => Some(OrderRole::NotNext),
-            Self::Role(Role::Counter) => Some(OrderRole::Counter),
-            _ => None,
-        }
-    }
-}
 
 /// Every word of a phrase carries the phrase's meaning and order role.
 #[derive(Clone, Debug)]
@@ -85,12 +35,12 @@ impl Word {
 
     /// Whether the word is one of these particles.
     pub fn marks(&self, particles: &[Particle]) -> bool {
-        LEXICON.is_particle(&self.text, particles)
+        GRAMMAR.is_particle(&self.text, particles)
     }
 
     /// Whether one of these particles is joined to the word's end, as in "guitarko".
     pub fn ends_with_particle(&self, particles: &[Particle]) -> bool {
-        self.stem.as_ref().is_some_and(|it| LEXICON.is_particle(&self.text[it.len()..], particles))
+        self.stem.as_ref().is_some_and(|it| GRAMMAR.is_particle(&self.text[it.len()..], particles))
     }
 
     /// Whether the word is a 6, which is also how chha ("is") is typed.
@@ -191,7 +141,7 @@ impl Word {
     }
 
     fn ends_in(&self, form: VerbForm) -> bool {
-        LEXICON.has_verb_ending(&self.text, form)
+        GRAMMAR.has_verb_ending(&self.text, form)
     }
 
     pub(super) fn is_colour(&self) -> bool {

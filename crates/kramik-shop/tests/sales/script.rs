@@ -33,8 +33,11 @@ pub struct Columns {
 pub struct Script {
     pub id: String,
     pub shop: String,
+    /// The opening messages.
     pub says: Vec<Said>,
+    /// Empty for somebody who does not buy.
     pub wants: Vec<Wanted>,
+    /// What is wanted until a change of mind in `before_details` or `at_summary`.
     pub first_wants: Option<Vec<Wanted>>,
     pub name: String,
     pub phone: String,
@@ -43,10 +46,14 @@ pub struct Script {
     pub before_details: Vec<Said>,
     pub details: Vec<Said>,
     pub at_summary: Vec<Said>,
+    /// Without it, the buyer taps the button.
     pub yes: Option<String>,
+    /// The buyer taps no quick replies.
     pub types: bool,
+    /// The buyer has pointed at something, and will not name it.
     pub impatient: bool,
     pub after: Vec<Said>,
+    /// Words that the order's note must hold.
     pub note: Vec<String>,
     pub total: f64,
 }
@@ -60,8 +67,10 @@ pub enum Said {
 
 #[derive(Deserialize)]
 pub struct Wanted {
+    /// Cells that pick out one thing in the sheet.
     pub is: Vec<String>,
     pub quantity: u32,
+    /// The buyer's own name for it.
     pub calls: String,
 }
 

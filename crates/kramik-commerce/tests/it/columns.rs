@@ -170,6 +170,8 @@ fn a_list_is_of_choices_unless_it_describes_one_thing() {
         ("Material", "Steel; Copper", 2),
         ("Material", "Velvet; dry clean only", 1),
         ("Certification", "DOT; ECE", 1),
+        ("Dimension", "36; 38; 40", 3),
+        ("Dimension", "30; 45; 10", 1),
     ] {
         let import = read(format!("Name,Price,{title}\nThing,900,{cell}\n"));
         assert_eq!(import.catalog.products[0].variants.len(), variants, "{cell}");

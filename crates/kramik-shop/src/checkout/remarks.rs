@@ -21,8 +21,12 @@ fn asks_for_goods(word: &Word) -> bool {
 impl CheckoutTurn<'_> {
     /// `current` is the product that an item with no name is about.
     pub(super) fn is_remark(&self, item: &Item, goods: &Goods, current: Option<usize>) -> bool {
+        let is_article = |at: usize| self.utterance.words[at].marks(&[Particle::Article]);
+        let is_counted = item.quantity.is_some_and(|it| {
+            !it.is_sure || !mask::positions(item.words & goods.counted).all(is_article)
+        });
         !item.is_refused
-            && item.quantity.is_none()
+            && !is_counted
             && (self.only_recalls(item, goods, current) || self.only_tells(item, goods))
     }
 

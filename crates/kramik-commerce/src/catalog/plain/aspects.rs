@@ -111,6 +111,9 @@ pub(super) fn aspects(lines: &[Line], layout: &Layout, usual: &[bool]) -> Vec<As
             let is_choice = kind == Kind::Unlisted
                 && titles::is_specification(&name)
                 && texts.iter().all(|it| are_alternatives(it));
+            let is_choice = is_choice
+                || (matches!(kind, Kind::Fact | Kind::Unlisted)
+                    && texts.iter().all(|it| are_sizes(it)));
             let (kind, split) =
                 if is_choice { (Kind::Usual, Split::Choices) } else { (kind, split) };
             let is_prose = titles::says_material(&name) && texts.iter().any(|it| describes(it));
@@ -145,6 +148,13 @@ fn are_alternatives(cell: &str) -> bool {
         && items.iter().all(|item| {
             kind(item).is_some_and(|it| !it.is_empty()) && kind(item) == kind(&items[0])
         })
+}
+
+/// Whether a list is a run of sizes, as `36, 38, 40` is.
+fn are_sizes(cell: &str) -> bool {
+    let sizes: Result<Vec<u8>, _> = values::items(cell).iter().map(|it| it.parse()).collect();
+    let is_next = |pair: &[u8]| matches!(pair[1].checked_sub(pair[0]), Some(1 | 2));
+    sizes.is_ok_and(|sizes| sizes.len() > 2 && sizes.windows(2).all(is_next))
 }
 
 /// Whether a list goes on to describe its first item, as `Velvet, dry clean only` does.

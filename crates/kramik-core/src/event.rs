@@ -76,6 +76,13 @@ impl CustomerMessage {
     pub fn typed(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
+
+    /// The text, and what the attachments say.
+    pub fn words(&self) -> String {
+        let all =
+            [self.text.clone()].into_iter().chain(self.attachments.iter().map(Attachment::words));
+        all.filter(|words| !words.is_empty()).collect::<Vec<_>>().join("\n")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +90,33 @@ pub struct Attachment {
     pub kind: AttachmentKind,
     /// A URL or a media id. Only this is kept: Meta forbids storing copies of story media.
     pub link: Option<String>,
+    /// The id of a shared post or story, or the seller's own id for a product.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The caption of a shared post, or the name of a product or a page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// How many of a product the customer put in a cart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quantity: Option<u32>,
+    /// The named values of a contact card, a location or a form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<(String, String)>,
+}
+
+impl Attachment {
+    pub fn new(kind: AttachmentKind, link: Option<String>) -> Self {
+        Self { kind, link, id: None, title: None, quantity: None, fields: Vec::new() }
+    }
+
+    /// What the attachment says, for a person to read. Empty for a picture or a file.
+    pub fn words(&self) -> String {
+        let name = self.title.as_ref().or(self.id.as_ref());
+        let count = self.quantity.map(|count| format!(" x {count}")).unwrap_or_default();
+        let fields = self.fields.iter().map(|(name, value)| format!("{name}: {value}"));
+        let all = name.map(|name| format!("{name}{count}")).into_iter().chain(fields);
+        all.collect::<Vec<_>>().join(", ")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +132,11 @@ pub enum AttachmentKind {
     /// A post, reel or link that the customer passed on.
     Share,
     StoryMention,
+    /// An item of the account's catalogue at Meta, alone or as a line of a cart.
+    Product,
+    Contact,
+    /// The answers to a WhatsApp Flow.
+    Form,
     Unknown,
 }
 
@@ -119,6 +158,10 @@ pub enum Context {
     /// The `ref` of an m.me or ig.me link.
     Link {
         reference: String,
+    },
+    /// `id` is the seller's own: a product's id or a variant's code.
+    Product {
+        id: String,
     },
 }
 
@@ -157,6 +200,9 @@ pub struct Echo {
     pub app_id: Option<String>,
     /// It was sent from Meta's own inbox for the Page or the Instagram account.
     pub from_inbox: bool,
+    /// It shows nothing, like the empty card that Instagram adds after a phone number.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_blank: bool,
     pub text: Option<String>,
 }
 
@@ -166,6 +212,9 @@ pub struct Receipt {
     pub message_ids: Vec<String>,
     /// Covers every message stamped at or before it, on Meta's clock.
     pub watermark: Option<Timestamp>,
+    /// When the message was delivered or read, on Meta's clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

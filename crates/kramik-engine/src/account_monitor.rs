@@ -36,9 +36,10 @@ const PAGE_FIELDS: &[&str] = &[
     "message_echoes",
     "message_deliveries",
     "message_reads",
+    "message_edits",
 ];
 const INSTAGRAM_LOGIN_FIELDS: &[&str] =
-    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen"];
+    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen", "message_edit"];
 
 pub(crate) struct AccountMonitors {
     pub runtime: Arc<Runtime>,

@@ -3,6 +3,30 @@
 use kramik_core::Timestamp;
 use serde_json::Value;
 
+/// Parses JSON in which half of a surrogate pair may stand alone, as it does where a client cut an
+/// emoji in two. Such a half becomes the replacement character.
+pub fn parse(json: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
+}
+
+fn without_lone_surrogates(mut json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut mended = String::with_capacity(json.len());
+    while let Some(at) = json.find('\\') {
+        mended += &json[..at];
+        json = &json[at..];
+        let (escape, length) = match (unit(json), json.get(6..).and_then(unit)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => (&json[..12], 12),
+            (Some(0xD800..=0xDFFF), _) => ("\u{FFFD}", 6),
+            _ if json.starts_with("\\\\") => (&json[..2], 2),
+            _ => (&json[..1], 1),
+        };
+        mended += escape;
+        json = &json[length..];
+    }
+    mended + json
+}
+
 pub fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) if !text.is_empty() => Some(text.clone()),

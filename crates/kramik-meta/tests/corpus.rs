@@ -19,6 +19,7 @@ fn reading(event: &Event) -> String {
                 Context::Story { .. } => "story".into(),
                 Context::Ad { .. } => "ad".into(),
                 Context::Link { .. } => "link".into(),
+                Context::Product { .. } => "product".into(),
             }));
             words.join(" ")
         }

@@ -30,6 +30,11 @@ pub(crate) enum Payload {
     Skip,
 }
 
+pub(crate) fn is_ours(payload: &str) -> bool {
+    payload == TITLE_PAYLOAD
+        || [ORDER_PAYLOAD, CONFIRM_PAYLOAD, PREFIX].iter().any(|start| payload.starts_with(start))
+}
+
 fn fits(payload: &str) -> bool {
     payload.encode_utf16().nth(MAX_LENGTH).is_none()
 }

@@ -4,7 +4,7 @@ use kramik_commerce::text::single_spaced;
 use kramik_core::event::{Context, CustomerMessage};
 
 use crate::checkout::CheckoutTurn;
-use crate::dialogue::Quote;
+use crate::dialogue::{Quote, with_links_as_shares};
 use crate::language::only_ordinal;
 use crate::{DialogueState, Shop, Situation, Turn, Visibility};
 
@@ -27,8 +27,9 @@ impl Shop {
         quote: Option<&Quote>,
         situation: &Situation<'_>,
     ) -> Turn {
-        let tap = self.typed_button(state, message, situation);
-        let (before, message) = (state.resumed(situation.now), tap.as_ref().unwrap_or(message));
+        let meant =
+            self.typed_button(state, message, situation).or_else(|| with_links_as_shares(message));
+        let (before, message) = (state.resumed(situation.now), meant.as_ref().unwrap_or(message));
         let mut turn = CheckoutTurn::new(self, &before, message, situation).respond(quote);
         turn.state.has_spoken = true;
         turn

@@ -179,6 +179,7 @@ impl Profile {
         ("late-card-images", "a card's image loads 1-3 s after the card"),
         ("throttled-bursts", "a message within 1 s of the last one is held for 0.5-2 s"),
         ("flaky-webhooks", "of webhooks, 10% are lost, 10% doubled and 20% up to 2 s late"),
+        ("lagging-webhooks", "every webhook is 15-30 s late"),
         ("reset-after-delivery", "one send in ten is delivered but gets a reset or code 1 or 2"),
         ("rate-limits", "one send in fifty starts 2-8 s of error 613"),
         ("expired-ids", "attachment ids expire after 5 s"),
@@ -218,6 +219,7 @@ impl Profile {
                 self.webhook_doubled_rate = 0.1;
                 self.webhook_late_rate = 0.2;
             }
+            "lagging-webhooks" => self.timings.webhook = Span(15_000, 30_000),
             "reset-after-delivery" => self.reset_after_delivery_rate = 0.1,
             "rate-limits" => self.rate_limit_rate = 0.02,
             "expired-ids" => self.attachment_lifetime_ms = 5000,

@@ -79,7 +79,7 @@ fn taking_an_early_echo_for_a_receipt_is_caught_as_disorder() {
             && let Signal::Echo(echo) = signal
         {
             let (kind, message_ids) = (ReceiptKind::Delivered, vec![echo.message_id.clone()]);
-            *signal = Signal::Receipt(Receipt { kind, message_ids, watermark: None });
+            *signal = Signal::Receipt(Receipt { kind, message_ids, watermark: None, stamp: None });
         }
     });
     assert_eq!(broken_by(&messenger("late-pictures+early-echo"), forge), Some(Broken::OutOfOrder));

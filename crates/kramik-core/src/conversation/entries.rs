@@ -80,6 +80,11 @@ impl Conversation {
             Event::Referral(context) => {
                 self.responder.handle(now, ResponderInput::Referral(context, times));
             }
+            Event::Edit { message_id, text }
+                if !on_standby && age < WINDOW && env.responder_is_on() =>
+            {
+                self.tell_responder(now, env, ResponderInput::Edit { message_id, text, times });
+            }
             Event::Unsent { message_id } => {
                 self.tell_responder(now, env, ResponderInput::Unsent { message_id });
             }
@@ -125,7 +130,7 @@ impl Conversation {
         // A private reply is sent in its comment's conversation, and echoes in the customer's.
         let is_private_reply = !echo.from_inbox
             && echo.text.as_ref().is_some_and(|text| env.account().sent_private_reply(text));
-        if !is_private_reply {
+        if !is_private_reply && !echo.is_blank {
             let last_heard = self.lane.state().last_heard;
             self.tell_responder(now, env, ResponderInput::ForeignEcho { echo, last_heard });
         }

@@ -108,6 +108,9 @@ pub struct Proof {
     /// The receipt did not name the message, and there was no echo to compare its watermark with.
     #[serde(default)]
     pub inferred: bool,
+    /// The receipt's own timestamp, on Meta's clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -190,7 +190,7 @@ impl Lane {
             self.accept(now, account, index);
         }
         for kind in [ReceiptKind::Delivered, ReceiptKind::Read] {
-            self.cover_echoed_parts(now, kind);
+            self.cover_echoed_parts(Proof { at: now, inferred: false, stamp: None }, kind);
         }
     }
 
@@ -212,10 +212,11 @@ impl Lane {
         account: &mut Account,
         receipt: &Receipt,
     ) -> bool {
+        let proof = Proof { at: came, inferred: false, stamp: receipt.stamp };
         if receipt.message_ids.is_empty() {
             return receipt
                 .watermark
-                .is_none_or(|watermark| self.apply_watermark(came, receipt.kind, watermark));
+                .is_none_or(|watermark| self.apply_watermark(proof, receipt.kind, watermark));
         }
         if let [id] = &receipt.message_ids[..]
             && let Some(index) =
@@ -236,7 +237,7 @@ impl Lane {
                 .is_some_and(|stamp| Some(stamp) <= receipt.watermark);
             if covered || named.contains(&index) {
                 self.overrule_late_failure(index);
-                self.prove(index, receipt.kind, Proof { at: came, inferred: false });
+                self.prove(index, receipt.kind, proof);
             }
         }
         self.state.named_watermark = self.state.named_watermark.max(receipt.watermark);
@@ -277,12 +278,7 @@ impl Lane {
             && !self.state.held.iter().any(echoed_as_another)
     }
 
-    fn apply_watermark(
-        &mut self,
-        came: Timestamp,
-        kind: ReceiptKind,
-        watermark: Timestamp,
-    ) -> bool {
+    fn apply_watermark(&mut self, proof: Proof, kind: ReceiptKind, watermark: Timestamp) -> bool {
         if Some(watermark) <= *self.watermark(kind) {
             return true;
         }
@@ -292,10 +288,10 @@ impl Lane {
         let newly_covers =
             |&(_, stamp): &(_, Timestamp)| earlier < Some(stamp) && stamp <= watermark;
         let is_for_foreign_message = self.state.foreign_messages.iter().any(newly_covers);
-        if self.cover_echoed_parts(came, kind) || is_repeat || is_for_foreign_message {
+        if self.cover_echoed_parts(proof, kind) || is_repeat || is_for_foreign_message {
             return true;
         }
-        if !self.infer_from_watermark(came, kind, watermark) && self.open_attempt().is_some() {
+        if !self.infer_from_watermark(proof, kind, watermark) && self.open_attempt().is_some() {
             // Put the old watermark back, so that this one still counts as new when it is replayed.
             *self.watermark(kind) = earlier;
             return false;
@@ -305,7 +301,7 @@ impl Lane {
 
     /// Marks the parts whose echo is stamped at or before the watermark. Both times are on Meta's
     /// clock, so this is proof. Returns whether any part was marked.
-    fn cover_echoed_parts(&mut self, at: Timestamp, kind: ReceiptKind) -> bool {
+    fn cover_echoed_parts(&mut self, proof: Proof, kind: ReceiptKind) -> bool {
         let Some(watermark) = *self.watermark(kind) else { return false };
         let mut covered = false;
         for index in 0..self.parts.len() {
@@ -313,7 +309,7 @@ impl Lane {
             if journey.meta_stamp.is_some_and(|stamp| stamp <= watermark)
                 && journey.proof(kind).is_none()
             {
-                self.prove(index, kind, Proof { at, inferred: false });
+                self.prove(index, kind, proof);
                 covered = true;
             }
         }
@@ -323,7 +319,7 @@ impl Lane {
     /// With no echo to compare, a new watermark is taken to be for the oldest part that lacks one.
     fn infer_from_watermark(
         &mut self,
-        at: Timestamp,
+        proof: Proof,
         kind: ReceiptKind,
         watermark: Timestamp,
     ) -> bool {
@@ -339,7 +335,7 @@ impl Lane {
             // A part that is long overdue lost its own receipt. Letting it use up this one would
             // leave every later part one receipt behind.
             let overdue = release::deadline(part) <= watermark;
-            self.prove(index, kind, Proof { at, inferred: true });
+            self.prove(index, kind, Proof { inferred: true, ..proof });
             if !overdue {
                 return true;
             }

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use super::signals::CLOCK_SKEW;
-use super::{Lane, MessageTimes, Part, PartState};
+use super::{Lane, MessageTimes, Part, PartState, Proof};
 use crate::ReplyId;
 
 /// A message's receipt can arrive this long after the customer's answer to that message.
 pub const SIGNAL_RACE: Duration = Duration::from_secs(1);
+/// A phone that can write has shown whatever Meta accepted this long before.
+const LONGEST_TRIP: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
@@ -35,12 +37,20 @@ impl Lane {
             PartState::Accepted => {}
             _ => return None,
         }
-        if let Some(proof) = journey.on_screen() {
-            return Some(if proof.at <= written.received_at + SIGNAL_RACE {
-                Visibility::Seen
-            } else {
-                Visibility::OnItsWay
-            });
+        // Webhooks can lag unevenly, so the order in which they came says less than their stamps.
+        let was_shown = |proof: &Proof| match proof.stamp {
+            Some(stamp) => stamp <= written.stamp + SIGNAL_RACE,
+            None => proof.at <= written.received_at + SIGNAL_RACE,
+        };
+        if [journey.delivered, journey.read].iter().flatten().any(was_shown) {
+            return Some(Visibility::Seen);
+        } else if journey.delivered.is_some() || journey.read.is_some_and(|it| it.stamp.is_none()) {
+            return Some(Visibility::OnItsWay);
+        }
+        // The two clocks can differ, so the message must be that much later on both.
+        let written_at = written.stamp.min(written.received_at);
+        if journey.accepted_at.is_some_and(|accepted| accepted + LONGEST_TRIP <= written_at) {
+            return Some(Visibility::Seen);
         }
         // Expect a signal for this part only if the part before it got that kind of signal.
         let before = self.parts[..index]
@@ -62,6 +72,12 @@ impl Lane {
             Some(visibility) if !is_unreported => visibility,
             _ => Visibility::OnItsWay,
         }
+    }
+
+    /// The ids by which a customer can quote the reply. Empty once the reply is no longer recent.
+    pub fn message_ids<'a>(&'a self, reply: &'a ReplyId) -> impl Iterator<Item = &'a String> {
+        let parts = self.parts.iter().filter(move |part| part.reply == *reply);
+        parts.flat_map(|part| &part.journey.message_ids)
     }
 
     /// Whether the reply failed on a picture, so that words alone might still get through.

@@ -48,6 +48,12 @@ pub enum ResponderInput {
     },
     /// The customer came back through an ad or a link, and has not written yet.
     Referral(Context, MessageTimes),
+    /// The customer changed the text of a message.
+    Edit {
+        message_id: String,
+        text: String,
+        times: MessageTimes,
+    },
     /// The customer took a message back.
     Unsent {
         message_id: String,

@@ -224,7 +224,12 @@ fn a_watermark_that_fits_an_earlier_part_too_keeps_the_lane_waiting_for_receipts
     rig.wait(500);
     // This is for "two", whose echo was lost, but the lane can only be sure that it covers "one".
     let (kind, watermark) = (ReceiptKind::Read, Some(rig.now));
-    rig.tell(Input::Signal(Signal::Receipt(Receipt { kind, message_ids: Vec::new(), watermark })));
+    rig.tell(Input::Signal(Signal::Receipt(Receipt {
+        kind,
+        message_ids: Vec::new(),
+        watermark,
+        stamp: None,
+    })));
     rig.next_send_leaves_in(9500);
     rig.accept();
     rig.next_send_leaves_in(10_000);

@@ -179,7 +179,7 @@ impl Rig {
     }
 
     pub fn receipt(&mut self, message_ids: Vec<String>, watermark: Option<Timestamp>) {
-        let receipt = Receipt { kind: ReceiptKind::Delivered, message_ids, watermark };
+        let receipt = Receipt { kind: ReceiptKind::Delivered, message_ids, watermark, stamp: None };
         self.tell(Input::Signal(Signal::Receipt(receipt)));
     }
 

@@ -113,7 +113,12 @@ fn proof_by_history_keeps_the_wait_for_receipts_if_a_watermark_came_meanwhile() 
     rig.deliver();
     rig.wait(500);
     let (kind, watermark, listed) = (ReceiptKind::Read, Some(rig.now), a_photo_at(rig.now));
-    rig.tell(Input::Signal(Signal::Receipt(Receipt { kind, message_ids: Vec::new(), watermark })));
+    rig.tell(Input::Signal(Signal::Receipt(Receipt {
+        kind,
+        message_ids: Vec::new(),
+        watermark,
+        stamp: None,
+    })));
     reset_then_list(&mut rig, listed);
     rig.next_send_leaves_in(10_000);
 }

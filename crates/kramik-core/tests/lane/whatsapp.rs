@@ -19,7 +19,12 @@ fn play(rig: &mut Rig, steps: &str) {
     for step in steps.split(' ') {
         let message_id = String::from("m_1");
         let receipt = |kind| {
-            Signal::Receipt(Receipt { kind, message_ids: vec!["m_1".into()], watermark: None })
+            Signal::Receipt(Receipt {
+                kind,
+                message_ids: vec!["m_1".into()],
+                watermark: None,
+                stamp: None,
+            })
         };
         let failed = |code, remedy| Signal::Failed {
             message_id: "m_1".into(),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use kramik_core::Timestamp;
-use kramik_core::event::{Context, Event};
+use kramik_core::event::{Attachment, AttachmentKind, Context, Event};
 use kramik_store::StoreError;
 
 use super::Shops;
@@ -21,11 +21,17 @@ fn seen_in((seen_at, event): (Timestamp, Event)) -> Option<SeenPost> {
         Context::Ad { id, title, .. } => Some((id, "Ad", title.unwrap_or_default())),
         Context::Story { id } => Some((id, "Story", String::new())),
         Context::Link { reference } => Some((reference, "Link", String::new())),
+        Context::Product { id } => Some((id, "Product", String::new())),
         Context::Message { .. } => None,
     };
     let (id, kind, hint) = match event {
         Event::Comment { post_id, text, .. } => (post_id?, "Post", text),
-        Event::Message(message) => from(message.context?)?,
+        Event::Message(message) => {
+            let shared = |it: Attachment| Some((it.id?, "Post", it.title.unwrap_or_default()));
+            let mut shares =
+                message.attachments.into_iter().filter(|it| it.kind == AttachmentKind::Share);
+            shares.find_map(shared).or_else(|| from(message.context?))?
+        }
         Event::Referral(context) => from(context)?,
         _ => return None,
     };

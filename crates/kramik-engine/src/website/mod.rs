@@ -175,7 +175,8 @@ impl Website {
         if is_known && !shown.is_empty() {
             let message_ids: Vec<_> = shown.into_iter().map(website_message_id).collect();
             let identity = format!("shown {}", message_ids.join(" "));
-            let receipt = Receipt { kind: ReceiptKind::Read, message_ids, watermark: None };
+            let receipt =
+                Receipt { kind: ReceiptKind::Read, message_ids, watermark: None, stamp: None };
             events.push((identity, Event::Signal(Signal::Receipt(receipt))));
         }
         if let Some(message) = message {

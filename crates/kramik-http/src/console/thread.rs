@@ -117,7 +117,7 @@ fn of_event(event: &Event, parts: &[Part]) -> Option<Bubble> {
         Event::Message(message) => Bubble {
             files: message.attachments.iter().map(file).collect(),
             remark: message.context.as_ref().map(origin),
-            ..Bubble::new("customer", &message.text)
+            ..Bubble::new("customer", &message.words())
         },
         Event::Comment { text, post_id, .. } => remarked(
             "customer",
@@ -149,7 +149,8 @@ fn is_foreign(echo: &Echo, parts: &[Part]) -> bool {
             || lacks_id && part.message.plain_text() == echo.text.as_deref()
     };
     let is_tagged = echo.tag.as_ref().is_some_and(|tag| tag.starts_with(TAG_PREFIX));
-    echo.from_inbox || echo.text.is_some() && !is_tagged && !parts.iter().any(explains)
+    (echo.from_inbox && !echo.is_blank)
+        || echo.text.is_some() && !is_tagged && !parts.iter().any(explains)
 }
 
 /// Names what the customer wrote from, with the id that the owner needs to tie it to a product.
@@ -159,6 +160,7 @@ fn origin(context: &Context) -> String {
         Context::Story { id } => format!("from story {id}"),
         Context::Ad { id, .. } => format!("from ad {id}"),
         Context::Link { reference } => format!("from link {reference}"),
+        Context::Product { id } => format!("about product {id}"),
     }
 }
 
@@ -172,7 +174,12 @@ fn file(attachment: &Attachment) -> (&'static str, Option<String>) {
         AttachmentKind::Location => "Location",
         AttachmentKind::Share => "Shared link",
         AttachmentKind::StoryMention => "Story mention",
-        AttachmentKind::File | AttachmentKind::Unknown => "File",
+        AttachmentKind::Product if attachment.quantity.is_some() => "In their cart",
+        AttachmentKind::Product => "Product",
+        AttachmentKind::Contact => "Contact card",
+        AttachmentKind::Form => "Form",
+        AttachmentKind::File => "File",
+        AttachmentKind::Unknown => "A message that only Meta's own app shows",
     };
     (kind, attachment.link.clone().filter(|link| link.starts_with("https://")))
 }

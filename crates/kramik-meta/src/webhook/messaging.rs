@@ -7,11 +7,8 @@ use kramik_core::event::{
 };
 use serde_json::Value;
 
-use super::{ParsedEvent, malformed, other};
+use super::{ParsedEvent, attachments, malformed, other};
 use crate::json::{self, flag, items, text};
-
-/// The sticker ids of the small, medium and large thumbs-up.
-const THUMBS_UP_STICKERS: [&str; 3] = ["369239263222822", "369239343222814", "369239383222810"];
 
 /// Whether this is the app id of Meta's inbox for Pages or for Instagram. Meta's documentation gives
 /// the Page inbox's id both with and without its last zero.
@@ -70,8 +67,8 @@ fn read_kind(raw: &Value, from_account: bool) -> Kind {
         let event = match key {
             "message" => return read_message(raw, from_account),
             "postback" => return read_postback(content),
-            "delivery" => receipt(ReceiptKind::Delivered, content),
-            "read" => receipt(ReceiptKind::Read, content),
+            "delivery" => receipt(ReceiptKind::Delivered, content, raw),
+            "read" => receipt(ReceiptKind::Read, content, raw),
             "reaction" => {
                 let emoji = text(&content["emoji"]).or_else(|| text(&content["reaction"]));
                 Event::Reaction {
@@ -115,25 +112,30 @@ fn read_message(raw: &Value, from_account: bool) -> Kind {
             tag: text(&message["metadata"]),
             app_id: text(&message["app_id"]),
             from_inbox: is_inbox(&message["app_id"]),
+            is_blank: text(&message["text"]).is_none() && attachments::read(message).is_empty(),
             text: text(&message["text"]),
         };
         return Ok((identity("echo"), Event::Signal(Signal::Echo(echo))));
     }
+    if attachments::is_only_an_empty_card(message) {
+        return Ok((identity("message"), other("empty_card")));
+    }
     let reply_to = &message["reply_to"];
     let story = text(&reply_to["story"]["id"]).map(|id| Context::Story { id });
     let quoted = text(&reply_to["mid"]).map(|id| Context::Message { id });
-    let read = CustomerMessage {
+    let mut read = CustomerMessage {
         id: id.clone(),
         text: text(&message["text"]).unwrap_or_default(),
         payload: text(&message["quick_reply"]["payload"]),
-        attachments: attachments(message),
+        attachments: attachments::read(message),
         context: story
             .or(quoted)
             .or_else(|| referral(&message["referral"]))
             .or_else(|| referral(&raw["referral"])),
     };
-    if read.id.is_none() && read.text.is_empty() && read.attachments.is_empty() {
-        return Err("the message is empty");
+    if read.text.is_empty() && read.payload.is_none() && read.attachments.is_empty() {
+        read.id.as_ref().ok_or("the message is empty")?;
+        read.attachments.push(Attachment::new(AttachmentKind::Unknown, None));
     }
     Ok((identity("message"), Event::Message(read)))
 }
@@ -154,46 +156,14 @@ fn read_postback(postback: &Value) -> Kind {
     Ok((identity, Event::Message(tap)))
 }
 
-fn attachments(message: &Value) -> Vec<Attachment> {
-    let mut found: Vec<Attachment> = Vec::new();
-    for raw in items(&message["attachments"]) {
-        let link = text(&raw["payload"]["url"]).or_else(|| text(&raw["url"]));
-        let sticker_id =
-            text(&raw["payload"]["sticker_id"]).or_else(|| text(&message["sticker_id"]));
-        let kind = match (raw["type"].as_str().unwrap_or_default(), sticker_id) {
-            (_, Some(id)) if THUMBS_UP_STICKERS.contains(&id.as_str()) => AttachmentKind::ThumbsUp,
-            (_, Some(_)) | ("sticker" | "like_heart", _) => AttachmentKind::Sticker,
-            ("image", _) => AttachmentKind::Image,
-            ("video", _) => AttachmentKind::Video,
-            ("audio", _) => AttachmentKind::Audio,
-            ("file", _) => AttachmentKind::File,
-            ("location", _) => AttachmentKind::Location,
-            ("story_mention", _) => AttachmentKind::StoryMention,
-            ("fallback" | "share" | "post" | "ig_post" | "reel" | "ig_reel", _) => {
-                AttachmentKind::Share
-            }
-            _ => AttachmentKind::Unknown,
-        };
-        // A sticker can come twice, once as `sticker` and once as an `image` with the same link.
-        match found.last_mut().filter(|last| link.is_some() && last.link == link) {
-            Some(twin) if twin.kind == AttachmentKind::Image => twin.kind = kind,
-            Some(_) => {}
-            None => found.push(Attachment { kind, link }),
-        }
-    }
-    if found.is_empty() && flag(&message["is_unsupported"]) {
-        found.push(Attachment { kind: AttachmentKind::Unknown, link: None });
-    }
-    found
-}
-
-fn receipt(kind: ReceiptKind, content: &Value) -> Event {
+fn receipt(kind: ReceiptKind, content: &Value, raw: &Value) -> Event {
     let message_ids =
         items(&content["mids"]).iter().chain([&content["mid"]]).filter_map(text).collect();
     Event::Signal(Signal::Receipt(Receipt {
         kind,
         message_ids,
         watermark: json::timestamp(&content["watermark"]),
+        stamp: json::timestamp(&raw["timestamp"]),
     }))
 }
 
@@ -203,7 +173,11 @@ fn referral(raw: &Value) -> Option<Context> {
         Some(id) => {
             Some(Context::Ad { id, title: text(&ad["ad_title"]), post_id: text(&ad["post_id"]) })
         }
-        None => text(&raw["ref"]).map(|reference| Context::Link { reference }),
+        None => {
+            // From a Facebook Shop comes Meta's own id for a product, which only the owner can tie.
+            let reference = text(&raw["ref"]).or_else(|| text(&raw["product"]["id"]));
+            reference.map(|reference| Context::Link { reference })
+        }
     }
 }
 

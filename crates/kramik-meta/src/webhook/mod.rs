@@ -3,8 +3,10 @@
 //! Each event is parsed on its own, so that a malformed event, or one of an unknown kind, does not
 //! affect the others in its body.
 
+mod attachments;
 mod messaging;
 mod whatsapp;
+mod whatsapp_message;
 
 use std::collections::BTreeMap;
 
@@ -126,7 +128,7 @@ impl Entry<'_> {
         let entry_id = json::text(&self.id).unwrap_or_default();
         for section in ["messaging", "standby", "changes"] {
             for raw in list(fields, section) {
-                let reading = match (serde_json::from_str::<Value>(raw.get()), section) {
+                let reading = match (json::parse(raw.get()), section) {
                     (Err(error), _) => malformed(error),
                     (Ok(change), "changes") if self.channel == Channel::WhatsApp => {
                         for (alone, reading) in whatsapp::read(change) {

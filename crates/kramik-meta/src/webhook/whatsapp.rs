@@ -1,12 +1,10 @@
 //! The events of the WhatsApp Cloud API.
 
-use kramik_core::event::{
-    Attachment, AttachmentKind, Context, CustomerMessage, Echo, Event, Receipt, ReceiptKind, Signal,
-};
+use kramik_core::event::{Echo, Event, Receipt, ReceiptKind, Signal};
 use kramik_core::{Address, Timestamp};
 use serde_json::{Value, json};
 
-use super::{ParsedEvent, malformed, other};
+use super::{ParsedEvent, malformed, other, whatsapp_message};
 use crate::errors::remedy;
 use crate::json::{integer, items, text, timestamp};
 use crate::whatsapp::TAG_FIELD;
@@ -36,10 +34,13 @@ pub(super) fn read(change: Value) -> Vec<(Value, ParsedEvent)> {
                 None => malformed("the event has no message id"),
                 Some(_) if addresses.is_empty() => malformed("the event names no customer"),
                 Some(id) => {
-                    let kind = raw["status"].as_str().unwrap_or("message");
+                    // A message that was unavailable at first can come again, whole, under its id.
+                    let is_stand_in = raw["type"] == "unsupported" || raw["type"] == "unknown";
+                    let usual = if is_stand_in { "unsupported" } else { "message" };
+                    let kind = raw["status"].as_str().unwrap_or(usual);
                     let identity = Some(format!("{kind}:{id}"));
                     let event = match list {
-                        "messages" => message(raw, id),
+                        "messages" => whatsapp_message::read(raw, id),
                         "statuses" => status(raw, id, stamp),
                         _ => from_the_app(raw, id, stamp),
                     };
@@ -66,58 +67,14 @@ pub(super) fn read(change: Value) -> Vec<(Value, ParsedEvent)> {
     events
 }
 
-fn message(raw: &Value, id: String) -> Event {
-    let kind = raw["type"].as_str().unwrap_or_default();
-    let content = &raw[kind];
-    let referral = &raw["referral"];
-    let ad = text(&referral["source_id"]).map(|id| Context::Ad {
-        id,
-        title: text(&referral["headline"]),
-        post_id: None,
-    });
-    let quoted = text(&raw["context"]["id"]).map(|id| Context::Message { id });
-    let mut message =
-        CustomerMessage { id: Some(id), context: ad.or(quoted), ..Default::default() };
-    let words = match kind {
-        "reaction" => {
-            let message_id = text(&content["message_id"]).unwrap_or_default();
-            return Event::Reaction { message_id, emoji: text(&content["emoji"]) };
-        }
-        "system" => return other(kind),
-        "text" => &content["body"],
-        "button" => {
-            message.payload = text(&content["payload"]);
-            &content["text"]
-        }
-        "interactive" => {
-            let choice = &content[content["type"].as_str().unwrap_or_default()];
-            message.payload = text(&choice["id"]);
-            &choice["title"]
-        }
-        _ => {
-            let kind = match kind {
-                "image" => AttachmentKind::Image,
-                "video" => AttachmentKind::Video,
-                "audio" => AttachmentKind::Audio,
-                "document" => AttachmentKind::File,
-                "sticker" => AttachmentKind::Sticker,
-                "location" => AttachmentKind::Location,
-                _ => AttachmentKind::Unknown,
-            };
-            message.attachments.push(Attachment { kind, link: text(&content["id"]) });
-            &content["caption"]
-        }
-    };
-    message.text = text(words).unwrap_or_default();
-    Event::Message(message)
-}
-
 /// What a person wrote in the WhatsApp Business app, on a number that also uses the API.
 fn from_the_app(raw: &Value, message_id: String, stamp: Option<Timestamp>) -> Event {
     Event::Signal(Signal::Echo(Echo {
         message_id,
         stamp: stamp.unwrap_or_default(),
         from_inbox: true,
+        // Tidying up an earlier message is no new word from the person.
+        is_blank: raw["type"] == "revoke" || raw["type"] == "edit",
         text: text(&raw["text"]["body"]),
         ..Echo::default()
     }))
@@ -125,7 +82,12 @@ fn from_the_app(raw: &Value, message_id: String, stamp: Option<Timestamp>) -> Ev
 
 fn status(raw: &Value, message_id: String, stamp: Option<Timestamp>) -> Event {
     let receipt = |kind| {
-        Signal::Receipt(Receipt { kind, message_ids: vec![message_id.clone()], watermark: None })
+        Signal::Receipt(Receipt {
+            kind,
+            message_ids: vec![message_id.clone()],
+            watermark: None,
+            stamp,
+        })
     };
     Event::Signal(match raw["status"].as_str().unwrap_or_default() {
         "delivered" => receipt(ReceiptKind::Delivered),

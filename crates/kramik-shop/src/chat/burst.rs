@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use kramik_core::Timestamp;
-use kramik_core::event::CustomerMessage;
+use kramik_core::event::{AttachmentKind, CustomerMessage};
 use kramik_core::lane::MessageTimes;
 use serde::{Deserialize, Serialize};
+
+use crate::checkout::Contribution;
 
 /// A second between fragments, and room for their webhooks to be unevenly late.
 const QUIET_PERIOD: Duration = Duration::from_millis(1250);
@@ -24,6 +26,9 @@ pub(super) struct Burst {
     /// Each message as it came, so that one can be unsent. Empty while there is only one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     fragments: Vec<CustomerMessage>,
+    /// Set if the message is an edit, to what its earlier text gave an order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Contribution>,
 }
 
 fn append(whole: &mut CustomerMessage, fragment: &CustomerMessage) {
@@ -41,22 +46,38 @@ impl Burst {
             latest: times,
             began_at: times.received_at,
             fragments: Vec::new(),
+            replaces: None,
         }
     }
 
-    /// Whether the customer tapped a button. A tap is a whole message, so nothing joins it.
+    pub fn of_edit(message: CustomerMessage, times: MessageTimes, gave: Contribution) -> Self {
+        Self { replaces: Some(gave), ..Self::of(message, times) }
+    }
+
     pub fn is_tap(&self) -> bool {
         self.message.payload.is_some()
     }
 
+    /// A tap or an edit is a whole message, so nothing joins it.
+    pub fn stands_alone(&self) -> bool {
+        self.is_tap() || self.replaces.is_some()
+    }
+
     pub fn can_join(&self, later: &Self) -> bool {
-        !self.is_tap()
-            && !later.is_tap()
+        !self.stands_alone()
+            && !later.stands_alone()
             && self.fragments.len() < MOST_FRAGMENTS
             && self.message.text.len() + later.message.text.len() <= MOST_BYTES
     }
 
     pub fn join(&mut self, later: Self) {
+        // WhatsApp can send a message twice: first as unavailable, and then whole.
+        let has_stand_in =
+            self.message.attachments.iter().any(|it| it.kind == AttachmentKind::Unknown);
+        if has_stand_in && later.ids.iter().any(|id| !self.unsend(id)) {
+            *self = later;
+            return;
+        }
         if self.fragments.is_empty() {
             self.fragments.push(self.message.clone());
         }
@@ -72,6 +93,20 @@ impl Burst {
             return true;
         }
         self.fragments.retain(|fragment| fragment.id.as_deref() != Some(message_id));
+        self.rejoin()
+    }
+
+    /// Changes that message's text, if the burst has it.
+    pub fn edit(&mut self, message_id: &str, text: &str) -> bool {
+        let text = &text[..text.floor_char_boundary(MOST_BYTES)];
+        let all = self.fragments.iter_mut().chain([&mut self.message]);
+        all.filter(|it| it.id.as_deref() == Some(message_id)).for_each(|it| it.text = text.into());
+        self.rejoin();
+        self.ids.iter().any(|id| id == message_id)
+    }
+
+    /// Makes the message anew from its fragments. Returns whether it has any.
+    fn rejoin(&mut self) -> bool {
         let Some((first, rest)) = self.fragments.split_first() else { return false };
         self.message = first.clone();
         rest.iter().for_each(|fragment| append(&mut self.message, fragment));

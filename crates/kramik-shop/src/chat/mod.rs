@@ -3,16 +3,18 @@
 //! What it says is the dialogue's business. Like the dialogue, this reads no clock and does no I/O.
 
 mod burst;
+mod history;
 mod people;
 
 use std::time::Duration;
 
 use kramik_core::event::{Context, CustomerMessage};
-use kramik_core::lane::{MessageTimes, SIGNAL_RACE};
+use kramik_core::lane::{Lane, MessageTimes, SIGNAL_RACE};
 use kramik_core::{ReplyId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::burst::Burst;
+use self::history::History;
 pub use self::people::People;
 pub(crate) use self::people::Speaker;
 use crate::{DialogueState, Effect, Shop, Situation, Turn, Visibility};
@@ -22,6 +24,10 @@ const VERSION: u32 = 1;
 const REFERRAL_LASTS: Duration = Duration::from_hours(1);
 /// With this many messages behind it, an answer waits for nothing, so the backlog cannot grow.
 const MOST_BACKLOG: usize = 8;
+const MOST_HEARD: usize = 4;
+/// A webhook that seems later than this is really late, and not just on another clock.
+const USUAL_LAG: Duration = Duration::from_secs(2);
+const LONGEST_WAIT_FOR_RECEIPT: Duration = Duration::from_secs(45);
 
 /// All that is stored of one chat with a shop, as JSON. A new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +43,14 @@ pub struct Chat {
     backlog: Vec<Burst>,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_until: Option<Timestamp>,
+    /// The stamp of the echo that began the hold, while no other sign of a person has come.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_by_echo: Option<Timestamp>,
+    /// The times of the customer's latest messages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    heard: Vec<MessageTimes>,
+    #[serde(skip_serializing_if = "History::is_empty")]
+    history: History,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) last_reply: Option<ReplyId>,
     /// The ids of the messages that the last reply answered.
@@ -58,6 +72,9 @@ impl Default for Chat {
             unanswered: None,
             backlog: Vec::new(),
             held_until: None,
+            held_by_echo: None,
+            heard: Vec::new(),
+            history: History::default(),
             last_reply: None,
             answered: Vec::new(),
             referral: None,
@@ -99,17 +116,64 @@ impl Chat {
         let referral =
             self.referral.take().filter(|(_, at)| times.stamp.since(*at) < REFERRAL_LASTS);
         message.context = message.context.or(referral.map(|(context, _)| context));
-        if self.held_until(now).is_some() {
-            return;
+        self.heard.push(times);
+        self.heard.drain(..self.heard.len().saturating_sub(MOST_HEARD));
+        self.resume_if_automatic(times.stamp);
+        if self.held_until(now).is_none() {
+            self.queue(Burst::of(message, times));
         }
-        let new = Burst::of(message, times);
+    }
+
+    fn queue(&mut self, new: Burst) {
         match self.backlog.last_mut().or(self.unanswered.as_mut()) {
             None => self.unanswered = Some(new),
             Some(last) if last.can_join(&new) => last.join(new),
             // A tap says what the customer wants, and its title would only muddle the words before it.
-            Some(last) if new.is_tap() && !last.is_tap() => *last = new,
+            Some(last) if new.is_tap() && !last.stands_alone() => *last = new,
             Some(_) => self.backlog.push(new),
         }
+    }
+
+    /// Changes a message that still waits. One that was answered is answered anew, if it gave
+    /// something to an order or is the latest.
+    pub(crate) fn edit(&mut self, now: Timestamp, id: &str, text: String, times: MessageTimes) {
+        let mut waiting = self.unanswered.iter_mut().chain(&mut self.backlog);
+        if waiting.any(|burst| burst.edit(id, &text)) || self.held_until(now).is_some() {
+            return;
+        }
+        let gave = match self.history.find(id) {
+            Some((turn, is_latest)) => turn.gave.clone().or(is_latest.then(Default::default)),
+            // The history can be shorter than the order, and a changed detail must not be missed.
+            None => self.dialogue.has_cart().then(Default::default),
+        };
+        if let Some(gave) = gave.filter(|_| !text.trim().is_empty()) {
+            let message =
+                CustomerMessage { id: Some(id.to_owned()), ..CustomerMessage::typed(text) };
+            self.queue(Burst::of_edit(message, times, gave));
+        }
+    }
+
+    /// Replaces the next message's quote with the product that the quoted message was about. A
+    /// quote of the latest turn changes nothing, and one that stays was not found.
+    pub(crate) fn resolve_quote(&mut self, lane: &Lane) {
+        let Some(burst) = &mut self.unanswered else { return };
+        self.history.learn_ids(lane);
+        let Some(Context::Message { id }) = &burst.message.context else { return };
+        burst.message.context = match self.history.find(id) {
+            _ if burst.ids.contains(id) => None,
+            Some((_, true)) => None,
+            Some((turn, _)) if turn.product.is_some() => {
+                turn.product.clone().map(|id| Context::Product { id })
+            }
+            _ => return,
+        };
+    }
+
+    /// How long after a message its receipt may yet come. Where webhooks lag, they lag unevenly.
+    fn wait_for_receipt(&self) -> Duration {
+        let lags = self.heard.iter().map(|it| it.received_at.since(it.stamp));
+        let lag = lags.max().filter(|&lag| lag > USUAL_LAG).unwrap_or_default();
+        (SIGNAL_RACE + 2 * lag).min(LONGEST_WAIT_FOR_RECEIPT)
     }
 
     /// The next message to answer, and when its last fragment came.
@@ -142,14 +206,18 @@ impl Chat {
     ) -> Option<Next> {
         let burst = self.unanswered.as_ref()?;
         let respond = |last_reply| {
-            shop.respond(&self.dialogue, &burst.message, &Situation { last_reply, ..*situation })
+            let situation = &Situation { last_reply, ..*situation };
+            match &burst.replaces {
+                Some(gave) => shop.respond_to_edit(&self.dialogue, &burst.message, gave, situation),
+                None => shop.respond(&self.dialogue, &burst.message, situation),
+            }
         };
         let turn = respond(visibility.unwrap_or(Visibility::OnItsWay));
         if turn.is_fragment && self.backlog.is_empty() && situation.now < burst.ends_at() {
             return Some(Next::Wait(burst.ends_at()));
         }
         // A receipt is worth waiting for only if it would change the answer.
-        let receipt_due = burst.latest.received_at + SIGNAL_RACE;
+        let receipt_due = burst.latest.received_at + self.wait_for_receipt();
         let may_wait = visibility.is_none() && situation.now < receipt_due && !self.is_backed_up();
         if may_wait && respond(Visibility::Seen) != turn {
             return Some(Next::Wait(receipt_due));
@@ -164,15 +232,17 @@ impl Chat {
         turn: &Turn,
         people: &People,
     ) -> Vec<String> {
-        self.dialogue = turn.state.clone();
         let answered = self.pop_unanswered().map(|burst| burst.ids).unwrap_or_default();
+        self.history.record(&answered, &self.dialogue, &turn.state);
+        self.dialogue = turn.state.clone();
         if turn.effects.contains(&Effect::HandOver) {
-            self.pause_bot(now, people);
+            self.pause_bot(now, people, None);
         }
         answered
     }
 
     pub(crate) fn note_reply(&mut self, reply: ReplyId, answered: Vec<String>) {
+        self.history.note_reply(reply.clone());
         (self.last_reply, self.answered) = (Some(reply), answered);
     }
 

@@ -36,38 +36,53 @@ pub(crate) enum Speaker {
     AutoReply,
 }
 
-impl People {
-    /// `last_heard` is the customer's latest message, on Meta's clock like the echo.
-    pub(crate) fn speaker(&self, echo: &Echo, last_heard: Option<Timestamp>) -> Speaker {
+fn is_instant(echo: Timestamp, heard: Timestamp) -> bool {
+    heard <= echo && echo <= heard + FASTER_THAN_A_PERSON
+}
+
+impl Chat {
+    /// `last_heard` is when the customer last did anything, on Meta's clock like the echo.
+    pub(crate) fn speaker(
+        &self,
+        people: &People,
+        echo: &Echo,
+        last_heard: Option<Timestamp>,
+    ) -> Speaker {
         let text = echo.text.as_deref().unwrap_or_default().trim();
-        let instant = last_heard
-            .is_some_and(|heard| heard <= echo.stamp && echo.stamp <= heard + FASTER_THAN_A_PERSON);
-        let listed = self
-            .auto_replies
-            .iter()
-            .any(|start| !start.is_empty() && text.starts_with(start.as_str()));
-        if !text.is_empty() && text.eq_ignore_ascii_case(&self.resume_command) {
+        let mut heard = self.heard.iter().map(|times| times.stamp).chain(last_heard);
+        let is_listed = |start: &String| !start.is_empty() && text.starts_with(start.as_str());
+        if !text.is_empty() && text.eq_ignore_ascii_case(&people.resume_command) {
             Speaker::PersonHandingBack
-        } else if listed || instant && !echo.from_inbox {
+        } else if people.auto_replies.iter().any(is_listed)
+            || heard.any(|heard| is_instant(echo.stamp, heard))
+        {
             Speaker::AutoReply
         } else {
             Speaker::Person
         }
     }
-}
 
-impl Chat {
+    /// An instant reply's webhook can overtake that of the message which set it off. So a hold that
+    /// rests on one echo ends if that message then comes.
+    pub(super) fn resume_if_automatic(&mut self, heard: Timestamp) {
+        if self.held_by_echo.is_some_and(|echo| is_instant(echo, heard)) {
+            self.resume_bot();
+        }
+    }
+
     pub fn held_until(&self, now: Timestamp) -> Option<Timestamp> {
         self.held_until.filter(|&until| now < until)
     }
 
-    pub(crate) fn pause_bot(&mut self, now: Timestamp, people: &People) {
+    /// `echo` is the stamp of the person's message, if that is how they became known.
+    pub(crate) fn pause_bot(&mut self, now: Timestamp, people: &People, echo: Option<Timestamp>) {
+        self.held_by_echo = echo.filter(|_| self.held_until(now).is_none());
         self.held_until = Some(now + Duration::from_mins(people.resume_after_minutes.into()));
         self.drop_unanswered();
         self.dialogue.leave_cart_to_a_person();
     }
 
     pub(crate) fn resume_bot(&mut self) {
-        self.held_until = None;
+        (self.held_until, self.held_by_echo) = (None, None);
     }
 }

@@ -86,15 +86,17 @@ fn metas_instant_reply_is_not_a_person() {
     let people =
         People { auto_replies: vec!["Thanks for your message".into()], ..People::default() };
     let speaker = |after, text: &str, from_inbox| {
-        people.speaker(
+        Chat::default().speaker(
+            &people,
             &Echo { stamp: at(after), text: Some(text.into()), from_inbox, ..Echo::default() },
             Some(START),
         )
     };
     assert_eq!(speaker(400, "We will be with you soon", false), Speaker::AutoReply);
     assert_eq!(speaker(9000, "We will be with you soon", false), Speaker::Person);
-    assert_eq!(speaker(400, "3200 ma milaidinchhu", true), Speaker::Person);
-    assert_eq!(speaker(400, "Thanks for your message, Sita!", true), Speaker::AutoReply);
+    assert_eq!(speaker(800, "We will be with you soon", true), Speaker::AutoReply);
+    assert_eq!(speaker(2100, "3200 ma milaidinchhu", true), Speaker::Person);
+    assert_eq!(speaker(9000, "Thanks for your message, Sita!", true), Speaker::AutoReply);
     assert_eq!(speaker(9000, " /Bot ", true), Speaker::PersonHandingBack);
 }
 
@@ -148,4 +150,44 @@ fn a_reply_is_withdrawn_only_once_all_that_it_answers_is_unsent() {
     assert_eq!(chat.unsend("hi"), None);
     assert_eq!(chat.unsend("another message"), None);
     assert_eq!(chat.unsend("hoodie price?"), Some(ReplyId::new("reply")));
+}
+
+#[test]
+fn an_instant_reply_is_known_whichever_webhook_comes_first() {
+    let (people, mut chat) = (People::default(), Chat::default());
+    chat.pause_bot(at(0), &people, Some(at(800)));
+    assert_eq!(replies(&mut chat, &[(0, "hoodie price?")]).len(), 1);
+
+    receive(&mut chat, 1000, "and the topi?", None);
+    let echo = Echo { stamp: at(800), ..Echo::default() };
+    assert_eq!(chat.speaker(&people, &echo, Some(at(1000))), Speaker::AutoReply);
+}
+
+#[test]
+fn a_person_who_already_has_the_chat_keeps_it_however_fast_they_answer() {
+    let (people, mut chat) = (People::default(), Chat::default());
+    chat.pause_bot(at(0), &people, None);
+    chat.pause_bot(at(5000), &people, Some(at(5800)));
+    assert_eq!(replies(&mut chat, &[(5000, "hoodie price?")]), []);
+}
+
+#[test]
+fn an_edit_changes_a_message_that_still_waits() {
+    let mut chat = Chat::default();
+    receive(&mut chat, 0, "hoodie", None);
+    let times = MessageTimes { stamp: at(500), received_at: at(500) };
+    chat.edit(at(500), "hoodie", "dhaka topi".into(), times);
+    assert_eq!((chat.unanswered().unwrap().0.text.as_str(), chat.backlog.len()), ("dhaka topi", 0));
+}
+
+#[test]
+fn a_yes_that_came_late_waits_longer_for_its_receipt() {
+    let (shop, mut chat) = (sample_shop(), Chat::default());
+    let order = "I want to order the Dhaka Topi";
+    replies(&mut chat, &[(0, order), (3000, "Sita Rai, 9800000001, naya baneshwor sankhamul")]);
+    let times = MessageTimes { stamp: at(20_000), received_at: at(40_000) };
+    chat.receive(at(40_000), CustomerMessage::typed("yes"), times);
+    assert_eq!(turn(&mut chat, &shop, 55_000, None), None);
+    let placed = turn(&mut chat, &shop, 56_000, Some(Visibility::Seen)).unwrap();
+    assert!(matches!(placed.effects[..], [Effect::PlaceOrder(_)]), "{placed:?}");
 }

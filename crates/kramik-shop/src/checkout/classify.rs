@@ -32,6 +32,10 @@ impl Classified {
 impl CheckoutTurn<'_> {
     pub(super) fn classify(&mut self) -> Classified {
         let asked_where = std::mem::take(&mut self.cart.asked_where);
+        if let Some(phones) = self.take_attachments().filter(|_| self.utterance.words.is_empty()) {
+            self.intents.push(Intent::Order);
+            return Classified { event: Some(CartEvent::Progress), phones, rest: None };
+        }
         if let Some(classified) = self.classify_tap().or_else(|| self.classify_short_answer()) {
             self.keep_language();
             if self.intents.is_empty() {

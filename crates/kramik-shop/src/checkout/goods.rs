@@ -2,6 +2,7 @@
 
 use super::CheckoutTurn;
 use crate::Intent;
+use crate::dialogue::shows_something;
 use crate::language::{Goods, Item, Mention, OrderRole, Particle, Quantity, Want, mask};
 use crate::state::{Field, Line, Request};
 
@@ -99,6 +100,10 @@ impl CheckoutTurn<'_> {
         }
         request.line.choose(&item.wants);
         request.line.count(item.quantity);
+        self.push_request(request);
+    }
+
+    pub(super) fn push_request(&mut self, request: Request) {
         if self.cart.unclear.len() < MAX_REQUESTS {
             self.cart.unclear.push(request);
         } else {
@@ -359,6 +364,11 @@ impl CheckoutTurn<'_> {
         let asked_about = self
             .topic
             .filter(|_| is_just_asked_about && self.has_role(&[Add, More, Order, Want, Instead]));
+        // Beside a picture or a quote, or once nothing is under discussion, "this" is not the cart's.
+        let points_away = shows_something(self.message) || self.topic.is_none();
+        if points_away && self.utterance.has_demonstrative() && !cart.lines.is_empty() {
+            return self.topic;
+        }
         let is_asking_which = cart.is_asking(Field::Product) && !cart.unclear.is_empty();
         asked_about.or(line).or(self.topic).filter(|_| !is_asking_which)
     }

@@ -4,11 +4,13 @@
 //! answers what is left, and checkout then adds its own answers and its next request. So a
 //! customer can give details in any order and ask anything between them.
 
+mod attachments;
 mod attempts;
 mod choices;
 mod classify;
 mod details;
 mod doubt;
+mod edits;
 mod fill;
 mod follow_up;
 mod gate;
@@ -28,6 +30,7 @@ use kramik_core::event::CustomerMessage;
 use kramik_core::reply::ReplyPart;
 
 use self::classify::Classified;
+pub(crate) use self::edits::Contribution;
 use self::steps::CartEvent;
 use crate::dialogue::{Quote, comment_asks};
 use crate::language::{OrderRole, Reading, Signal, Utterance};
@@ -98,6 +101,13 @@ impl<'a> CheckoutTurn<'a> {
         self.topic = topic.and_then(|id| self.shop.position(id)).or(only_product);
         self.memory = self.shop.memory(&state, self.situation.last_reply == Visibility::Seen);
         self.utterance.clear_roles(self.reading.goods.named | self.reading.goods.chosen);
+        if let Some(Some((at, options))) = self.shop.shown(self.message)
+            && !options.is_empty()
+        {
+            // An order for what was shown is for that very variant.
+            let line = self.new_line(at, None, &options);
+            self.cart.remember(line);
+        }
         if self.cart.shown.is_some() {
             self.reading.goods.unexplained &= !self.utterance.mark_yeses();
         }
@@ -174,7 +184,9 @@ impl<'a> CheckoutTurn<'a> {
         if claims_payment {
             reading.settled.extend([Intent::Price, Intent::Photo, Intent::Other]);
         }
-        let turn = self.shop.answer_reading(state, reading, rest, quote, self.situation);
+        let mut rest = rest.clone();
+        rest.attachments.retain(|it| !claims_payment && !self.is_for_the_order(it));
+        let turn = self.shop.answer_reading(state, reading, &rest, quote, self.situation);
         self.note_interest(&turn.state);
         self.note_early_wish();
         if claims_payment {

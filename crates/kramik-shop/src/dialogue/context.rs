@@ -1,9 +1,10 @@
 //! Reads a message in context: the post, ad or picture that it came with, and the chat so far.
 
-use kramik_core::event::{AttachmentKind, Context, CustomerMessage};
+use kramik_core::event::CustomerMessage;
 
-use crate::language::{ChatContext, Intent, Mention, Reading, Signal, Utterance};
-use crate::payload::Payload;
+use super::shown::{has_picture_or_share, shows_something};
+use crate::language::{Intent, Mention, Reading, Signal, Utterance};
+use crate::payload::{self, Payload};
 use crate::{DialogueState, Shop, Situation, Visibility};
 
 impl Shop {
@@ -18,8 +19,20 @@ impl Shop {
         if is_seen {
             state.previous_product = None;
         }
-        self.follow_context(state, message);
+        let mut shown_options = Vec::new();
+        match self.shown(message) {
+            Some(Some((at, options))) => {
+                self.set_topic(state, at);
+                (state.previous_product, shown_options) = (None, options);
+            }
+            Some(None) => state.forget_topic(),
+            None => {}
+        }
         let mut reading = self.read(state, message, utterance, is_seen);
+        if reading.mention == Mention::None {
+            shown_options.retain(|it| reading.wants.iter().all(|own| !own.is_same_option(it)));
+            reading.wants.extend(shown_options);
+        }
         state.language = reading.language.unwrap_or(state.language);
         complete(state, message, &mut reading);
 
@@ -38,44 +51,6 @@ impl Shop {
             }
         }
         reading
-    }
-
-    /// Under a picture, a story or an ad, "this" is what they show and not the chat's product.
-    fn follow_context(&self, state: &mut DialogueState, message: &CustomerMessage) {
-        let linked = |key: &str| self.position(self.profile.posts.get(key)?);
-        let by_title = |title: &str| match self.reader.read(
-            &self.catalog,
-            &self.reader.utterance(title),
-            &ChatContext::default(),
-        ) {
-            Reading { mention: Mention::One(at), also, .. } if also.is_empty() => Some(at),
-            _ => None,
-        };
-        let shown = match &message.context {
-            Some(Context::Story { id }) => Some(linked(id)),
-            Some(Context::Link { reference }) => {
-                Some(linked(reference).or_else(|| self.position(reference)))
-            }
-            Some(Context::Ad { id, title, post_id }) => Some(
-                linked(id)
-                    .or_else(|| linked(post_id.as_deref()?))
-                    .or_else(|| by_title(title.as_deref()?)),
-            ),
-            Some(Context::Message { .. }) | None => None,
-        };
-        let shared = || {
-            let shares = message.attachments.iter().filter(|it| it.kind == AttachmentKind::Share);
-            let links = shares.filter_map(|share| share.link.as_deref());
-            links.flat_map(|link| link.split(['/', '?', '&', '='])).find_map(linked)
-        };
-        match if has_picture_or_share(message) { Some(shared()) } else { shown } {
-            Some(Some(at)) => {
-                self.set_topic(state, at);
-                state.previous_product = None;
-            }
-            Some(None) => state.forget_topic(),
-            None => {}
-        }
     }
 
     fn read(
@@ -112,24 +87,29 @@ impl Shop {
     }
 }
 
-pub(super) fn has_picture_or_share(message: &CustomerMessage) -> bool {
-    let kinds = [AttachmentKind::Image, AttachmentKind::Video, AttachmentKind::Share];
-    message.attachments.iter().any(|attachment| kinds.contains(&attachment.kind))
-}
-
 /// Fills in an intent that the message only implies, and marks a message that may be a fragment.
 fn complete(state: &DialogueState, message: &CustomerMessage, reading: &mut Reading) {
     let is_named = reading.mention != Mention::None;
     let asks_nothing = reading.intents.iter().all(|&intent| intent == Intent::Greeting);
     let is_bare_picture = has_picture_or_share(message) && asks_nothing && !is_named;
     let answers_choice = state.pending.as_ref().filter(|_| is_named && reading.is_name_only);
+    let is_unread = message.text.trim().is_empty() && shows_something(message);
+    // The Page chooses the payload and the title of Get Started, so neither can be known.
+    let opens_chat = message.payload.as_deref().is_some_and(|it| !payload::is_ours(it))
+        && !is_named
+        && reading.faq.is_none()
+        && !message.text.contains('?')
+        && reading.intents.iter().all(|it| matches!(it, Intent::Other | Intent::Availability));
     reading.is_fragment = message.payload.is_none()
         && answers_choice.is_none()
         && (is_bare_picture
+            || is_unread
             || reading.intents == [Intent::Greeting]
             || (reading.is_name_only && is_named)
             || (message.attachments.is_empty() && reading.has(Signal::Nudge)));
-    if let Some(pending) = answers_choice {
+    if opens_chat {
+        *reading = Reading { intents: vec![Intent::Greeting], ..Reading::default() };
+    } else if let Some(pending) = answers_choice {
         pending.clone().restore(reading);
     } else if is_bare_picture || (asks_nothing && is_named && !reading.has_unknown_words) {
         (reading.intents, reading.is_name_only) = (vec![Intent::Price], true);

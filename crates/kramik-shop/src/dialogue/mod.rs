@@ -13,14 +13,17 @@ mod model_facts;
 mod offers;
 mod photos;
 mod products;
+mod shown;
 mod subject;
 mod topics;
+mod unread;
 
-use kramik_core::event::{AttachmentKind, CustomerMessage};
+use kramik_core::event::CustomerMessage;
 
 pub(crate) use self::comments::comment_asks;
 pub(crate) use self::model_facts::{Quote, product_quotes, shop_quotes};
 pub use self::offers::{Offer, product_of_card};
+pub(crate) use self::shown::{shows_something, with_links_as_shares};
 use crate::language::{Intent, Mention, Reading, Signal};
 use crate::reply::{ReplyBuilder, Unanswered};
 use crate::turn::Doubt;
@@ -73,7 +76,7 @@ impl Shop {
                 Intent::Discount => topics::discount(reply, reading),
                 Intent::Returns | Intent::Location | Intent::Hours => topics::info(reply, intent),
                 Intent::Human => topics::contact(reply),
-                Intent::Other => topics::other(reply, state, reading, message),
+                Intent::Other => topics::other(reply, state, reading),
                 Intent::Greeting if reading.faq.is_none() && reply.is_empty() => {
                     reply.say_plain("welcome");
                 }
@@ -81,9 +84,7 @@ impl Shop {
                 _ => {}
             }
         }
-        if message.attachments.iter().any(|attachment| attachment.kind == AttachmentKind::Audio) {
-            topics::voice_note(reply, state);
-        }
+        unread::answer(reply, state, message);
         if reading.has(Signal::Greets) && reading.intents != [Intent::Greeting] {
             reply.greet();
         }

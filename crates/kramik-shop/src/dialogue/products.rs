@@ -1,10 +1,10 @@
 //! Settles which product a question is about, and asks when that is not certain.
 
 use kramik_commerce::text::shorten;
-use kramik_core::event::CustomerMessage;
+use kramik_core::event::{AttachmentKind, CustomerMessage};
 use kramik_core::reply::QuickReply;
 
-use super::context::has_picture_or_share;
+use super::shown::has_picture_or_share;
 use super::subject::Subject;
 use super::{answers, photos};
 use crate::language::{Intent, Kind, MAX_CHOICES, Mention, Reading, Signal};
@@ -64,7 +64,14 @@ impl Shop {
             (&Mention::One(at), _) | (Mention::None, Some(at)) => {
                 return self.answer_each(reply, state, at, reading, question);
             }
-            _ if has_picture_or_share(message) => ("ask_picture", self.suggestions(reply, reading)),
+            _ if has_picture_or_share(message) => {
+                let is_picture =
+                    message.attachments.iter().any(|it| it.kind == AttachmentKind::Image);
+                (
+                    if is_picture { "ask_picture" } else { "ask_shared" },
+                    self.suggestions(reply, reading),
+                )
+            }
             _ if is_other_thing && asks_figures => ("not_found", self.suggestions(reply, reading)),
             _ if state.offered.len() > 1 => (
                 "choose",

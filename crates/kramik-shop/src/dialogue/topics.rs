@@ -1,7 +1,6 @@
 //! Answers that are about the shop and not about one product.
 
 use kramik_commerce::text::shorten;
-use kramik_core::event::{AttachmentKind, CustomerMessage};
 
 use crate::language::{Intent, Reading, Signal};
 use crate::reply::{ReplyBuilder, Unanswered};
@@ -93,15 +92,7 @@ pub(super) fn discount(reply: &mut ReplyBuilder<'_>, reading: &Reading) {
     }
 }
 
-pub(super) fn other(
-    reply: &mut ReplyBuilder<'_>,
-    state: &DialogueState,
-    reading: &Reading,
-    message: &CustomerMessage,
-) {
-    let is_unread = |kind| {
-        matches!(kind, AttachmentKind::File | AttachmentKind::Location | AttachmentKind::Unknown)
-    };
+pub(super) fn other(reply: &mut ReplyBuilder<'_>, state: &DialogueState, reading: &Reading) {
     if reading.has(Signal::Detail) && !reading.intents.contains(&Intent::Browse) {
         // A question about a detail is answered with the product.
     } else if reading.has(Signal::Restock) {
@@ -110,8 +101,6 @@ pub(super) fn other(
         if !state.has_declined {
             reply.say_plain("later");
         }
-    } else if message.attachments.iter().any(|attachment| is_unread(attachment.kind)) {
-        reply.unanswered = Some(Unanswered::ForOwner);
     } else if reading.has(Signal::Nudge) && state.holding_line_at.is_none() {
         reply.say_plain("listening");
     } else if !reading.is_acknowledgement {
@@ -122,13 +111,4 @@ pub(super) fn other(
 pub(super) fn no_restock_date(reply: &mut ReplyBuilder<'_>) {
     reply.say_plain("no_restock_date");
     reply.alert_owner("is waiting for something that is sold out");
-}
-
-pub(super) fn voice_note(reply: &mut ReplyBuilder<'_>, state: &mut DialogueState) {
-    reply.needs_owner = true;
-    if state.asked_to_type_at.is_none() {
-        state.asked_to_type_at = Some(state.last_message_at);
-        reply.say_plain("voice_note");
-        reply.alert_owner("sent a voice note");
-    }
 }

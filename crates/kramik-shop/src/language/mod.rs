@@ -208,7 +208,8 @@ impl Reader {
         {
             reading.intents = vec![Intent::Browse];
         }
-        reading.describe(&words, has_question_mark);
+        let is_as_listed = mask::of(&words, |word| self.index.has_word(&word.text));
+        reading.describe(&words, reading.goods.named & is_as_listed, has_question_mark);
         if reading.intents.is_empty() && faq.is_some() {
             reading.intents.push(Intent::Other);
         }

@@ -21,9 +21,7 @@ pub(super) fn joined_this(pieces: &[Piece], words: &[Word]) -> Option<Range<usiz
                 && is_named(other)
                 && is_linked(&pair[1]) =>
         {
-            let is_demonstrative =
-                |word: &Word| word.plays(Role::This) && !["it", "its"].contains(&&*word.text);
-            words[this.words.clone()].iter().any(is_demonstrative).then(|| this.words.clone())
+            words[this.words.clone()].iter().any(Word::is_demonstrative).then(|| this.words.clone())
         }
         _ => None,
     });

@@ -3,7 +3,7 @@
 use kramik_commerce::Money;
 use kramik_commerce::text::is_devanagari;
 
-use super::mask::Mask;
+use super::mask::{self, Mask};
 use super::meaning::{Meaning, Role};
 use super::word::Word;
 use super::{ChatContext, Goods, Intent, Language, Mention, Particle, Signal, Want, details};
@@ -94,12 +94,13 @@ impl Reading {
     }
 
     /// Notes what kind of message the words make, once the rules have taken theirs.
-    pub(super) fn describe(&mut self, words: &[Word], has_question_mark: bool) {
+    /// `names` are the words that are spelt as in a product's name.
+    pub(super) fn describe(&mut self, words: &[Word], names: Mask, has_question_mark: bool) {
         self.has_unknown_words = words.iter().any(|word| !word.is_taken && word.is_content());
         self.names_goods = names_goods(words);
         self.refers_to_topic = refers_to_topic(words);
         self.about = details::about(words);
-        self.language = language(words);
+        self.language = language(words, names);
         let is_idle = |word: &Word| word.plays(Role::Filler) || word.plays(Role::This);
         let is_approval = |word: &Word| word.plays(Role::Acknowledge) || word.is_cue("praise");
         let is_glue =
@@ -159,18 +160,20 @@ fn names_goods(words: &[Word]) -> bool {
     words.iter().any(|word| !word.is_taken && matches!(word.meaning, Some(Meaning::Goods(_))))
 }
 
-fn language(words: &[Word]) -> Option<Language> {
-    if words.iter().any(|word| word.text.chars().any(is_devanagari)) {
+fn language(words: &[Word], names: Mask) -> Option<Language> {
+    // A product's name, as in "price of dhaka topi", says nothing of the customer's language.
+    let words = || mask::positions(mask::span(0..words.len()) & !names).map(|at| &words[at]);
+    if words().any(|word| word.text.chars().any(is_devanagari)) {
         return Some(Language::Devanagari);
     }
     // Catalogues are in English whatever their customers speak, so English names get no vote.
     let votes = |language, with_names: bool| {
         let is_vote =
             |word: &&Word| word.language == Some(language) && (with_names || !word.is_taken);
-        words.iter().filter(is_vote).count()
+        words().filter(is_vote).count()
     };
     let english = votes(Language::English, false);
-    // A Nepali name, as in "is the Dhaka Topi in stock?", votes only where little else tells.
+    // A Nepali word for goods or a colour votes only where little else tells.
     match (votes(Language::Romanized, english < 2), english) {
         (0, 0) => None,
         // Nepali borrows English words freely, and English borrows none back.

@@ -210,6 +210,10 @@ impl Utterance {
         self.words.iter().any(|word| word.marks(&[particle]))
     }
 
+    pub fn has_demonstrative(&self) -> bool {
+        self.as_written.iter().any(Word::is_demonstrative)
+    }
+
     pub fn opens_with_and(&self) -> bool {
         self.words.first().is_some_and(|word| word.marks(&[Particle::And]))
     }

@@ -73,6 +73,11 @@ impl Word {
         !self.is_taken && self.meaning == Some(&Meaning::Role(role))
     }
 
+    /// Whether the word points at a thing. The "it" of "make it two" only refers back.
+    pub(super) fn is_demonstrative(&self) -> bool {
+        self.plays(Role::This) && !matches!(&*self.text, "it" | "its")
+    }
+
     pub fn is_cue(&self, name: &str) -> bool {
         !self.is_taken && matches!(self.meaning, Some(Meaning::Cue(cue)) if cue == name)
     }

@@ -6,7 +6,7 @@ use kramik_core::order::Order;
 
 use crate::Shop;
 
-const LONGEST_QUOTE: usize = 200;
+const LONGEST_QUOTE: usize = 400;
 
 fn alert(kind: &str, shop: &Shop, news: &str) -> Alert {
     Alert::for_owner(kind, &shop.profile().id, format!("{}: {news}", shop.profile().name))

@@ -95,8 +95,8 @@ impl ShopResponder {
         }
     }
 
-    fn pause_for_a_person(&mut self, now: Timestamp) {
-        self.chat.pause_bot(now, &self.shared.people());
+    fn pause_for_a_person(&mut self, now: Timestamp, echo: Option<Timestamp>) {
+        self.chat.pause_bot(now, &self.shared.people(), echo);
         self.consultation = None;
         self.withdraw(Cancellation::By(Author::Bot), "a person took over the conversation");
     }
@@ -165,6 +165,7 @@ impl ShopResponder {
 
     /// An answer to the customer, an apology for a lost photo, or a follow-up.
     fn next_turn(&mut self, now: Timestamp, lane: &Lane) -> Option<Next> {
+        self.chat.resolve_quote(lane);
         let chat = &self.chat;
         match (chat.unanswered(), &chat.last_reply) {
             (Some(_), _) if self.consultation.is_some() => Some(Next::Wait(now + MODEL_RECHECK)),
@@ -215,7 +216,7 @@ impl ShopResponder {
 
     fn take_turn(&mut self, now: Timestamp, turn: Turn) -> Response {
         let shop = self.shared.current();
-        let words = self.chat.unanswered().map(|(message, _)| message.text.clone());
+        let words = self.chat.unanswered().map(|(message, _)| message.words());
         let words = words.unwrap_or_default();
         self.answered = self.chat.record_turn(now, &turn, &self.shared.people());
         if turn.is_missed && !words.trim().is_empty() {
@@ -261,7 +262,7 @@ impl Responder for ShopResponder {
         match input {
             ResponderInput::Message(message, _) if self.unreadable.is_some() => {
                 let reason = "needs a person, since the stored state of this chat cannot be read";
-                self.call_owner(reason, &message.text);
+                self.call_owner(reason, &message.words());
             }
             ResponderInput::Message(message, times) => {
                 self.chat.receive(now, message, times);
@@ -277,6 +278,10 @@ impl Responder for ShopResponder {
                 }
             }
             ResponderInput::Referral(context, times) => self.chat.note_referral(context, times),
+            ResponderInput::Edit { message_id, text, times } => {
+                self.chat.edit(now, &message_id, text, times);
+                self.forget_stale_consultation();
+            }
             ResponderInput::Unsent { message_id } => {
                 if let Some(reply) = self.chat.unsend(&message_id) {
                     let reason = "the customer took back the message that it answers";
@@ -289,11 +294,11 @@ impl Responder for ShopResponder {
                     self.chat.continue_from(dialogue);
                 }
             }
-            ResponderInput::TakeOver => self.pause_for_a_person(now),
+            ResponderInput::TakeOver => self.pause_for_a_person(now, None),
             ResponderInput::HandBack => self.resume(),
             ResponderInput::ForeignEcho { echo, last_heard } => {
-                match self.shared.people().speaker(&echo, last_heard) {
-                    Speaker::Person => self.pause_for_a_person(now),
+                match self.chat.speaker(&self.shared.people(), &echo, last_heard) {
+                    Speaker::Person => self.pause_for_a_person(now, Some(echo.stamp)),
                     Speaker::PersonHandingBack => self.resume(),
                     Speaker::AutoReply => {}
                 }

@@ -162,6 +162,8 @@ fn details_come_from_the_description_or_are_missed() {
 #[test]
 fn a_products_nepali_name_does_not_make_an_english_question_nepali() {
     Chat::sample().play("Is the Dhaka Topi in stock? => is in stock");
+    Chat::sample().play("price of dhaka topi => Dhaka Topi is\ndhaka topi => Dhaka Topi is");
+    Chat::sample().play("dhaka topi kati => Dhaka Topi ko price");
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl Chat {
             let mut message =
                 CustomerMessage::typed(text.trim_start_matches("[image]").replace("\\n", "\n"));
             if text.starts_with("[image]") {
-                message.attachments.push(Attachment { kind: AttachmentKind::Image, link: None });
+                message.attachments.push(Attachment::new(AttachmentKind::Image, None));
             }
             let turn = self.send(message);
             let calls = turn.effects.iter().any(|it| matches!(it, Effect::CallOwner { .. }));

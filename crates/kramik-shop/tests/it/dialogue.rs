@@ -6,7 +6,7 @@ use crate::chat::{Chat, import, screen, shop};
 
 fn with_attachment(kind: AttachmentKind, text: &str) -> CustomerMessage {
     CustomerMessage {
-        attachments: vec![Attachment { kind, link: None }],
+        attachments: vec![Attachment::new(kind, None)],
         ..CustomerMessage::typed(text)
     }
 }
@@ -160,7 +160,19 @@ fn the_holding_line_is_said_once_and_gestures_get_nothing() {
     assert!(matches!(first.effects[..], [Effect::CallOwner { .. }]) && second.effects.is_empty());
     let [first, second] = [(); 2].map(|()| chat.send(with_attachment(AttachmentKind::Audio, "")));
     assert_eq!(screen(&first), "I can't listen to voice notes. Could you type it?");
-    assert!(matches!(first.effects[..], [Effect::CallOwner { .. }]) && second.reply.is_empty());
+    assert_eq!(second.reply, first.reply);
+    assert!(matches!(first.effects[..], [Effect::CallOwner { .. }]) && second.effects.is_empty());
+}
+
+#[test]
+fn what_cannot_be_read_is_answered_and_is_not_the_last_product() {
+    use AttachmentKind::*;
+    for kind in [Image, Video, Audio, File, Share, StoryMention, Product, Unknown] {
+        let mut chat = Chat::sample();
+        chat.play("I want to order the dhaka topi => x 1");
+        assert_ne!(chat.send(with_attachment(kind, "")).reply, [], "{kind:?}");
+        chat.play("yo kati? => !Rs. 650\nyo pani 2 ota pathaidinu => !x 2 | !x 3");
+    }
 }
 
 #[test]

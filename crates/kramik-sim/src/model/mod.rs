@@ -19,6 +19,7 @@ mod refusal;
 mod schedule;
 mod send;
 mod settings;
+mod shapes;
 mod thread;
 mod whatsapp;
 
@@ -30,6 +31,7 @@ pub(crate) use self::media::{FILE_BYTES_MAX, image_type};
 use self::pictures::Pictures;
 pub(crate) use self::refusal::Refusal;
 use self::schedule::{Schedule, Scheduled};
+pub use self::shapes::Shape;
 use self::thread::Thread;
 pub(crate) use self::whatsapp::DOWNLOAD_PATH;
 use crate::{Channel, Millis, Profile, Screen, Setup, Span, Webhook};

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::shared::Shared;
-use crate::{ControlError, Counters, Millis, Model, Profile};
+use crate::{ControlError, Counters, Millis, Model, Profile, Shape};
 
 const BODY_BYTES_MAX: usize = 256 * 1024;
 const LONG_POLL_MAX: Duration = Duration::from_secs(25);
@@ -144,6 +144,10 @@ fn act(
         "say" => id = Some(model.customer_says(now, account?, customer?, field("text")?)?),
         "image" => {
             id = Some(model.customer_sends_image(now, account?, customer?, field("url")?)?)
+        }
+        "send" => {
+            let shape = Shape::deserialize(&fields.0).map_err(bad_request)?;
+            id = Some(model.send_shape(now, account?, customer?, &shape)?);
         }
         "quick-reply" => {
             let (title, payload) = (field("title")?, field("payload")?);

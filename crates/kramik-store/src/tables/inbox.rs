@@ -129,16 +129,33 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     Ok(placed)
 }
 
-/// Blanks the entry of a message that the customer took back, and deletes what quotes it.
+/// Blanks the entries of a message that the customer took back and of its edits, and deletes what
+/// quotes them.
 fn unsend(sql: &mut dyn Sql, key: EntryKey, now: Timestamp) -> Result<()> {
-    let select = "SELECT conversation, entry_json FROM inbox WHERE key = ?1";
-    let found = sql.one(select, values![key.0], |row| Ok((row.get(0)?, row.json(1).ok())))?;
-    if let Some((Some(id), Some(Entry::Event { event: Event::Message(message), .. }))) = found {
+    let blank =
+        to_json(&Entry::Event { event: Event::Other { kind: "unsent".into() }, stamp: now })?;
+    let select = "SELECT conversation, seq, entry_json FROM inbox WHERE key = ?1";
+    let found: Option<(_, Option<i64>, _)> =
+        sql.one(select, values![key.0], |row| Ok((row.get(0)?, row.get(1)?, row.json(2).ok())))?;
+    if let Some((Some(id), seq, Some(Entry::Event { event: Event::Message(message), .. }))) = found
+    {
         missed::delete_quoting(sql, id, &message)?;
+        let select = r#"SELECT seq, entry_json FROM inbox
+                        WHERE conversation = ?1 AND seq > ?2 AND entry_json LIKE '%{"edit":%'"#;
+        let edits: Vec<(i64, Option<Entry>)> =
+            sql.all(select, values![id, seq], |row| Ok((row.get(0)?, row.json(1).ok())))?;
+        for (seq, edit) in edits {
+            if let Some(Entry::Event { event: Event::Edit { message_id, .. }, .. }) = edit
+                && Some(message_id) == message.id
+            {
+                let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL
+                              WHERE conversation = ?2 AND seq = ?3";
+                sql.execute(update, values![blank, id, seq])?;
+            }
+        }
     }
-    let blank = Entry::Event { event: Event::Other { kind: "unsent".into() }, stamp: now };
     let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE key = ?2";
-    sql.execute(update, values![to_json(&blank)?, key.0]).map(drop)
+    sql.execute(update, values![blank, key.0]).map(drop)
 }
 
 /// Takes the next place in the conversation that any of the addresses leads to, or in a new one.

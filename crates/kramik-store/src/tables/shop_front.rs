@@ -74,7 +74,8 @@ impl Store {
     ) -> Result<Vec<(Timestamp, Event)>> {
         let select = r#"SELECT account, received_at, entry_json FROM inbox
                         WHERE id > (SELECT max(id) FROM inbox) - ?1 AND (entry_json LIKE '%"post_id":"%'
-                            OR entry_json LIKE '%"context":{%' OR entry_json LIKE '%"referral":{%')
+                            OR entry_json LIKE '%"context":{%' OR entry_json LIKE '%"referral":{%'
+                            OR entry_json LIKE '%"kind":"share"%')
                           AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = inbox.conversation AND shop <> ?2)
                         ORDER BY id DESC"#;
         let shop = shop.to_owned();

@@ -25,6 +25,7 @@ mod owner;
 mod people;
 mod process;
 mod rig;
+mod shapes;
 mod shop;
 mod site;
 mod whatsapp;

@@ -72,7 +72,7 @@ impl Model {
         Ok(id)
     }
 
-    /// `action` is what the customer did, in Messenger's terms.
+    /// `action` is what the customer did, in Messenger's terms, or under `whatsapp` in WhatsApp's own.
     pub(in crate::model) fn emit_whatsapp_message(
         &mut self,
         at: Millis,
@@ -99,7 +99,9 @@ impl Model {
         let id = action["mid"].as_str().unwrap_or_default();
         let inbound = &mut self.accounts[self.threads[thread].account].whatsapp;
         remember(&mut inbound.threads_by_message, id, thread);
-        let message = json!({"id": id, "type": kind, kind: content});
+        let mut message =
+            action.get("whatsapp").cloned().unwrap_or(json!({"type": kind, kind: content}));
+        message["id"] = id.into();
         self.emit_change(at, thread, WebhookKind::Message, None, "messages", message);
     }
 

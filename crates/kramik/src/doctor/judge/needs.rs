@@ -46,6 +46,7 @@ const MESSENGER: Needs = Needs {
         ),
         Field("message_deliveries", Level::Failure, "text can overtake a photo"),
         Field("message_reads", Level::Warning, NO_READS),
+        Field("message_edits", Level::Warning, "an edited phone number or address goes unnoticed"),
     ],
 };
 

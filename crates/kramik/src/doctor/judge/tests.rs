@@ -11,8 +11,14 @@ use crate::doctor::finding::Finding;
 const NOW: i64 = 1_800_000_000;
 const DAY: i64 = 86_400;
 const WEBHOOK: &str = "https://bot.example.com/webhook";
-const FIELDS: [&str; 5] =
-    ["messages", "messaging_postbacks", "message_echoes", "message_deliveries", "message_reads"];
+const FIELDS: [&str; 6] = [
+    "messages",
+    "messaging_postbacks",
+    "message_echoes",
+    "message_deliveries",
+    "message_reads",
+    "message_edits",
+];
 
 fn token(expires_at: i64) -> Option<GraphResult> {
     let scopes = ["pages_messaging", "pages_manage_metadata"];

@@ -167,6 +167,7 @@ impl Engine {
             relay: Arc::new(Relay { runners: runners.clone(), replies: replies.clone() }),
             website: Website::new(runners, inbox.clone()),
             erasure: Erasure {
+                transports: transports.clone(),
                 runtime: runtime.clone(),
                 registry: registry.clone(),
                 mailboxes: mailboxes.clone(),

@@ -10,11 +10,13 @@ use secrecy::SecretString;
 use crate::mailboxes::{Mail, Mailboxes};
 use crate::registry::Registry;
 use crate::runtime::Runtime;
+use crate::transport::Transports;
 
 pub struct Erasure {
     pub(crate) runtime: Arc<Runtime>,
     pub(crate) registry: Arc<Registry>,
     pub(crate) mailboxes: Arc<Mailboxes>,
+    pub(crate) transports: Arc<Transports>,
 }
 
 /// How one of Meta's deletion requests ended.
@@ -50,6 +52,7 @@ impl Erasure {
     fn forget(&self, account: &AccountId, address: &Address, id: ConversationId) {
         if let Some(account) = self.registry.account(account) {
             account.state.lock().note_bot_paused(address, None);
+            self.transports.note_commit(&account, address);
         }
         self.mailboxes.send_if_awake(id, Mail::Wake);
         tracing::info!(conversation = id.0, "erased a customer's data");

@@ -15,7 +15,7 @@ use std::time::Duration;
 use kramik_core::event::{Context, CustomerMessage, Event, Receipt, ReceiptKind, Signal};
 use kramik_core::inbox::Entry;
 use kramik_core::lane::RECENT_PARTS;
-use kramik_core::{Address, PartSeq};
+use kramik_core::{Address, ConversationId, PartSeq};
 use kramik_shop::{SharedShop, Shop};
 use kramik_store::StoreError;
 use limits::{Limits, RequestKind};
@@ -70,11 +70,21 @@ pub struct Visitor {
     client: IpAddr,
 }
 
+impl Visitor {
+    /// Tells one of this visitor's chats from the next, as after an erasure. The conversation's own
+    /// id would tell anybody how many chats the server has.
+    fn chat_name(&self, id: ConversationId) -> String {
+        hex::encode(&digest(&[b"chat", self.address.id().as_bytes(), &id.0.to_le_bytes()])[..8])
+    }
+}
+
 /// What a browser posts: the bubbles that it has shown, and then perhaps a message.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct VisitorPost {
     shown: Vec<PartSeq>,
+    /// The chat that those bubbles belong to. Each chat numbers its bubbles from the start.
+    chat: Option<String>,
     message: Option<VisitorsMessage>,
 }
 
@@ -158,7 +168,7 @@ impl Website {
     pub async fn receive(
         &self,
         visitor: &Visitor,
-        VisitorPost { shown, message }: VisitorPost,
+        VisitorPost { shown, chat, message }: VisitorPost,
     ) -> Result<(), VisitError> {
         let message =
             message.map(|message| message.checked(&visitor.shop.current())).transpose()?;
@@ -169,10 +179,11 @@ impl Website {
             visitor,
             if message.is_some() { RequestKind::Message } else { RequestKind::Receipt },
         )?;
-        let is_known =
-            self.runtime.store.find(&visitor.account.id, &visitor.address).await?.is_some();
+        let known = self.runtime.store.find(&visitor.account.id, &visitor.address).await?;
+        let is_same_chat =
+            known.is_some_and(|id| chat.is_none_or(|chat| chat == visitor.chat_name(id)));
         let mut events = Vec::new();
-        if is_known && !shown.is_empty() {
+        if is_same_chat && !shown.is_empty() {
             let message_ids: Vec<_> = shown.into_iter().map(website_message_id).collect();
             let identity = format!("shown {}", message_ids.join(" "));
             let receipt = Receipt { kind: ReceiptKind::Read, message_ids, watermark: None };
@@ -181,7 +192,7 @@ impl Website {
         if let Some(message) = message {
             let room = visitor.account.check_capacity(self.runtime.now());
             room.map_err(|_| VisitError::TooFast(WAIT_WHEN_OVERLOADED))?;
-            if !is_known {
+            if known.is_none() {
                 self.spend(visitor, RequestKind::NewVisitor)?;
             }
             let identity = format!("message {}", message.id.as_deref().unwrap_or_default());

@@ -28,6 +28,8 @@ const STORE_POLL_INTERVAL: Duration = Duration::from_secs(3);
 #[serde(default)]
 pub struct PollRequest {
     after: Cursor,
+    /// The chat that `after` is a place in.
+    chat: Option<String>,
     typing: bool,
     /// Hold the request open until there is news.
     wait: bool,
@@ -51,6 +53,10 @@ impl Default for Cursor {
 pub struct View {
     shop: String,
     after: Cursor,
+    /// `None` until the visitor has written.
+    chat: Option<String>,
+    /// What the browser has drawn is no longer stored. It must clear it, and ask again from `after`.
+    restart: bool,
     bubbles: Vec<Bubble>,
     typing: bool,
     /// By product id. `None` for a product that is no longer sold.
@@ -139,7 +145,8 @@ impl Website {
             // Only a poll of an existing chat is held open, since starting a chat is rate limited.
             let may_hold = latest.is_some() && !self.cluster.resigning.is_cancelled();
             let (mut view, chat) = self.read_view(visitor, &request, latest).await?;
-            let has_news = !view.bubbles.is_empty() || view.typing != request.typing;
+            let has_news =
+                view.restart || !view.bubbles.is_empty() || view.typing != request.typing;
             match watch.as_mut().filter(|_| may_hold) {
                 Some(watch) if !has_news && Instant::now() < until => tokio::select! {
                     () = watch.news() => {}
@@ -161,7 +168,13 @@ impl Website {
         request: &PollRequest,
         latest: Option<Latest>,
     ) -> Result<(View, Chat), StoreError> {
-        let Some(Latest { cursor, dialogue, entries, parts }) = latest else {
+        let name = latest.as_ref().map(|latest| visitor.chat_name(latest.id));
+        // An erased chat is followed by another, and a restored one can end before the browser's copy.
+        let is_replaced = request.chat.is_some() && request.chat != name;
+        if is_replaced || request.after.0 > latest.as_ref().map_or(0, |latest| latest.last_entry) {
+            return Ok((View { restart: true, ..View::default() }, Chat::default()));
+        }
+        let Some(Latest { cursor, dialogue, entries, parts, .. }) = latest else {
             return Ok(Default::default());
         };
         let chat: Chat = dialogue.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
@@ -180,7 +193,7 @@ impl Website {
             answered.push(self.shops_bubble(visitor, part).await?);
         }
         let (after, bubbles) = (Cursor(last_entry, last_part), interleave(asked, answered));
-        Ok((View { after, bubbles, typing, ..View::default() }, chat))
+        Ok((View { after, chat: name, bubbles, typing, ..View::default() }, chat))
     }
 
     async fn shops_bubble(&self, visitor: &Visitor, part: Part) -> Result<Bubble, StoreError> {

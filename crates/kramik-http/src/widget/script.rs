@@ -1,7 +1,8 @@
 //! Serves the widget as one file, with no build step.
 //!
-//! The packing is plain text replacement. So in `widget.js` and `widget.css`, no string may span
-//! lines or hold an operator between blanks, and no line of code may begin like a comment.
+//! The packing is plain text replacement, and puts the modules of `browser/` in one scope. So there,
+//! top-level names are unique, an import takes one line and renames nothing, no string may span lines
+//! or hold an operator between blanks, and no line of code may begin like a comment.
 
 use std::io::Write;
 use std::sync::LazyLock;
@@ -13,15 +14,44 @@ use flate2::write::GzEncoder;
 
 const OPERATORS: [&str; 8] = ["=", "=>", "===", "!==", "&&", "||", "??", "?"];
 
+macro_rules! modules {
+    ($($name:literal),* $(,)?) => { [$(include_str!(concat!("browser/", $name, ".js"))),*] };
+}
+
+/// Each imports only from those before it.
+const MODULES: &[&str] = &modules![
+    "settings",
+    "signals",
+    "storage",
+    "server",
+    "elements",
+    "screen",
+    "scrolling",
+    "sight",
+    "page",
+    "outbox",
+    "taps",
+    "media",
+    "cards",
+    "transcript",
+    "follow",
+    "composer",
+    "panel",
+    "main",
+];
+
 static PLAIN: LazyLock<String> = LazyLock::new(|| {
-    let styles: String = code(include_str!("widget.css"), &["/*"]).collect();
+    let styles: String = code(include_str!("browser/widget.css"), &["/*"]).collect();
     let styles =
         styles.replace(": ", ":").replace("; ", ";").replace(" { ", "{").replace(";}", "}");
-    let lines: Vec<_> = code(include_str!("widget.js"), &["//", "/**", "* ", "*/"]).collect();
+    let lines = MODULES.iter().flat_map(|it| code(it, &["//", "/**", "* ", "*/", "import "]));
+    let lines: Vec<_> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
     let tighten =
         |script: String, operator: &&str| script.replace(&format!(" {operator} "), operator);
     let script = OPERATORS.iter().fold(lines.join("\n"), tighten);
-    script.replace("'widget.css'", &serde_json::Value::from(styles).to_string())
+    let script = script.replace("'widget.css'", &serde_json::Value::from(styles).to_string());
+    // In a strict block, two functions of one name are an error, where elsewhere the last would win.
+    format!("(()=>{{'use strict';{{\n{script}\n}}}})();")
 });
 
 static ZIPPED: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -32,9 +62,9 @@ static ZIPPED: LazyLock<Vec<u8>> = LazyLock::new(|| {
         .expect("it writes to memory")
 });
 
-fn code<'a>(source: &'a str, comments: &'a [&str]) -> impl Iterator<Item = &'a str> {
+fn code<'a>(source: &'a str, skipped: &'a [&str]) -> impl Iterator<Item = &'a str> {
     let lines = source.lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.filter(|line| !comments.iter().any(|start| line.starts_with(start)))
+    lines.filter(|line| !skipped.iter().any(|start| line.starts_with(start)))
 }
 
 pub async fn serve(headers: HeaderMap) -> Response {

@@ -13,6 +13,8 @@ const ENTRIES_PER_PART: usize = 4;
 
 #[derive(Debug, PartialEq)]
 pub struct Latest {
+    pub id: ConversationId,
+    pub last_entry: i64,
     /// The last inbox entry that has been acted on.
     pub cursor: i64,
     pub dialogue: Option<String>,
@@ -34,13 +36,15 @@ impl Store {
     ) -> Result<Option<Latest>> {
         let (account, address) = (account.clone(), to_json(address)?);
         self.read(move |sql| {
-            let found: Option<(ConversationId, i64, usize, Option<String>)> = sql.one(
-                "SELECT id, cursor, open_parts, dialogue FROM conversations WHERE id =
+            let found: Option<(ConversationId, i64, i64, usize, Option<String>)> = sql.one(
+                "SELECT id, last_entry, cursor, open_parts, dialogue FROM conversations WHERE id =
                  (SELECT conversation FROM addresses WHERE account = ?1 AND address_json = ?2)",
                 values![account, address],
-                |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?)),
+                |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?)),
             )?;
-            let Some((id, cursor, open_parts, dialogue)) = found else { return Ok(None) };
+            let Some((id, last_entry, cursor, open_parts, dialogue)) = found else {
+                return Ok(None);
+            };
             // Parts first, so that an answer is never read without its question.
             let mut parts = sql.all(
                 "SELECT part_json FROM parts WHERE conversation = ?1 AND seq > ?2
@@ -56,7 +60,7 @@ impl Store {
             )?;
             parts.reverse();
             entries.reverse();
-            Ok(Some(Latest { cursor, dialogue, entries, parts }))
+            Ok(Some(Latest { id, last_entry, cursor, dialogue, entries, parts }))
         })
         .await
     }

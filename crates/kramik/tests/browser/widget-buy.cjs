@@ -58,6 +58,7 @@ withChromium(async (browser) => {
   await tap('Chat with us');
   await log.getByText('Rs. 2,300').waitFor();
   assert.equal((await log.innerText()).replaceAll('Loading the photo…\n', ''), before);
+  await page.getByRole('button', { name: 'Yes, confirm' }).tap({ trial: true });
   await say('yes');
   await log.getByText('#101').waitFor();
   // The reload asked for the photos again, and they may still be held.

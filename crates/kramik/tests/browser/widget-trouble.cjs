@@ -20,10 +20,12 @@ withChromium(async (browser) => {
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
 
-  await page.route('**/media/*', (route) => route.abort(), { times: 1 });
+  await page.route('**/media/*', (route) => route.abort());
   await say('dhaka topi photo?');
   await log.getByText(/Dhaka Topi/).waitFor();
   await log.getByText('The photo did not load').waitFor();
+  await page.unrouteAll();
+  await log.locator('.photo:not(:has(span)) img').waitFor();
 
   await page.route('**/media/*', () => {}, { times: 1 });
   await say('denim jacket photo?');
@@ -35,6 +37,10 @@ withChromium(async (browser) => {
   const question = 'Down Jacket को मूल्य कति हो? <img src=x>';
   let copies = 0;
   const sentAgain = page.waitForResponse((response) => response.request().postData()?.includes(question));
+  // News of the message would tell the browser that it need not.
+  await page.route('**/look', (route) => route.abort());
+  await page.evaluate('dispatchEvent(new Event("online"))');
+  await page.getByText('Connecting').waitFor();
   await page.route('**/tell', async (route) => {
     if (!route.request().postData().includes(question) || copies++) return route.continue();
     await route.fetch();
@@ -42,6 +48,7 @@ withChromium(async (browser) => {
   });
   await say(question);
   await sentAgain;
+  await page.unroute('**/look');
   await page.reload();
   await launcher.press('Enter');
   await log.getByText(/5,400|५,४००/).waitFor();

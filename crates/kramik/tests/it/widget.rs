@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::browser;
 use crate::host::Host;
+use crate::owner::Owner;
 use crate::rig::*;
 use crate::site::*;
 
@@ -19,13 +20,16 @@ async fn reach_summary(visitor: &mut Visitor) {
 }
 
 #[tokio::test]
-async fn the_script_is_under_20_kb_before_compression() {
+async fn the_script_is_under_12_kb_as_a_browser_gets_it() {
     let site = Site::new().await;
     let server = site.serve(ORIGIN, "").await;
-    let response = http().get(format!("{}/widget.js", server.url())).send().await.unwrap();
-    let script = response.text().await.unwrap();
+    let request = || http().get(format!("{}/widget.js", server.url()));
+    let script = request().send().await.unwrap().text().await.unwrap();
     assert!(script.contains("attachShadow") && script.contains(":host{"));
-    assert!(script.len() < 20_000, "{} bytes", script.len());
+    let zipped = request().header("accept-encoding", "gzip").send().await.unwrap();
+    assert_eq!(zipped.headers()["content-encoding"], "gzip");
+    let size = zipped.bytes().await.unwrap().len();
+    assert!(size < 12_000, "{size} bytes");
 }
 
 #[tokio::test]
@@ -67,6 +71,33 @@ async fn yes_counts_only_for_a_summary_that_the_browser_has_shown() {
     assert!(orders(&server).await.is_empty());
     assert!(sita.ask("yes").await.contains("#101"));
     assert_eq!(orders(&server).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_browser_that_holds_another_chat_starts_again_and_its_receipts_do_not_count() {
+    let site = Site::new().await;
+    let server = site.serve(ORIGIN, "").await;
+    let mut sita = Visitor::new(&server);
+    reach_summary(&mut sita).await;
+    let old = sita.history().await;
+    let held = json!({"after": old["after"], "chat": old["chat"]});
+    assert_eq!(sita.call("look", held.clone()).await.1["restart"], false);
+    // A database that was restored from a backup ends before the browser's copy does.
+    let ahead = json!({"after": [99, 99], "chat": old["chat"]});
+    assert_eq!(sita.call("look", ahead).await.1["restart"], true);
+
+    Owner::at(&server.url()).await.posts("inbox/1/erase", &[]).await;
+    assert_eq!(sita.call("look", held.clone()).await.1["restart"], true);
+    let secret = sita.secret;
+    let mut sita = Visitor::new(&server);
+    sita.secret = secret;
+    reach_summary(&mut sita).await;
+    assert_eq!(sita.call("look", held).await.1["restart"], true);
+
+    let receipt = json!({"shown": std::mem::take(&mut sita.shown), "chat": old["chat"]});
+    assert_eq!(sita.call("tell", receipt).await.0, 200);
+    assert!(!sita.ask("yes").await.contains("#101"));
+    assert!(sita.ask("yes").await.contains("#101"));
 }
 
 #[tokio::test]
@@ -224,7 +255,8 @@ async fn in_chromium(script: &str) -> Vec<Value> {
     let site = Site::new().await;
     let server = site.serve(&pages.url, "").await;
     server_url.send_replace(server.url());
-    browser::run(script, &[("SITE", &pages.url)]).await;
+    let settings = [("SITE", &*pages.url), ("CONSOLE", &server.url()), ("API_KEY", API_KEY)];
+    browser::run(script, &settings).await;
     orders(&server).await
 }
 
@@ -239,4 +271,29 @@ async fn chromium_buys_on_a_phone_and_sees_each_slow_photo_before_its_words() {
 #[ignore = "needs Chromium"]
 async fn chromium_chats_by_keyboard_through_lost_photos_and_lost_answers() {
     in_chromium("widget-trouble.cjs").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn chromium_keeps_what_was_written_offline_and_sends_it_once() {
+    in_chromium("widget-offline.cjs").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn chromium_places_no_order_from_a_summary_that_was_not_seen() {
+    let [order] = &in_chromium("widget-taps.cjs").await[..] else { panic!("exactly one order") };
+    assert_eq!(order["total"], "2300.00");
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn chromium_means_the_product_of_the_page_after_back_and_in_a_second_tab() {
+    in_chromium("widget-pages.cjs").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn chromium_keeps_a_readers_place_and_chats_on_after_an_erasure() {
+    in_chromium("widget-reading.cjs").await;
 }

@@ -55,7 +55,7 @@ withChromium(async (browser) => {
 
   const before = await log.innerText();
   await page.reload();
-  await tap('Chat with us');
+  await page.getByRole('button', { name: 'Chat with us' }).tap();
   await log.getByText('Rs. 2,300').waitFor();
   assert.equal((await log.innerText()).replaceAll('Loading the photo…\n', ''), before);
   await page.getByRole('button', { name: 'Yes, confirm' }).tap({ trial: true });

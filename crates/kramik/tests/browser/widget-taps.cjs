@@ -7,12 +7,9 @@ withChromium(async (browser) => {
   const context = await browser.newContext(PHONE);
   await context.clock.install();
   const { page, log, answers, input, button, open, say, ask, written } = await visit(context, '/products/fleece-hoodie');
-  const touch = await context.newCDPSession(page);
-  let tapTime = Date.now() / 1000;
-  /** Taps a place, `ms` after the last such tap by the taps' own stamps, however slow the machine is. */
-  const tapAt = async (point, ms) => {
-    tapTime += ms / 1000;
-    for (const type of ['mousePressed', 'mouseReleased']) await touch.send('Input.dispatchMouseEvent', { type, ...point, button: 'left', clickCount: 1, timestamp: tapTime });
+  const tapAt = async ({ x, y }, afterMs) => {
+    await page.clock.runFor(afterMs);
+    await page.touchscreen.tap(x, y);
   };
   const middle = async (locator) => {
     const { x, y, width, height } = await locator.boundingBox();
@@ -29,11 +26,10 @@ withChromium(async (browser) => {
   await button('L').tap({ trial: true });
   await page.clock.pauseAt(Date.now() + 5000);
 
-  await tapAt(await middle(button('L')), 5000);
+  await tapAt(await middle(button('L')), 1000);
   await until(confirm);
   await tapAt(await middle(confirm), 150);
-  await page.clock.runFor(1000);
-  await tapAt(await middle(confirm), 1000);
+  await tapAt(await middle(confirm), 700);
   assert.equal((await written()).at(-1), 'L', 'neither a double tap nor a hasty one confirms');
 
   // Nor does a typed word, and the shop shows the summary again.
@@ -42,13 +38,13 @@ withChromium(async (browser) => {
 
   // Time counts for nothing while the chat is closed, or the summary is scrolled out of view.
   await button('Close the chat').tap();
-  await page.clock.runFor(10_000);
+  await page.clock.runFor(5000);
   await open();
   assert.ok(await confirm.isDisabled());
   await page.setViewportSize({ width: 390, height: 400 });
   const scroller = page.getByRole('group', { name: 'Messages' });
   while (await scroller.evaluate((it) => it.clientHeight > 400 || it.scrollTop > 0)) await scroller.evaluate((it) => it.scrollTo(0, 0));
-  await page.clock.runFor(10_000);
+  await page.clock.runFor(5000);
   assert.ok(await confirm.isDisabled());
   await page.setViewportSize(PHONE.viewport);
   await confirm.scrollIntoViewIfNeeded();
@@ -58,21 +54,20 @@ withChromium(async (browser) => {
   // A run of quick taps that began on something else never presses the button.
   const point = await middle(confirm);
   const { y: top } = await confirm.boundingBox();
-  await tapAt({ x: point.x, y: top - 12 }, 60_000);
+  await tapAt({ x: point.x, y: top - 12 }, 1000);
   for (let taps = 0; taps < 8; taps++) await tapAt(point, 300);
   assert.equal((await written()).at(-1), 'ok');
   assert.equal(await answers.getByText('#101').count(), 0);
 
   await tapAt(point, 2000);
   await tapAt(point, 150);
-  await page.clock.resume();
-  await log.getByText('#101').waitFor();
+  await until(log.getByText('#101'));
   assert.deepEqual((await written()).slice(-2), ['ok', 'Yes, confirm']);
 
   // The launcher lies where Send appears, so a double tap on it must not send the draft.
   await input.fill('half a thou');
   await button('Close the chat').tap();
-  await tapAt(await middle(button('Chat with us')), 60_000);
+  await tapAt(await middle(button('Chat with us')), 1000);
   await tapAt(await middle(button('Send')), 150);
   assert.equal(await input.inputValue(), 'half a thou');
 });

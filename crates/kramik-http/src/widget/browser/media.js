@@ -2,7 +2,7 @@
 
 /** @import { Picture } from './types.js' */
 import { link, make } from './elements.js';
-import { backOff } from './server.js';
+import { backOff, randomHex } from './server.js';
 import { script, t } from './settings.js';
 import { on } from './signals.js';
 
@@ -21,11 +21,15 @@ function photo(src, isEager, done) {
   let image;
   const load = () => {
     clearTimeout(timer);
-    // A request that hangs would otherwise be shared with the new one.
+    const isPending = frame.contains(image ?? null);
+    // A photo that waits to come into view has made no request yet.
+    if (isPending && !isEager && frame.getBoundingClientRect().bottom <= 0) return;
+    // With the same address, the browser would go on waiting for a request that hangs.
+    const address = isPending ? `${src}?${randomHex(4)}` : src;
     image?.removeAttribute('src');
     image?.remove();
     note.textContent = t('Loading the photo…', 'फोटो आउँदैछ…');
-    const own = (image = frame.appendChild(make('img', { alt: t('Photo', 'फोटो'), loading: isEager ? 'eager' : 'lazy', src })));
+    const own = (image = frame.appendChild(make('img', { alt: t('Photo', 'फोटो'), loading: isEager ? 'eager' : 'lazy', src: address })));
     own.onload = () => {
       missing.delete(frame);
       note.remove();
@@ -42,7 +46,7 @@ function photo(src, isEager, done) {
   frame.onclick = (tap) => {
     if (!missing.has(frame)) return;
     tap.preventDefault();
-    load();
+    if (!frame.querySelector('img')) load();
   };
   missing.set(frame, load);
   load();

@@ -41,14 +41,14 @@ export function settle(...places) {
 
 /** Of a run of quick taps in one place, only the first counts, whatever the rest land on. */
 export function startTaps() {
-  /** @type {MouseEvent | null} */
+  /** @type {{at: number, x: number, y: number} | null} */
   let last = null;
   /** @param {MouseEvent} tap */
   const dropRepeat = (tap) => {
     // A key press clicks too, at no place.
     if (!tap.detail) return;
-    const isRepeat = last && tap.timeStamp - last.timeStamp < DOUBLE_TAP_MS && Math.hypot(tap.clientX - last.clientX, tap.clientY - last.clientY) < DOUBLE_TAP_PX;
-    last = tap;
+    const isRepeat = last && tap.timeStamp - last.at < DOUBLE_TAP_MS && Math.hypot(tap.clientX - last.x, tap.clientY - last.y) < DOUBLE_TAP_PX;
+    last = { at: tap.timeStamp, x: tap.clientX, y: tap.clientY };
     if (!isRepeat) return;
     tap.preventDefault();
     tap.stopPropagation();

@@ -38,6 +38,9 @@ impl CheckoutTurn<'_> {
             self.add_product(at);
         }
         self.take_goods(&goods);
+        if let Some(at) = self.page_product {
+            self.add_product(at);
+        }
         if asks_to_order && !before.has_goods() && !self.cart.has_goods() {
             let whole = self.reading.goods.clone();
             if !details.has_contact() && whole.wanted().any(|item| item.is_named) {

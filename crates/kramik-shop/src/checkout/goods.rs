@@ -424,6 +424,6 @@ impl CheckoutTurn<'_> {
             .topic
             .filter(|_| is_just_asked_about && self.has_role(&[Add, More, Order, Want, Instead]));
         let is_asking_which = cart.is_asking(Field::Product) && !cart.unclear.is_empty();
-        asked_about.or(line).or(self.topic).filter(|_| !is_asking_which)
+        self.page_product.or(asked_about.or(line).or(self.topic).filter(|_| !is_asking_which))
     }
 }

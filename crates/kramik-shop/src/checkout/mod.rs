@@ -15,6 +15,7 @@ mod gate;
 mod goods;
 mod interest;
 mod orders;
+mod page;
 mod phone;
 mod questions;
 mod quote;
@@ -56,6 +57,8 @@ pub(crate) struct CheckoutTurn<'a> {
     reply: ReplyBuilder<'a>,
     /// The position of the product that "this" means.
     topic: Option<usize>,
+    /// The product of the customer's page, if the message orders it beside an open cart.
+    page_product: Option<usize>,
     intents: Vec<Intent>,
     /// Nothing else is said in this turn, so a summary is given in full.
     says_nothing_else: bool,
@@ -80,6 +83,7 @@ impl<'a> CheckoutTurn<'a> {
             cart: before.cart.clone(),
             reply: ReplyBuilder::new(shop, before.language, situation.ledger),
             topic: None,
+            page_product: None,
             intents: Vec::new(),
             says_nothing_else: true,
             has_new_goods: false,
@@ -100,6 +104,7 @@ impl<'a> CheckoutTurn<'a> {
         if self.cart.shown.is_some() {
             self.reading.goods.unexplained &= !self.utterance.mark_yeses();
         }
+        self.follow_page();
 
         let Classified { mut event, phones, rest } = self.classify();
         state.language = self.reply.language;

@@ -114,6 +114,11 @@ impl Word {
         !self.is_taken && self.meaning == Some(&Meaning::Role(role))
     }
 
+    /// Whether the word points at something, even inside a phrase such as "take this".
+    pub(crate) fn is_this(&self) -> bool {
+        self.plays(Role::This) || self.text == "this"
+    }
+
     pub fn is_cue(&self, name: &str) -> bool {
         !self.is_taken && matches!(self.meaning, Some(Meaning::Cue(cue)) if cue == name)
     }

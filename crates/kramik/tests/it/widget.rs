@@ -154,6 +154,31 @@ async fn this_means_the_product_of_the_page_and_another_page_does_not_change_the
 }
 
 #[tokio::test]
+async fn ordering_this_on_another_page_is_about_that_page_even_with_an_order_open() {
+    let site = Site::new().await;
+    let server = site.serve(ORIGIN, "").await;
+    let (topi, hoodie) = ("I want to order the dhaka topi", "I want to order the fleece hoodie");
+    for (first, then, expected) in [
+        (topi, "I want to order this", "Which Denim Jacket"),
+        (topi, "यो अर्डर गर्छु", "Denim Jacket"),
+        (topi, "I'll take this", "Which Denim Jacket"),
+        (topi, "yo order garchu", "Denim Jacket"),
+        (topi, "I want this too, size L", "Denim Jacket (Blue L) x 1"),
+        (topi, "I want to order this in M", "Total: Rs. 3,850"),
+        (hoodie, "I want to order this", "Which Denim Jacket"),
+        (hoodie, "I want to order this in L", "Total: Rs. 3,200"),
+    ] {
+        let mut sita = Visitor::new(&server);
+        sita.ask(first).await;
+        sita.ask(DETAILS).await;
+        sita.tell(json!({"text": then, "product": "denim-jacket"})).await;
+        let answer = words(&sita.answer().await);
+        assert!(answer.contains(expected), "{first} / {then}: {answer}");
+    }
+    assert!(orders(&server).await.is_empty());
+}
+
+#[tokio::test]
 async fn an_old_card_shows_the_price_and_stock_of_today() {
     let site = Site::new().await;
     let server = site.serve(ORIGIN, "").await;

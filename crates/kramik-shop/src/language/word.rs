@@ -114,9 +114,10 @@ impl Word {
         !self.is_taken && self.meaning == Some(&Meaning::Role(role))
     }
 
-    /// Whether the word points at something, even inside a phrase such as "take this".
+    /// Whether the word points at something, even inside a phrase such as "take this". "It" only
+    /// repeats what was last said.
     pub(crate) fn is_this(&self) -> bool {
-        self.plays(Role::This) || self.text == "this"
+        (self.plays(Role::This) && self.text != "it") || self.text == "this"
     }
 
     pub fn is_cue(&self, name: &str) -> bool {

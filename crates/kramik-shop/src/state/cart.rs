@@ -31,6 +31,9 @@ pub(crate) struct Cart {
     /// Those asked about before it, the latest last.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_interests: Vec<Line>,
+    /// The id of the product whose page the customer wrote from, while the chat stays on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<String>,
     /// How many of the latest interests one message asked about.
     #[serde(skip_serializing_if = "is_zero")]
     pub asked_together: usize,

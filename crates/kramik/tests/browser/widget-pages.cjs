@@ -49,8 +49,17 @@ async function afterATap(context) {
   assert.match(await ask(ORDER), /Denim Jacket/);
 }
 
+async function withASummaryWaiting(context) {
+  const { button, go, ask } = await visit(context, '/products/dhaka-topi');
+  await ask(ORDER);
+  await ask(DETAILS);
+  await go('/products/denim-jacket');
+  await button('Yes, confirm').tap({ trial: true });
+  assert.match(await ask(ORDER), /Which Denim Jacket/);
+}
+
 withChromium(async (browser) => {
-  for (const story of [afterBack, inTwoTabs, onOnePage, afterATap]) {
+  for (const story of [afterBack, inTwoTabs, onOnePage, afterATap, withASummaryWaiting]) {
     const context = await browser.newContext(PHONE);
     await story(context);
     await context.close();

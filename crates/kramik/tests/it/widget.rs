@@ -175,7 +175,22 @@ async fn ordering_this_on_another_page_is_about_that_page_even_with_an_order_ope
         let answer = words(&sita.answer().await);
         assert!(answer.contains(expected), "{first} / {then}: {answer}");
     }
+    for opening in ["hi", "how much is this?"] {
+        let mut sita = Visitor::new(&server);
+        reach_summary(&mut sita).await;
+        sita.tell(json!({"text": opening, "product": "denim-jacket"})).await;
+        sita.answer().await;
+        let answer = sita.ask("I want to order this").await;
+        assert!(answer.contains("Which Denim Jacket"), "{opening}: {answer}");
+    }
     assert!(orders(&server).await.is_empty());
+
+    // A product that was named on the page outranks the page's own.
+    let mut sita = Visitor::new(&server);
+    sita.tell(json!({"text": topi, "product": "denim-jacket"})).await;
+    sita.answer().await;
+    sita.ask(DETAILS).await;
+    assert!(sita.ask("I want to order this").await.contains("#101"));
 }
 
 #[tokio::test]

@@ -19,6 +19,7 @@ mod page;
 mod phone;
 mod questions;
 mod quote;
+mod remarks;
 mod short_answers;
 mod steps;
 mod stock;

@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::lists::{self, List, items};
 use super::mask::MAX_WORDS;
+use super::meaning::{Meaning, Role};
 use super::spelling::{singulars, spelling};
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{Language, OrderRole};
 use crate::tokens::{Token, tokenise, words};
 

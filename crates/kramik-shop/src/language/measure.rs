@@ -3,8 +3,10 @@
 use std::fmt;
 
 use super::lexicon::LEXICON;
+use super::mask::{self, Mask};
+use super::meaning::Role;
 use super::numbers;
-use super::word::{Role, Word};
+use super::word::Word;
 
 const PIECES: &str = "pcs";
 /// Units that goods are sold by. Two cakes of a pound are two pounds, but two 64 GB cards are no
@@ -30,6 +32,12 @@ pub(super) struct Spelt {
 }
 
 impl Measure {
+    /// The words of every measure among `words`.
+    pub(super) fn words(words: &[Word]) -> Mask {
+        let spans = (0..words.len()).filter_map(|at| Some(at..at + Self::at(words, at)?.length));
+        spans.fold(0, |all, span| all | mask::span(span))
+    }
+
     /// The measure that begins at this word.
     pub(super) fn at(words: &[Word], at: usize) -> Option<Spelt> {
         let clause = words[at].clause;

@@ -33,8 +33,11 @@ pub struct Columns {
 pub struct Script {
     pub id: String,
     pub shop: String,
+    /// The opening messages.
     pub says: Vec<Said>,
+    /// Empty for somebody who does not buy.
     pub wants: Vec<Wanted>,
+    /// What is wanted until a change of mind in `before_details` or `at_summary`.
     pub first_wants: Option<Vec<Wanted>>,
     pub name: String,
     pub phone: String,
@@ -43,10 +46,14 @@ pub struct Script {
     pub before_details: Vec<Said>,
     pub details: Vec<Said>,
     pub at_summary: Vec<Said>,
+    /// Without it, the buyer taps the button.
     pub yes: Option<String>,
+    /// The buyer taps no quick replies.
     pub types: bool,
+    /// The buyer has pointed at something, and will not name it.
     pub impatient: bool,
     pub after: Vec<Said>,
+    /// Words that the order's note must hold.
     pub note: Vec<String>,
     pub total: f64,
 }
@@ -60,8 +67,10 @@ pub enum Said {
 
 #[derive(Deserialize)]
 pub struct Wanted {
+    /// Cells that pick out one thing in the sheet.
     pub is: Vec<String>,
     pub quantity: u32,
+    /// The buyer's own name for it.
     pub calls: String,
 }
 
@@ -77,6 +86,13 @@ pub struct Thing {
 
 pub fn plain(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// `1/2 inch` is one value, and no list.
+fn is_fraction(cell: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit());
+    let figure = cell.split(' ').next().and_then(|word| word.split_once('/'));
+    figure.is_some_and(|(above, below)| is_number(above) && is_number(below))
 }
 
 impl Thing {
@@ -125,7 +141,7 @@ impl Shelf {
             let mut all = vec![Thing { name, code, options: Vec::new(), others }];
             for cell in listed {
                 let values: Vec<_> = match cell.split([',', ';', '/', '|']) {
-                    _ if named.contains(&cell) => vec![cell.clone()],
+                    _ if named.contains(&cell) || is_fraction(&cell) => vec![cell.clone()],
                     values => values.map(plain).collect(),
                 };
                 let with = |thing: &Thing, value: &String| Thing {

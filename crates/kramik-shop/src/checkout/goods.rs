@@ -370,6 +370,6 @@ impl CheckoutTurn<'_> {
             return self.topic;
         }
         let is_asking_which = cart.is_asking(Field::Product) && !cart.unclear.is_empty();
-        asked_about.or(line).or(self.topic).filter(|_| !is_asking_which)
+        self.page_product.or(asked_about.or(line).or(self.topic).filter(|_| !is_asking_which))
     }
 }

@@ -73,9 +73,10 @@ impl Word {
         !self.is_taken && self.meaning == Some(&Meaning::Role(role))
     }
 
-    /// Whether the word points at a thing. The "it" of "make it two" only refers back.
-    pub(super) fn is_demonstrative(&self) -> bool {
-        self.plays(Role::This) && !matches!(&*self.text, "it" | "its")
+    /// Whether the word points at a thing, even inside a phrase such as "take this". The "it" of
+    /// "make it two" only refers back.
+    pub fn is_demonstrative(&self) -> bool {
+        (self.plays(Role::This) && !matches!(&*self.text, "it" | "its")) || self.text == "this"
     }
 
     pub fn is_cue(&self, name: &str) -> bool {

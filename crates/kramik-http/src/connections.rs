@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::ConnectInfo;
+use hyper::rt::Timer;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -17,23 +18,28 @@ use tokio_util::sync::CancellationToken;
 
 /// Past this many connections, callers wait in the system's listen backlog.
 const MOST_CONNECTIONS: usize = 20_000;
-/// How long to wait for a request's headers, and so also between requests. Load balancers keep an
-/// idle connection for 60 s, so they close it first and never race our closing.
-const LONGEST_IDLE: Duration = Duration::from_secs(75);
+/// How long to wait for a request's headers, and so also between requests. A proxy must close an
+/// idle connection first, or its next request races our closing. Caddy keeps one for 120 s.
+const LONGEST_IDLE: Duration = Duration::from_secs(135);
 const MOST_HEADER_BYTES: usize = 64 * 1024;
 const WAIT_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 
 /// The task ends once `stopping` is cancelled and the requests in progress have their answers.
 // Spawned here, since a future is compiled where it is polled, and the caller is not optimised.
 pub fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) -> JoinHandle<()> {
-    tokio::spawn(accept_connections(listener, routes, stopping))
+    tokio::spawn(accept_connections(listener, routes, TokioTimer::new(), stopping))
 }
 
-async fn accept_connections(listener: TcpListener, routes: Router, stopping: CancellationToken) {
+async fn accept_connections(
+    listener: TcpListener,
+    routes: Router,
+    timer: impl Timer + Send + Sync + 'static,
+    stopping: CancellationToken,
+) {
     let (places, connections) =
         (Arc::new(Semaphore::new(MOST_CONNECTIONS)), GracefulShutdown::new());
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(LONGEST_IDLE).max_buf_size(MOST_HEADER_BYTES);
+    http.timer(timer).header_read_timeout(LONGEST_IDLE).max_buf_size(MOST_HEADER_BYTES);
     let accept = async || (places.clone().acquire_owned().await, listener.accept().await);
     while let Some((place, accepted)) = stopping.run_until_cancelled(accept()).await {
         let (stream, peer) = match accepted {
@@ -59,4 +65,44 @@ async fn accept_connections(listener: TcpListener, routes: Router, stopping: Can
     }
     drop(listener);
     connections.shutdown().await;
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::pin::Pin;
+    use std::time::Instant;
+
+    use hyper::rt::Sleep;
+    use tokio::sync::mpsc;
+
+    use super::*;
+
+    /// Reports each deadline that it is given.
+    struct Watched(mpsc::UnboundedSender<Instant>);
+
+    impl Timer for Watched {
+        fn sleep(&self, wait: Duration) -> Pin<Box<dyn Sleep>> {
+            self.sleep_until(Instant::now() + wait)
+        }
+
+        fn sleep_until(&self, deadline: Instant) -> Pin<Box<dyn Sleep>> {
+            let _ = self.0.send(deadline);
+            TokioTimer::new().sleep_until(deadline)
+        }
+    }
+
+    #[tokio::test]
+    async fn an_idle_connection_outlasts_the_two_minutes_for_which_caddy_keeps_it() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut proxy = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let (started, (timer, mut deadlines)) = (Instant::now(), mpsc::unbounded_channel());
+        let stopping = CancellationToken::new();
+        tokio::spawn(accept_connections(listener, Router::new(), Watched(timer), stopping));
+        proxy.write_all(b"GET / HTTP/1.1\r\nhost: kramik\r\n\r\n").unwrap();
+        // One is for the first request's headers, and one for the wait after its answer.
+        for _ in 0..2 {
+            assert!(deadlines.recv().await.unwrap() > started + Duration::from_secs(130));
+        }
+    }
 }

@@ -43,8 +43,14 @@ pub async fn post(
             })
         }
     };
-    let answer = request.send().await.and_then(reqwest::Response::error_for_status);
-    answer.map(drop).map_err(|error| {
-        JobError::Failed(format!("the alert webhook failed: {}", kramik_meta::root_cause(error)))
-    })
+    // A redirect is not followed, since most kinds would turn the post into a GET without its text.
+    let cause = match request.send().await.map(|answer| answer.status()) {
+        Ok(status) if status.is_success() => return Ok(()),
+        Ok(status) if status.is_redirection() => {
+            format!("it answered {status}; put the address that it leads to in the config")
+        }
+        Ok(status) => format!("it answered {status}"),
+        Err(error) => kramik_meta::root_cause(error),
+    };
+    Err(JobError::Failed(format!("the alert webhook failed: {cause}")))
 }

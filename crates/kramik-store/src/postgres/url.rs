@@ -34,14 +34,14 @@ impl PostgresUrl {
     /// The error names the cause, and never quotes the URL.
     pub fn parse(text: &str, password: Option<&str>, folder: &Path) -> Result<Self, String> {
         let (base, query) = text.split_once('?').unwrap_or((text, ""));
-        let (mut mode, mut roots, mut pool_size) = ("prefer".to_owned(), None, DEFAULT_POOL_SIZE);
+        let (mut mode, mut roots, mut pool_size) = (None, None, DEFAULT_POOL_SIZE);
         let mut passed_on = Vec::new();
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (key, value) =
                 url::form_urlencoded::parse(pair.as_bytes()).next().unwrap_or_default();
             match &*key {
-                "sslmode" => mode = value.into_owned(),
-                "sslrootcert" => roots = Some(folder.join(&*value)).filter(|_| value != "system"),
+                "sslmode" => mode = Some(value.into_owned()),
+                "sslrootcert" => roots = Some(value.into_owned()),
                 "pool_size" => {
                     pool_size = (value.parse().ok())
                         .filter(|size| (1..=LARGEST_POOL).contains(size))
@@ -53,7 +53,13 @@ impl PostgresUrl {
         let mut config: postgres::Config = format!("{base}?{}", passed_on.join("&"))
             .parse()
             .map_err(|error| super::errors::describe(&error))?;
-        let (ssl_mode, verifies) = match mode.as_str() {
+        let trusts_system = roots.take_if(|name| name == "system").is_some();
+        let roots = roots.map(|name| folder.join(name));
+        let mode = mode.as_deref().unwrap_or(if trusts_system { "verify-full" } else { "prefer" });
+        let (ssl_mode, verifies) = match mode {
+            "disable" | "allow" | "prefer" | "require" if trusts_system => {
+                return Err(format!("sslrootcert=system needs sslmode=verify-full, not {mode}"));
+            }
             "disable" => (SslMode::Disable, false),
             "allow" | "prefer" => (SslMode::Prefer, false),
             "require" => (SslMode::Require, roots.is_some()),
@@ -166,8 +172,18 @@ fn a_url_is_shown_and_refused_without_its_password() {
         ("postgres://k:hunter2@db/shop?sslmode=maybe", "sslmode"),
         ("postgres://k:hunter2@db/shop?colour=red", "colour"),
         ("postgres://k:hunter2@db/shop?sslmode=verify-full&sslrootcert=no.pem", "no.pem"),
+        (
+            "postgres://k:hunter2@db/shop?sslmode=require&sslrootcert=system",
+            "needs sslmode=verify-full",
+        ),
     ] {
         let refusal = parse(bad).unwrap_err();
         assert!(refusal.contains(cause) && !refusal.contains("hunter2"), "{refusal}");
     }
+}
+
+#[test]
+fn trusting_the_systems_authorities_rules_out_a_plain_connection() {
+    let url = PostgresUrl::parse("postgres://db/shop?sslrootcert=system", None, Path::new(""));
+    assert_eq!(url.unwrap().config.get_ssl_mode(), SslMode::Require);
 }

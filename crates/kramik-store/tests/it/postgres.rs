@@ -90,8 +90,10 @@ async fn tls_is_verified_only_against_a_certificate_that_signed_the_servers() {
     };
     opened("sslmode=require").await.unwrap();
     opened(&format!("sslmode=verify-full&sslrootcert={authority}")).await.unwrap();
-    let refusal = opened("sslmode=verify-full").await.unwrap_err().to_string();
-    assert!(refusal.contains("certificate"), "{refusal}");
+    for parameters in ["sslmode=verify-full", "sslrootcert=system"] {
+        let refusal = opened(parameters).await.unwrap_err().to_string();
+        assert!(refusal.contains("certificate"), "{refusal}");
+    }
 }
 
 #[tokio::test]

@@ -12,11 +12,11 @@ async fn shop_that_alerts(owner: &Host) -> Rig {
     Rig::start("instant", &format!("{SHOP}[shop.alerts]\nwebhook = '{}'", owner.url)).await
 }
 
-fn database(rig: &Rig) -> rusqlite::Connection {
+pub fn database(rig: &Rig) -> rusqlite::Connection {
     rusqlite::Connection::open(rig.folder.path().join("kramik.db")).unwrap()
 }
 
-fn of_kind(visits: &[Visit], kind: &str) -> Vec<serde_json::Value> {
+pub fn of_kind(visits: &[Visit], kind: &str) -> Vec<serde_json::Value> {
     visits.iter().map(Visit::json).filter(|alert| alert["kind"] == kind).collect()
 }
 
@@ -95,4 +95,13 @@ async fn an_alert_that_its_webhook_has_not_taken_survives_a_restart() {
     let jobs =
         || database(&rig).query_row("SELECT count(*) FROM jobs", [], |it| it.get::<_, i64>(0));
     eventually(async || (jobs() == Ok(0)).then_some(())).await;
+}
+
+#[tokio::test]
+async fn an_alert_that_is_answered_with_a_redirect_is_posted_again() {
+    let owner = Host::start(|_| (StatusCode::FOUND, [("location", "/sign-in")])).await;
+    let rig = shop_that_alerts(&owner).await;
+    rig.ask("7", "I want to talk to a real person").await;
+    let visits = owner.wait_for(|visits| visits.len() > 1).await;
+    assert_eq!((visits[1].path.as_str(), visits[1].json()), ("/", visits[0].json()));
 }

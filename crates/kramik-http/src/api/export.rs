@@ -2,6 +2,9 @@
 //!
 //! New orders are marked as exported only once their file is built, and all in one transaction.
 //! They then form a batch, which can be downloaded again if the file never arrived.
+//!
+//! A file has a limit on its rows. One that leaves orders out says so in its name, which a person
+//! sees, and in a `Link` header.
 
 use std::sync::Arc;
 
@@ -14,7 +17,7 @@ use kramik_store::{StoreError, StoredOrder};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::orders::{given, known_shop};
+use super::orders::{self, given, known_shop};
 use super::status::rfc3339;
 use super::{ApiError, Operator, Params};
 use crate::courier::{Format, Sheet};
@@ -22,7 +25,7 @@ use crate::{App, Shared};
 
 pub const ID_PREFIX: &str = "exp_";
 const PAGE: usize = 1000;
-const MOST_ROWS: usize = 20_000;
+pub const MOST_ROWS: usize = 20_000;
 const BATCHES_LISTED: usize = 100;
 /// How often the file is built before giving up, if its orders keep changing meanwhile.
 const ATTEMPTS: u32 = 5;
@@ -38,6 +41,13 @@ pub struct Options {
     pub format: Format,
     /// `plain` (the default), `ncm`, `pathao`, or your own list, such as `Receiver:name,Mobile:phone,COD:to_collect`.
     pub columns: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Start {
+    /// An order's id. The file begins with the next ready order.
+    after: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -63,12 +73,13 @@ struct Export {
 
 /// Export the orders that are ready to ship
 ///
-/// Those that are `placed` or `confirmed`, one to a row. Nothing changes.
+/// Those that are `placed` or `confirmed`, one to a row, the oldest first. Nothing changes.
+/// A file holds up to 20,000. If more are ready, the `Link` header gives the next file.
 #[utoipa::path(
     get,
     path = "/api/v1/orders/export",
     operation_id = "exportOrders",
-    params(Options),
+    params(Options, Start),
     responses(
         (status = 200, description = "A CSV or xlsx file"),
         (status = 400, description = "A parameter is wrong", body = ApiError),
@@ -78,15 +89,33 @@ struct Export {
 pub async fn all(
     _: Operator,
     State(app): Shared,
+    RawQuery(query): RawQuery,
     Params(options): Params<Options>,
+    Params(Start { after }): Params<Start>,
 ) -> Result<Response, ApiError> {
-    export_ready(&app, options).await
+    let invalid = || ApiError::invalid("after: expected an order's id");
+    let after = given(after).map_or(Ok(0), |id| orders::stored_id(&id).ok_or_else(invalid))?;
+    let (mut file, next) = export_ready(&app, options, after).await?;
+    if let Some(next) = next {
+        let after = format!("after={}{next}", orders::ID_PREFIX);
+        let pairs = query.iter().flat_map(|query| query.split('&'));
+        let pairs: Vec<_> =
+            pairs.filter(|pair| !pair.starts_with("after=")).chain([&*after]).collect();
+        link_to_next(&mut file, &format!("?{}", pairs.join("&")));
+    }
+    Ok(file)
+}
+
+fn link_to_next(file: &mut Response, query: &str) {
+    let link = format!("</api/v1/orders/export{query}>; rel=\"next\"");
+    file.headers_mut().extend(HeaderValue::try_from(link).map(|link| (header::LINK, link)));
 }
 
 /// Export the new orders, and mark them
 ///
 /// As the GET, but only the orders with no `exported_at`, which they then get. No parcel is booked twice.
-/// `Content-Location` names the batch, which `GET /api/v1/exports` also lists.
+/// `Content-Location` names the batch, which `GET /api/v1/exports` also lists. A batch holds the
+/// oldest 20,000. If more are left, there is a `Link` header, and another POST gives them.
 #[utoipa::path(
     post,
     path = "/api/v1/orders/export",
@@ -105,8 +134,11 @@ pub async fn new(
     RawQuery(query): RawQuery,
     Params(options): Params<Options>,
 ) -> Result<Response, ApiError> {
-    let (mut file, batch) = export_new(&app, options).await?;
+    let NewExport { mut file, batch, has_more } = export_new(&app, options).await?;
     let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+    if has_more {
+        link_to_next(&mut file, &query);
+    }
     let link = batch.map(|id| format!("/api/v1/exports/{ID_PREFIX}{id}{query}"));
     if let Some(Ok(link)) = link.map(HeaderValue::try_from) {
         file.headers_mut().insert(header::CONTENT_LOCATION, link);
@@ -166,28 +198,42 @@ pub async fn again(
     export_again(&app, options, &id).await
 }
 
-pub(crate) async fn export_ready(app: &App, options: Options) -> Result<Response, ApiError> {
-    let (shop, layout) = options.check(app)?;
-    layout.write(ready_to_ship(app, shop, false).await?).await
-}
-
-/// Builds the file of new orders, and marks them. The batch's id is `None` if there were none.
-pub(crate) async fn export_new(
+/// Returns the file, and the `after` of the next one if more orders are ready.
+pub(crate) async fn export_ready(
     app: &App,
     options: Options,
+    after: i64,
 ) -> Result<(Response, Option<i64>), ApiError> {
     let (shop, layout) = options.check(app)?;
+    let (mut orders, has_more) = ready_to_ship(app, shop, after, |_| true).await?;
+    let next = orders.last().map(|last| last.id).filter(|_| has_more);
+    // Erased orders count towards the limit, so that the files' bounds depend on the ids alone.
+    orders.retain(|it| it.order.has_customer());
+    Ok((layout.write(orders, has_more).await?, next))
+}
+
+pub(crate) struct NewExport {
+    pub file: Response,
+    /// `None` if there were no new orders.
+    batch: Option<i64>,
+    has_more: bool,
+}
+
+/// Builds the file of the oldest new orders, and marks them.
+pub(crate) async fn export_new(app: &App, options: Options) -> Result<NewExport, ApiError> {
+    let (shop, layout) = options.check(app)?;
+    let is_new = |order: &Order| order.has_customer() && order.exported_at.is_none();
     for _ in 0..ATTEMPTS {
-        let orders = ready_to_ship(app, shop.clone(), true).await?;
-        let file = layout.write(orders.clone()).await?;
+        let (orders, has_more) = ready_to_ship(app, shop.clone(), 0, is_new).await?;
+        let file = layout.write(orders.clone(), has_more).await?;
         if orders.is_empty() {
-            return Ok((file, None));
+            return Ok(NewExport { file, batch: None, has_more });
         }
         // A running conversation that holds one of these orders finds the change when it commits.
         match app.engine.store().mark_exported(orders, app.engine.now()).await {
             // An order was changed, or exported by somebody else, so the file is out of date.
             Err(StoreError::Conflict) => {}
-            marked => return Ok((file, Some(marked?))),
+            marked => return Ok(NewExport { file, batch: Some(marked?), has_more }),
         }
     }
     Err(StoreError::Conflict.into())
@@ -206,7 +252,7 @@ pub(crate) async fn export_again(
         return Err(missing());
     }
     orders.retain(|it| it.order.has_customer() && it.order.status != OrderStatus::Cancelled);
-    layout.write(orders).await
+    layout.write(orders, false).await
 }
 
 /// A file's columns and format.
@@ -225,7 +271,7 @@ impl Options {
 }
 
 impl Layout {
-    async fn write(&self, orders: Vec<StoredOrder>) -> Result<Response, ApiError> {
+    async fn write(&self, orders: Vec<StoredOrder>, has_more: bool) -> Result<Response, ApiError> {
         let (sheet, format) = (self.sheet.clone(), self.format);
         let failed = |cause: String| {
             let message = format!("the file could not be written: {cause}");
@@ -237,46 +283,35 @@ impl Layout {
         });
         let written = written.await.map_err(|error| failed(error.to_string()))?;
         let bytes = written.map_err(|error| failed(error.to_string()))?;
-        let (content_type, name) = match format {
-            Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=\"orders.csv\""),
-            Format::Xlsx => (
-                "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-                "attachment; filename=\"orders.xlsx\"",
-            ),
+        let (content_type, extension) = match format {
+            Format::Csv => ("text/csv; charset=utf-8", "csv"),
+            Format::Xlsx => {
+                ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx")
+            }
         };
-        let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_DISPOSITION, name)];
+        let name = if has_more { "orders-more-remain" } else { "orders" };
+        let name = format!("attachment; filename=\"{name}.{extension}\"");
+        let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_DISPOSITION, &name)];
         Ok((headers, bytes).into_response())
     }
 }
 
+/// The oldest wanted orders that one file holds, and whether there are more.
 async fn ready_to_ship(
     app: &App,
     shop: Option<String>,
-    only_new: bool,
-) -> Result<Vec<StoredOrder>, ApiError> {
-    let wanted = |order: &Order| order.has_customer() && !(only_new && order.exported_at.is_some());
-    let all_shops =
-        || app.engine.registry().shops().iter().map(|shop| shop.profile().id.clone()).collect();
-    let mut ready = Vec::new();
-    for shop in shop.map_or_else(all_shops, |shop| vec![shop]) {
-        for status in [OrderStatus::Placed, OrderStatus::Confirmed] {
-            let mut before = i64::MAX;
-            loop {
-                let page =
-                    app.engine.store().orders_with_status(&shop, status, before, PAGE).await?;
-                let Some(last) = page.last() else { break };
-                before = last.id;
-                ready.extend(page.into_iter().filter(|stored| wanted(&stored.order)));
-                if ready.len() > MOST_ROWS {
-                    return Err(ApiError::invalid(format!(
-                        "more than {MOST_ROWS} orders are ready; mark those that have left as dispatched"
-                    )));
-                }
-            }
-        }
+    mut after: i64,
+    is_wanted: fn(&Order) -> bool,
+) -> Result<(Vec<StoredOrder>, bool), ApiError> {
+    let (registry, mut ready) = (app.engine.registry(), Vec::new());
+    while ready.len() <= MOST_ROWS {
+        let page = app.engine.store().ready_orders(shop.clone(), after, PAGE).await?;
+        let Some(last) = page.last() else { return Ok((ready, false)) };
+        after = last.id;
+        ready.extend(
+            page.into_iter().filter(|it| registry.has_shop(&it.order.shop) && is_wanted(&it.order)),
+        );
     }
-    ready.sort_by_key(|stored| stored.id);
-    // An order that was confirmed between the two reads is in both lists.
-    ready.dedup_by_key(|stored| stored.id);
-    Ok(ready)
+    ready.truncate(MOST_ROWS);
+    Ok((ready, true))
 }

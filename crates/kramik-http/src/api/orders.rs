@@ -14,7 +14,7 @@ use super::status::rfc3339;
 use super::{ApiError, Operator, Params, json_body};
 use crate::{App, Shared};
 
-const ID_PREFIX: &str = "ord_";
+pub const ID_PREFIX: &str = "ord_";
 const DEFAULT_PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1000;
 
@@ -127,7 +127,7 @@ impl From<StoredOrder> for Order {
     }
 }
 
-fn stored_id(id: &str) -> Option<i64> {
+pub fn stored_id(id: &str) -> Option<i64> {
     id.strip_prefix(ID_PREFIX)?.parse().ok().filter(|&id| id > 0)
 }
 

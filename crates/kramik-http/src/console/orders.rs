@@ -79,7 +79,14 @@ struct List<'a> {
     statuses: Vec<(OrderStatus, String)>,
     orders: Vec<StoredOrder>,
     older: Option<i64>,
-    exports: Vec<Export>,
+    exports: Exports,
+}
+
+/// What the export menu offers.
+struct Exports {
+    earlier: Vec<Export>,
+    /// If one file cannot hold all the ready orders, the id after which each further file begins.
+    further_files: Vec<i64>,
 }
 
 async fn counts(page: &ShopPage, app: &App) -> Result<Vec<(OrderStatus, String)>, Problem> {
@@ -104,8 +111,12 @@ async fn counts(page: &ShopPage, app: &App) -> Result<Vec<(OrderStatus, String)>
     Ok(counts)
 }
 
-async fn latest_exports(page: &ShopPage, app: &App) -> Result<Vec<Export>, Problem> {
-    Ok(app.engine.store().exports(Some(page.shop.profile().id.clone()), EXPORTS_OFFERED).await?)
+async fn latest_exports(page: &ShopPage, app: &App) -> Result<Exports, Problem> {
+    let (store, shop) = (app.engine.store(), &page.shop.profile().id);
+    Ok(Exports {
+        earlier: store.exports(Some(shop.clone()), EXPORTS_OFFERED).await?,
+        further_files: store.later_runs_of_ready_orders(shop, export::MOST_ROWS).await?,
+    })
 }
 
 #[derive(Deserialize)]
@@ -203,7 +214,8 @@ fn amount(typed: &str) -> Option<u64> {
 struct Download {
     format: Format,
     columns: String,
-    /// `true` for the new orders, `false` for all that are ready, or the id of an earlier export.
+    /// `true` for the new orders, `false` for all that are ready, the id after which a further file
+    /// of those begins, or the id of an earlier export.
     #[serde(rename = "only_new")]
     which: String,
 }
@@ -216,8 +228,9 @@ async fn download(
     let shop = Some(page.shop.profile().id.clone());
     let options = export::Options { shop, format: form.format, columns: Some(form.columns) };
     Ok(match form.which.as_str() {
-        "true" => export::export_new(&app, options).await?.0,
-        "false" => export::export_ready(&app, options).await?,
+        "true" => export::export_new(&app, options).await?.file,
+        "false" => export::export_ready(&app, options, 0).await?.0,
+        id if let Ok(after) = id.parse() => export::export_ready(&app, options, after).await?.0,
         batch => export::export_again(&app, options, batch).await?,
     })
 }

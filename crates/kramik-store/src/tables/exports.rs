@@ -20,6 +20,36 @@ pub struct Export {
 }
 
 impl Store {
+    /// The placed and confirmed orders with an id above `after`, the oldest first.
+    pub async fn ready_orders(
+        &self,
+        shop: Option<String>,
+        after: i64,
+        limit: usize,
+    ) -> Result<Vec<StoredOrder>> {
+        let select = match shop {
+            Some(_) => {
+                "SELECT id, conversation, order_json FROM orders WHERE shop = ?1
+                 AND status IN ('placed', 'confirmed') AND id > ?2 ORDER BY id LIMIT ?3"
+            }
+            None => {
+                "SELECT id, conversation, order_json FROM orders WHERE CAST(?1 AS TEXT) IS NULL
+                 AND status IN ('placed', 'confirmed') AND id > ?2 ORDER BY id LIMIT ?3"
+            }
+        };
+        self.read(move |sql| sql.all(select, values![shop, after, limit], stored_order)).await
+    }
+
+    /// With the shop's ready orders in runs of `size`, an `after` for each run but the first.
+    pub async fn later_runs_of_ready_orders(&self, shop: &str, size: usize) -> Result<Vec<i64>> {
+        let select = "SELECT id - 1 FROM (
+                          SELECT id, row_number() OVER (ORDER BY id) - 1 AS place FROM orders
+                          WHERE shop = ?1 AND status IN ('placed', 'confirmed')) AS ready
+                      WHERE place > 0 AND place % ?2 = 0 ORDER BY id";
+        let shop = shop.to_owned();
+        self.read(move |sql| sql.all(select, values![shop, size], |row| row.get(0))).await
+    }
+
     /// Sets `exported_at` on all the orders, and returns the id of the batch that they now form.
     /// If any order has changed since it was read, this is a conflict and none is marked.
     pub async fn mark_exported(&self, orders: Vec<StoredOrder>, now: Timestamp) -> Result<i64> {

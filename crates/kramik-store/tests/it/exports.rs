@@ -19,6 +19,10 @@ async fn an_export_marks_all_of_its_orders_or_none_and_can_be_read_again(store: 
     store.commit(id, 0, &writes).await.unwrap();
     let all = async || store.orders(OrderQuery { limit: 999, ..Default::default() }).await.unwrap();
 
+    assert_eq!(store.ready_orders(None, 0, 2).await.unwrap(), all().await[..2]);
+    assert_eq!(store.ready_orders(Some("himal".into()), 0, 2).await.unwrap(), all().await[1..3]);
+    assert_eq!(store.later_runs_of_ready_orders("himal", 100).await.unwrap(), [101, 201]);
+
     let stale = all().await;
     let last = stale[249].order.clone();
     store.change_order(last.clone(), Order { paid: 1, ..last }).await.unwrap();

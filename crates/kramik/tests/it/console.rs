@@ -226,6 +226,18 @@ async fn an_owner_downloads_an_export_again_and_another_shops_owner_cannot() {
 }
 
 #[tokio::test]
+async fn orders_that_the_first_file_cannot_hold_are_offered_as_a_second_part() {
+    let rig = Rig::start("instant", TWO_SHOPS).await;
+    crate::orders::store_20_001_ready_orders(&rig);
+    let operator = Visitor::with_key(&rig, API_KEY).await;
+    let page = operator.page("/shops/himal/orders").await;
+    assert!(page.contains(r#"<option value="20000">All of them, part 2<"#));
+    let fields = [("format", "csv"), ("columns", "number"), ("only_new", "20000")];
+    let file = operator.post("/shops/himal/orders/export", &fields).await.text().await.unwrap();
+    assert_eq!(file.lines().skip(1).collect::<Vec<_>>(), ["20001"]);
+}
+
+#[tokio::test]
 async fn guessing_slows_only_the_guesser_and_never_an_owner() {
     let rig = Rig::with_shop().await;
     let owners_key = Visitor::with_key(&rig, API_KEY).await.new_key("himal").await;

@@ -10,7 +10,7 @@ use crate::rig::*;
 
 const DETAILS: &str = "Sita Rai, 9800000001, naya baneshwor sankhamul";
 
-async fn shop_with_stock(stock: u32, extra: &str) -> Rig {
+pub async fn shop_with_stock(stock: u32, extra: &str) -> Rig {
     let zones = "[[shop.delivery]]\nplaces = ['valley']\ncharge = 100\ndays = '1-2'\n";
     let mut rig = Rig::start("instant", &format!("{SHOP}{zones}{extra}")).await;
     write_sheet(&rig, 950, stock);
@@ -26,7 +26,7 @@ fn write_sheet(rig: &Rig, price: u32, stock: u32) {
     .unwrap();
 }
 
-async fn reach_summary(rig: &Rig, customer: &str) {
+pub async fn reach_summary(rig: &Rig, customer: &str) {
     rig.ask(customer, "I want to order the steel thermos").await;
     let summary = rig.ask(customer, DETAILS).await;
     assert!(summary.contains("Rs. 1,050"), "{summary}");
@@ -120,6 +120,32 @@ async fn an_export_that_fails_marks_nothing_and_one_that_was_lost_can_be_fetched
     assert_eq!(cancel.send().await.unwrap().status(), 200);
     assert_eq!(numbers(call(Method::GET, &again).await).await, "102");
     assert_eq!(call(Method::GET, "/api/v1/exports/exp_99").await.status(), 404);
+}
+
+pub fn store_20_001_ready_orders(rig: &Rig) {
+    let fill = "WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 20001)
+                INSERT INTO orders SELECT id, 'himal', id, 1, 'placed',
+                    json_object('shop', 'himal', 'number', id, 'phone', '9800000001') FROM n";
+    crate::failures::database(rig).execute(fill, []).unwrap();
+}
+
+#[tokio::test]
+async fn more_ready_orders_than_a_file_holds_are_exported_in_turn() {
+    let rig = Rig::with_shop().await;
+    store_20_001_ready_orders(&rig);
+    for method in [Method::GET, Method::POST] {
+        let (mut next, mut files) =
+            (Some("/api/v1/orders/export?columns=number".to_owned()), Vec::new());
+        while let Some(path) = next.take() {
+            let file = rig.api(method.clone(), &path).send().await.unwrap();
+            let header = |name| file.headers().get(name).map(|it| it.to_str().unwrap().to_owned());
+            next = header("link").map(|link| link.split(['<', '>']).nth(1).unwrap().to_owned());
+            assert_eq!(header("content-disposition").unwrap().contains("more"), next.is_some());
+            let text = file.text().await.unwrap();
+            files.push(text.lines().skip(1).map(|it| it.parse().unwrap()).collect::<Vec<u32>>());
+        }
+        assert!(files == [(1..=20_000).collect(), vec![20_001]], "{method}");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -9,9 +9,11 @@ use kramik_store::{Store, StoreError};
 use tokio::sync::{Notify, mpsc};
 
 use crate::account_monitor::{self, AccountMonitors};
+use crate::backups::NightlyBackup;
 use crate::callers::Callers;
 use crate::clock::Clock;
 use crate::cluster::{Cluster, NodeMessage};
+use crate::database_monitor::DatabaseMonitor;
 use crate::erasure::Erasure;
 use crate::forwarding::Forwarding;
 use crate::health::AccountHealth;
@@ -28,7 +30,7 @@ use crate::replies::Replies;
 use crate::retention::run_retention;
 use crate::runner::{Introduction, Runners};
 use crate::runtime::{Runtime, SHUTDOWN_GRACE};
-use crate::settings::{AccountSettings, Settings, SettingsError, StartSettings};
+use crate::settings::{AccountSettings, BackupSettings, Settings, SettingsError, StartSettings};
 use crate::shops::Shops;
 use crate::sweep::Sweep;
 use crate::transport::Transports;
@@ -107,6 +109,7 @@ impl Engine {
         clock: Clock,
     ) -> Result<Arc<Self>, StartError> {
         let (retention, (introduce, introductions)) = (start.retention, mpsc::unbounded_channel());
+        let backup = start.backup.clone();
         let runners = build_runners(Arc::new(Runtime::new(store, clock)), start, introduce)?;
         let Runners { runtime, registry, cluster, jobs, health, transports, shops, .. } = &*runners;
         let forwarding =
@@ -119,6 +122,7 @@ impl Engine {
         });
         let engine = Self::with_handles(&runners, &inbox);
         engine.replace_settings(settings).await?;
+        runtime.store.look_for_damage().await;
 
         if let Some(nodes) = runtime.store.nodes() {
             let events = nodes.listen()?;
@@ -147,7 +151,24 @@ impl Engine {
         if let Some(retention) = retention {
             runtime.in_background(run_retention(runtime.clone(), retention));
         }
+        engine.look_after_database(backup);
         Ok(Arc::new(engine))
+    }
+
+    fn look_after_database(&self, backup: Option<BackupSettings>) {
+        let Runners { runtime, registry, jobs, .. } = &*self.runners;
+        let monitor = DatabaseMonitor {
+            runtime: runtime.clone(),
+            registry: registry.clone(),
+            jobs: jobs.clone(),
+        };
+        runtime.in_background(monitor.run());
+        if let Some(settings) = backup {
+            let (registry, jobs) = (registry.clone(), jobs.clone());
+            runtime.in_background(
+                NightlyBackup { runtime: runtime.clone(), registry, jobs, settings }.run(),
+            );
+        }
     }
 
     fn with_handles(runners: &Arc<Runners>, inbox: &Arc<Inbox>) -> Self {

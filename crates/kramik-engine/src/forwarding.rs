@@ -158,7 +158,7 @@ impl Forwarding {
                     }
                 }
                 Err(error) => {
-                    tracing::warn!("forwarding waits for the database: {error}");
+                    crate::runtime::log_store_failure("forwarding waits for the database", &error);
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }
             }

@@ -13,6 +13,7 @@
 mod clock;
 mod digest;
 mod metrics;
+mod pictures;
 
 mod runtime;
 
@@ -38,6 +39,8 @@ mod shops;
 
 // The tasks that do the work.
 mod account_monitor;
+mod backups;
+mod database_monitor;
 mod forwarding;
 mod retention;
 mod runner;
@@ -68,6 +71,7 @@ pub use media::{CustomerFileError, MOST_UPLOAD_BYTES, PhotoState, Preupload};
 pub use model::{Model, ModelError};
 pub use registry::{AccountOverloaded, RegistrySnapshot};
 pub use replies::{Submission, SubmitError};
+pub use runtime::log_store_failure;
 pub use settings::*;
 pub use shops::{Preview, Proposal, SeenPost};
 pub use website::{PollRequest, View, VisitError, Visitor, VisitorPost};

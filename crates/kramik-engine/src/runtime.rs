@@ -9,6 +9,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::clock::Clock;
 use crate::metrics::Metrics;
+use crate::pictures::PictureGate;
 
 /// How long a node that gives an account up waits for Meta's answers. A call that takes longer has
 /// an unknown outcome for whoever drives the account next.
@@ -19,6 +20,7 @@ pub(crate) struct Runtime {
     pub store: Store,
     pub clock: Clock,
     pub metrics: Metrics,
+    pub pictures: PictureGate,
     /// A stopping server waits for these.
     pub tasks: TaskTracker,
     pub stopping: CancellationToken,
@@ -27,7 +29,14 @@ pub(crate) struct Runtime {
 impl Runtime {
     pub fn new(store: Store, clock: Clock) -> Self {
         let (tasks, stopping) = (TaskTracker::new(), CancellationToken::new());
-        Self { store, clock, metrics: Metrics::new(), tasks, stopping }
+        Self {
+            store,
+            clock,
+            metrics: Metrics::new(),
+            pictures: PictureGate::default(),
+            tasks,
+            stopping,
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -42,6 +51,15 @@ impl Runtime {
     /// Runs work that can be dropped at any point when the server stops.
     pub fn in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+}
+
+/// Logs what a failed call to the store has led to. A fault of the whole database fails every call
+/// alike, and is reported in one place, so here it is only a detail.
+pub fn log_store_failure(consequence: &str, error: &StoreError) {
+    match error.is_widespread() {
+        true => tracing::debug!("{consequence}: {error}"),
+        false => tracing::warn!("{consequence}: {error}"),
     }
 }
 

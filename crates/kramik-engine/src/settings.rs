@@ -24,6 +24,14 @@ pub struct StartSettings {
     pub media: MediaSettings,
     /// `None` keeps messages for ever.
     pub retention: Option<Duration>,
+    /// `None` takes no nightly backup. Nor is one taken of PostgreSQL.
+    pub backup: Option<BackupSettings>,
+}
+
+#[derive(Clone)]
+pub struct BackupSettings {
+    pub folder: std::path::PathBuf,
+    pub keep: std::num::NonZeroUsize,
 }
 
 /// The settings that can be replaced while the server runs.

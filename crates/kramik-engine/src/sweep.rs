@@ -39,7 +39,9 @@ impl Sweep {
             };
             match swept {
                 Ok(()) => is_owed = false,
-                Err(error) => tracing::warn!("stored work waits for the database: {error}"),
+                Err(error) => {
+                    crate::runtime::log_store_failure("stored work waits for the database", &error)
+                }
             }
         }
     }

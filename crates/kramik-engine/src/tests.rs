@@ -40,6 +40,7 @@ async fn start(settings: Settings) -> (Arc<Engine>, impl Sized) {
         model: None,
         media: MediaSettings::default(),
         retention: None,
+        backup: None,
     };
     let (store, folder) = open_store().await;
     (Engine::start(start, settings, store, Clock::default()).await.unwrap(), (folder, meta))

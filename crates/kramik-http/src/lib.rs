@@ -63,8 +63,8 @@ async fn health(State(app): Shared) -> (StatusCode, &'static str) {
     match app.engine.store().check_health().await {
         Ok(()) => (StatusCode::OK, "ok\n"),
         Err(error) => {
-            tracing::warn!("not healthy: {error}");
-            (StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable or full\n")
+            kramik_engine::log_store_failure("not healthy", &error);
+            (StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable, full or damaged\n")
         }
     }
 }

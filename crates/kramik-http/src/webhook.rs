@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
-use kramik_engine::WebhookError;
+use kramik_engine::{WebhookError, log_store_failure};
 use kramik_meta::signature;
 
 use super::{Shared, body};
@@ -40,7 +40,10 @@ pub async fn receive(State(app): Shared, headers: HeaderMap, body: Body) -> Answ
     let Err(error) = app.engine.ingress.receive(&body, signature).await else {
         return (StatusCode::OK, "EVENT_RECEIVED".into());
     };
-    tracing::warn!("refused a webhook: {error}");
+    match &error {
+        WebhookError::NotStored(cause) => log_store_failure("refused a webhook", cause),
+        _ => tracing::warn!("refused a webhook: {error}"),
+    }
     let status = match error {
         WebhookError::BadSignature => StatusCode::UNAUTHORIZED,
         WebhookError::Unreadable(_) => StatusCode::BAD_REQUEST,

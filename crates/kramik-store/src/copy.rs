@@ -23,6 +23,8 @@ pub enum CopyError {
     NoSource(String),
     #[error("the target already holds data in its table {0}; give an empty database")]
     NotEmpty(String),
+    #[error("that is the database itself; name a backup of it")]
+    SameFile,
     #[error(transparent)]
     Open(#[from] OpenError),
     #[error(transparent)]
@@ -33,7 +35,7 @@ pub enum CopyError {
     Io(#[from] std::io::Error),
 }
 
-type Progress<'a> = &'a dyn Fn(u64, u64);
+pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
 type Copied = std::result::Result<(), CopyError>;
 
 /// Writes the store, as it stands at one moment, to a new SQLite file. Servers can run meanwhile.
@@ -56,12 +58,12 @@ pub fn backup(from: &Location, to: &Path, progress: Progress<'_>) -> Copied {
     renamed.inspect_err(|_| drop(std::fs::remove_file(&partial)))
 }
 
-fn require_file(path: &Path) -> Copied {
+pub(crate) fn require_file(path: &Path) -> Copied {
     let has_tables = path.is_file() && open::format_version(&open::reader(path)?)? > 0;
     has_tables.then_some(()).ok_or_else(|| CopyError::NoSource(path.display().to_string()))
 }
 
-fn snapshot_file(from: &Path, to: &Path) -> Copied {
+pub(crate) fn snapshot_file(from: &Path, to: &Path) -> Copied {
     require_file(from)?;
     open::create_private(to)?;
     open::reader(from)?.execute("VACUUM INTO ?1", [to.to_string_lossy()])?;

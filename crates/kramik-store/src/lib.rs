@@ -8,25 +8,30 @@
 //! is covered by its compatibility promise, though the data that it writes is.
 
 mod copy;
+mod damage;
+mod health;
 mod inspect;
 mod migrations;
 mod peek;
 mod postgres;
 mod records;
+mod restore;
 mod sql;
 mod sqlite;
 mod tables;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use copy::{CopyError, backup, move_to_postgres};
+pub use damage::check_for_damage;
+pub use health::Failures;
 pub use inspect::{Format, Inspection, inspect};
 pub use migrations::OpenError;
 pub use peek::peek_at_shop;
-pub use postgres::{Heartbeat, LEASE, NodeEvent, Nodes, PostgresUrl};
+pub use postgres::{Heartbeat, LEASE, NodeEvent, Nodes, PostgresUrl, notifications_arrive};
 pub use records::*;
-use sql::{Sql, values};
+pub use restore::{RestorePlan, Restored, RestoredShop, restore};
+use sql::Sql;
 pub use tables::catalogues::{CatalogueWrite, SeenFile, Sheet, StoredCatalogue};
 pub use tables::exports::Export;
 pub use tables::history::{ChatSummary, History, ListPlace};
@@ -53,9 +58,19 @@ pub enum StoreError {
     /// The database will never take this write, as when it breaks a constraint. Nothing was changed.
     #[error("the database refused the write: {0}")]
     Refused(String),
-    /// Stored data is damaged, so trying again will not help. Nothing was changed.
+    /// A stored row cannot be read, so trying again will not help. Nothing was changed.
     #[error("stored data cannot be read: {0}")]
     Corrupt(String),
+    /// A table is missing or its pages are broken, which only the operator can mend. Nothing was changed.
+    #[error("the database is damaged: {0}")]
+    Damaged(String),
+}
+
+impl StoreError {
+    /// Whether the fault is the database's as a whole, so that many calls fail alike.
+    pub fn is_widespread(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::Damaged(_))
+    }
 }
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -78,12 +93,36 @@ impl std::fmt::Display for Location {
 /// An open database. A write is durable when its call returns.
 pub struct Store {
     backend: Backend,
-    last_write_failed: AtomicBool,
+    location: Location,
+    health: health::Health,
 }
 
 enum Backend {
     Sqlite(sqlite::Sqlite),
     Postgres { pool: postgres::Pool, nodes: Box<Nodes> },
+}
+
+impl Backend {
+    async fn read<T: Send + 'static>(
+        &self,
+        work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.read(work).await,
+            Self::Postgres { pool, .. } => pool.read(work).await,
+        }
+    }
+
+    async fn write<T: Send + 'static>(
+        &self,
+        when_busy: WhenBusy,
+        work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.writer.write(when_busy, work).await,
+            Self::Postgres { pool, .. } => pool.write(when_busy, work).await,
+        }
+    }
 }
 
 /// What to do when too many writes are waiting.
@@ -116,7 +155,7 @@ impl Store {
                 nodes: Nodes::new(url)?.into(),
             },
         };
-        Ok(Self { backend, last_write_failed: AtomicBool::new(false) })
+        Ok(Self { backend, location: location.clone(), health: health::Health::default() })
     }
 
     /// Leases and node messages. `None` on SQLite, which only one process can use.
@@ -132,26 +171,14 @@ impl Store {
         self.nodes().map(|nodes| nodes.own_id().to_owned())
     }
 
-    /// Whether a write would succeed now. Queries the database only after a failed write or heartbeat.
-    pub async fn check_health(&self) -> Result<()> {
-        let is_connected = self.nodes().is_none_or(Nodes::is_connected);
-        if is_connected && !self.last_write_failed.load(Ordering::Relaxed) {
-            return Ok(());
-        }
-        let probe = "INSERT INTO probes (id, count) VALUES (1, 1)
-                     ON CONFLICT (id) DO UPDATE SET count = probes.count + 1";
-        self.write_or(WhenBusy::Refuse, |sql| sql.execute(probe, values![]).map(drop)).await
-    }
-
     /// Runs queries that change nothing. On PostgreSQL, they may see writes that commit between them.
     async fn read<T: Send + 'static>(
         &self,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        match &self.backend {
-            Backend::Sqlite(sqlite) => sqlite.read(work).await,
-            Backend::Postgres { pool, .. } => pool.read(work).await,
-        }
+        let outcome = self.backend.read(work).await;
+        self.health.note(&outcome);
+        outcome
     }
 
     /// Runs `work` in a transaction. If it returns an error, nothing that it wrote is kept.
@@ -170,15 +197,8 @@ impl Store {
         when_busy: WhenBusy,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let outcome = match &self.backend {
-            Backend::Sqlite(sqlite) => sqlite.writer.write(when_busy, work).await,
-            Backend::Postgres { pool, .. } => pool.write(when_busy, work).await,
-        };
-        let failed = matches!(
-            outcome,
-            Err(StoreError::Unavailable(_) | StoreError::Refused(_) | StoreError::Corrupt(_))
-        );
-        self.last_write_failed.store(failed, Ordering::Relaxed);
+        let outcome = self.backend.write(when_busy, work).await;
+        self.health.note_write(&outcome);
         outcome
     }
 }

@@ -36,10 +36,8 @@ pub fn peek_at_shop(
 /// log, no server has the file open, so it is safe to read as immutable.
 fn open_without_log(path: &Path) -> Result<Connection, OpenError> {
     let path = path.canonicalize()?;
-    let mut log = path.as_os_str().to_owned();
-    log.push("-wal");
     Ok(match url::Url::from_file_path(&path) {
-        Ok(url) if !Path::new(&log).exists() => Connection::open_with_flags(
+        Ok(url) if !open::beside(&path, "-wal").exists() => Connection::open_with_flags(
             format!("{url}?immutable=1"),
             OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
         )?,

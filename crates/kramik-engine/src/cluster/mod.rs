@@ -94,7 +94,7 @@ impl Cluster {
                 () = self.resigning.cancelled(), if !is_handing_over && self.runtime.is_clustered() => {}
             }
             if let Err(error) = self.renew_leases().await {
-                tracing::warn!("the leases were not renewed: {error}");
+                crate::runtime::log_store_failure("the leases were not renewed", &error);
                 self.leases.lock().await.balancer.note_disconnect(Instant::now());
                 tokio::time::sleep(HEARTBEAT_INTERVAL / 4).await;
             }

@@ -76,6 +76,22 @@ impl Jobs {
         });
     }
 
+    /// Posts an alert about the database, which therefore cannot hold it. It is tried again as a
+    /// job is, until the server stops.
+    pub fn post_unstored(self: &Arc<Self>, alert: &Alert) {
+        let (jobs, mut job) = (self.clone(), alert.to_job(self.runtime.now(), 0));
+        self.runtime.in_background(async move {
+            while let Err(JobError::Failed(cause)) =
+                alerts::post(&jobs.http, &jobs.registry.current(), &job).await
+            {
+                job.attempts += 1;
+                tracing::warn!("an alert about the database was not delivered: {cause}");
+                let Some(wait) = retry_wait(job.attempts) else { break };
+                tokio::time::sleep(wait).await;
+            }
+        });
+    }
+
     /// Ends when the server stops and the attempts under way have ended.
     pub async fn run(self: Arc<Self>) {
         let mut running = FuturesUnordered::new();

@@ -3,22 +3,23 @@
 use std::io::Cursor;
 
 use image::codecs::jpeg::JpegEncoder;
-use image::imageops::FilterType;
-use image::metadata::Orientation;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::{ImageFormat, RgbImage};
 use kramik_core::channel::MediaLimits;
 use kramik_core::reply::MediaKind;
 use kramik_store::Blob;
 
-/// The largest picture that is decoded. It allows a 50-megapixel phone photo, and takes 256 MB.
-const MOST_PIXELS: u64 = 64_000_000;
+use crate::pictures::{Colours, Picture, PictureGate};
+
 const JPEG_QUALITY: u8 = 85;
 const LONGEST_FILE_NAME: usize = 100;
-/// A colour type in a PNG's header. Decoding hides it.
-const PNG_PALETTE: u8 = 3;
 
 /// The error is the cause alone. The caller names the source.
-pub fn fit(blob: Blob, kind: MediaKind, limits: &MediaLimits) -> Result<Blob, String> {
+pub async fn fit(
+    gate: &PictureGate,
+    blob: Blob,
+    kind: MediaKind,
+    limits: &'static MediaLimits,
+) -> Result<Blob, String> {
     let sniffed = infer::get(&blob.bytes);
     let content_type = sniffed.map_or("", |sniffed| sniffed.mime_type());
     if blob.bytes.is_empty() {
@@ -29,7 +30,12 @@ pub fn fit(blob: Blob, kind: MediaKind, limits: &MediaLimits) -> Result<Blob, St
         return Err("it is a web page; link to the file itself, not to a page that shows it".into());
     }
     let content_type = match (kind, content_type.split_once('/')) {
-        (MediaKind::Image, _) => return fit_image(blob, limits),
+        (MediaKind::Image, _) => {
+            let file = blob.bytes.clone();
+            let fitted =
+                gate.decode(file, limits.longest_side, |it| fit_picture(blob, &it, limits));
+            return fitted.await.map_err(|error| error.to_string())?;
+        }
         (MediaKind::Video, Some(("video", _)))
         | (MediaKind::Audio, Some(("audio", _)))
         | (MediaKind::File, Some(_)) => content_type,
@@ -63,69 +69,20 @@ fn ascii_name(name: &str) -> String {
     name[name.len().saturating_sub(LONGEST_FILE_NAME)..].to_owned()
 }
 
-fn fit_image(blob: Blob, limits: &MediaLimits) -> Result<Blob, String> {
-    let format = image::guess_format(&blob.bytes).ok().filter(ImageFormat::reading_enabled);
-    let format = format.ok_or("it is not a JPEG, PNG, WebP or GIF picture")?;
-    let damaged = |error: image::ImageError| format!("the picture cannot be read: {error}");
-    let mut decoder = ImageReader::with_format(Cursor::new(&blob.bytes), format)
-        .into_decoder()
-        .map_err(damaged)?;
-    let (width, height) = decoder.dimensions();
-    if u64::from(width) * u64::from(height) > MOST_PIXELS || decoder.total_bytes() > MOST_PIXELS * 4
-    {
-        return Err(format!(
-            "it has {width} x {height} pixels, and the limit is {} million",
-            MOST_PIXELS / 1_000_000
-        ));
-    }
-    let orientation = decoder.orientation().map_err(damaged)?;
-    let mut picture = DynamicImage::from_decoder(decoder).map_err(damaged)?;
-
-    let fine_as_it_is = match format {
-        ImageFormat::Gif => limits.takes_gif,
-        ImageFormat::Jpeg | ImageFormat::Png => {
-            let has_palette =
-                format == ImageFormat::Png && blob.bytes.get(25) == Some(&PNG_PALETTE);
-            let is_rgb = picture.color().has_color() && !has_palette;
-            orientation == Orientation::NoTransforms
-                && is_plain(&picture)
-                && (is_rgb || limits.takes_any_colour_type)
+fn fit_picture(blob: Blob, picture: &Picture, limits: &MediaLimits) -> Result<Blob, String> {
+    let fine_as_it_is = match (picture.format, picture.colours) {
+        (ImageFormat::Gif, _) => limits.takes_gif,
+        // WhatsApp takes only 8-bit RGB, and a chat's dark theme shows through a transparent picture.
+        (ImageFormat::WebP, _) | (_, Colours::Other) => false,
+        (_, colours) => {
+            !picture.was_turned && (colours == Colours::Rgb || limits.takes_any_colour_type)
         }
-        _ => false,
     };
     if fine_as_it_is && blob.bytes.len() <= limits.image_bytes {
-        return Ok(picture_blob(format, blob.bytes));
+        return Ok(picture_blob(picture.format, blob.bytes));
     }
-    if width.max(height) > limits.longest_side {
-        // Flattened first, or hidden colours under transparent pixels would bleed into the edges.
-        picture = DynamicImage::from(on_white(picture)).resize(
-            limits.longest_side,
-            limits.longest_side,
-            FilterType::Triangle,
-        );
-    }
-    picture.apply_orientation(orientation);
-    encode(&on_white(picture), format, limits).map_err(damaged)
-}
-
-/// Whether the picture is opaque, with eight bits to a channel. A chat's dark theme would show
-/// through a transparent one.
-fn is_plain(picture: &DynamicImage) -> bool {
-    match picture {
-        DynamicImage::ImageRgba8(pixels) => pixels.pixels().all(|pixel| pixel[3] == u8::MAX),
-        _ => matches!(picture.color(), ColorType::Rgb8 | ColorType::L8),
-    }
-}
-
-fn on_white(picture: DynamicImage) -> RgbImage {
-    if !picture.color().has_alpha() {
-        return picture.into_rgb8();
-    }
-    let pixels = picture.into_rgba8();
-    RgbImage::from_fn(pixels.width(), pixels.height(), |x, y| {
-        let [red, green, blue, alpha] = pixels.get_pixel(x, y).0.map(u32::from);
-        Rgb([red, green, blue].map(|colour| ((colour * alpha + 255 * (255 - alpha)) / 255) as u8))
-    })
+    encode(&picture.pixels, picture.format, limits)
+        .map_err(|error| format!("the picture cannot be converted: {error}"))
 }
 
 /// A PNG stays a PNG if the result is small, since it may be a QR code or a chart.
@@ -152,7 +109,7 @@ fn picture_blob(format: ImageFormat, bytes: bytes::Bytes) -> Blob {
 
 #[cfg(test)]
 mod tests {
-    use image::{ImageEncoder, Rgba, RgbaImage};
+    use image::{ColorType, DynamicImage, ImageEncoder, Rgb, Rgba, RgbaImage};
     use kramik_core::Channel;
 
     use super::*;
@@ -166,7 +123,8 @@ mod tests {
     fn fitted(bytes: Vec<u8>, name: &str, kind: MediaKind) -> Result<Blob, String> {
         let blob =
             Blob { content_type: "image/jpeg".into(), file_name: name.into(), bytes: bytes.into() };
-        fit(blob, kind, &Channel::WhatsApp.spec().media)
+        let (gate, runtime) = (PictureGate::default(), tokio::runtime::Runtime::new().unwrap());
+        runtime.block_on(fit(&gate, blob, kind, &Channel::WhatsApp.spec().media))
     }
 
     fn picture(bytes: Vec<u8>) -> (Blob, RgbImage) {
@@ -190,6 +148,14 @@ mod tests {
     fn a_greyscale_picture_becomes_rgb() {
         let (blob, _) = picture(encoded(image::GrayImage::new(40, 30), ImageFormat::Png));
         assert_eq!(image::load_from_memory(&blob.bytes).unwrap().color(), ColorType::Rgb8);
+    }
+
+    #[test]
+    fn a_cmyk_jpeg_becomes_rgb() {
+        let (blob, pixels) = picture(include_bytes!("../pictures/cmyk.jpg").into());
+        let frame = blob.bytes.windows(2).position(|pair| pair == [0xff, 0xc0]).unwrap();
+        assert_eq!(blob.bytes[frame + 9], 3, "the number of components");
+        assert_eq!(pixels.get_pixel(0, 0).0.map(|it| it > 128), [true, false, false]);
     }
 
     #[test]

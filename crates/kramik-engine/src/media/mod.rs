@@ -39,9 +39,9 @@ use crate::transport::Transports;
 /// The most that is fetched or taken as an upload. A picture is then shrunk to fit its channel.
 pub const MOST_UPLOAD_BYTES: usize = 40_000_000;
 const CACHED_IN_MEMORY: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
-/// These three bound the memory that media can take.
+/// These three bound the memory that media files can take.
 const FETCHES_AT_ONCE: usize = 32;
-const FITTINGS_AT_ONCE: usize = 2;
+const BYTES_WAITING_TO_BE_FITTED: usize = 80_000_000;
 const UPLOADS_AT_ONCE: usize = 32;
 
 type UploadKey = (AccountId, String);
@@ -57,7 +57,8 @@ pub struct MediaLibrary {
     fetching: SingleFlight<String, Origin>,
     uploading: SingleFlight<UploadKey, Uploaded>,
     fetch_slots: Semaphore,
-    fit_slots: Semaphore,
+    /// A permit is a byte.
+    waiting_room: Semaphore,
     upload_slots: Semaphore,
     downloads: received::Downloads,
 }
@@ -80,7 +81,7 @@ impl MediaLibrary {
             fetching: SingleFlight::default(),
             uploading: SingleFlight::default(),
             fetch_slots: Semaphore::new(FETCHES_AT_ONCE),
-            fit_slots: Semaphore::new(FITTINGS_AT_ONCE),
+            waiting_room: Semaphore::new(BYTES_WAITING_TO_BE_FITTED),
             upload_slots: Semaphore::new(UPLOADS_AT_ONCE),
             downloads: received::Downloads::default(),
         })

@@ -12,6 +12,7 @@ use super::fetch::{self, Fetched, Limits};
 use super::{MOST_UPLOAD_BYTES, MediaLibrary, content_hash, fit, unavailable};
 use crate::digest::digest;
 use crate::registry::LiveAccount;
+use crate::runtime::run_blocking;
 
 const IMAGE_FETCH_TIME: Duration = Duration::from_secs(10);
 const OTHER_FETCH_TIME: Duration = Duration::from_secs(60);
@@ -111,19 +112,19 @@ impl MediaLibrary {
         media: &Media,
         stale: Option<Origin>,
     ) -> Result<Origin, SendError> {
-        let _slot = self.fetch_slots.acquire().await;
+        let slot = self.fetch_slots.acquire().await;
         let Fetched { content, fresh_for, etag, last_modified } =
             self.read_source(channel, media, stale.as_ref()).await?;
         let hash = match (content, stale) {
             (Some(blob), _) => {
-                let _slot = self.fit_slots.acquire().await;
-                let kind = media.kind;
-                let fitting = tokio::task::spawn_blocking(move || {
-                    fit::fit(blob, kind, &channel.spec().media)
-                        .map(|fitted| (content_hash(&fitted), fitted))
-                });
-                let fitted = fitting.await.unwrap_or_else(|_| Err("it could not be read".into()));
-                let (hash, fitted) = fitted.map_err(|cause| unusable(media, &cause))?;
+                // Huge pictures in small files must not hold every fetch slot while they wait.
+                let place = self.waiting_room.try_acquire_many(blob.bytes.len() as u32);
+                let _place = place.unwrap_or(slot.expect("the slots are never closed"));
+                let limits = &channel.spec().media;
+                let fitted = fit::fit(&self.runtime.pictures, blob, media.kind, limits).await;
+                let fitted = fitted.map_err(|cause| unusable(media, &cause))?;
+                let hashing = run_blocking(move || (content_hash(&fitted), fitted));
+                let (hash, fitted) = hashing.await.map_err(unavailable)?;
                 self.runtime
                     .store
                     .put_blob(self.runtime.now(), &hash, fitted)

@@ -43,7 +43,10 @@ impl MediaLibrary {
                     // At worst this undoes a renewal that got in first, which costs one upload.
                     if let Err(error) = library.runtime.store.put_upload(&owner, &hash, aged).await
                     {
-                        tracing::warn!("a refused media id is still stored: {error}");
+                        crate::runtime::log_store_failure(
+                            "a refused media id is still stored",
+                            &error,
+                        );
                     }
                 });
             }

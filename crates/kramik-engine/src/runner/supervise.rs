@@ -34,6 +34,7 @@ pub async fn run(
         _ => None,
     };
     let (mut first, mut retry_wait) = (Some(first), FIRST_RETRY_WAIT);
+    let mut has_alerted = false;
     while !lease.ending.is_cancelled() || first.is_some() {
         let attempt = async {
             let snapshot = match first.as_ref().and_then(|mail| just_opened(&account, mail)) {
@@ -54,10 +55,13 @@ pub async fn run(
             Err(_) => "Kramik met an internal error, which is in its log".to_owned(),
         };
         first = None;
-        tracing::error!(conversation = id.0, "the conversation has stopped: {cause}");
         runners.runtime.metrics.conversation_failures.add(account.channel, "stopped");
-        if retry_wait == FIRST_RETRY_WAIT {
-            runners.jobs.alert(&stopped_alert(&account, customer.as_ref(), &cause));
+        // Damage that stops every conversation has one alert of its own.
+        if runners.runtime.store.check_can_answer().is_ok() {
+            tracing::error!(conversation = id.0, "the conversation has stopped: {cause}");
+            if !std::mem::replace(&mut has_alerted, true) {
+                runners.jobs.alert(&stopped_alert(&account, customer.as_ref(), &cause));
+            }
         }
         // The mailbox stays open, so that new mail does not start a runner that fails in turn. The
         // mail itself can go, since it stands for what the store holds.

@@ -230,7 +230,8 @@ impl Shops {
                     continue;
                 }
                 match self.catch_up(&live, revision).await {
-                    Ok(()) | Err(CatalogueError::Store(StoreError::Unavailable(_))) => {}
+                    Ok(()) => {}
+                    Err(CatalogueError::Store(error)) if error.is_widespread() => {}
                     Err(error) => {
                         self.report_broken_catalog(&id, &error.to_string());
                         unreadable.insert(id, revision);

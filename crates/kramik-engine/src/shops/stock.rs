@@ -73,7 +73,10 @@ impl Shops {
                     && let Err(error) =
                         until_available(&self.runtime.stopping, || self.reload_stock(shop)).await
                 {
-                    tracing::warn!(shop = shop.id, "the stock could not be read again: {error}");
+                    crate::runtime::log_store_failure(
+                        &format!("the stock of {} could not be read again", shop.id),
+                        &error,
+                    );
                 }
             }
         }

@@ -53,7 +53,7 @@ impl From<StoreError> for Problem {
             let message = "It changed a moment ago. Go back, reload the page and try again.";
             return Self::new(StatusCode::CONFLICT, message);
         }
-        tracing::warn!("a console request failed: {error}");
+        kramik_engine::log_store_failure("a console request failed", &error);
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database failed. Try again in a moment.")
     }
 }

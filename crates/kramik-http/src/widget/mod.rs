@@ -66,7 +66,7 @@ impl From<VisitError> for Refusal {
             },
             // The cause goes only to the log, since anybody can call this route.
             VisitError::Store(cause) => {
-                tracing::warn!("a visitor was turned away: {cause}");
+                kramik_engine::log_store_failure("a visitor was turned away", cause);
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable")
             }
         }

@@ -79,6 +79,12 @@ impl Chat {
         Self { unreadable: Some(unreadable), ..Self::default() }
     }
 
+    /// The chat as it resumes from a backup. Its cart may have been ordered since, and its questions
+    /// answered, so only a person's hold on it is kept.
+    pub fn after_restore(self) -> Self {
+        Self { held_until: self.held_until, unreadable: self.unreadable, ..Self::default() }
+    }
+
     pub(crate) fn note_referral(&mut self, context: Context, times: MessageTimes) {
         self.referral = Some((context, times.stamp));
     }

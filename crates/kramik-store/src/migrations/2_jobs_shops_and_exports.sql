@@ -36,6 +36,15 @@ CREATE TABLE former_addresses (
 
 CREATE INDEX former_addresses_by_conversation ON former_addresses (conversation);
 
+-- After a restore, a shop's order numbers and all order ids go on above these, which may be in use.
+CREATE TABLE order_floors (
+    shop   TEXT    NOT NULL PRIMARY KEY,
+    number INTEGER NOT NULL,
+    id     INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX order_floors_by_id ON order_floors (id);
+
 -- The batches in which new orders were exported. No file is kept, since it would outlive an erasure.
 CREATE TABLE exports (
     id          INTEGER PRIMARY KEY,

@@ -14,7 +14,9 @@ const PERMANENT_CLASSES: [&str; 6] = ["21", "22", "23", "42", "54", "P0"];
 pub(super) fn store_error(error: &postgres::Error) -> StoreError {
     let cause = describe(error);
     match error.code() {
-        Some(&SqlState::DATA_CORRUPTED | &SqlState::INDEX_CORRUPTED) => StoreError::Corrupt(cause),
+        Some(
+            &SqlState::DATA_CORRUPTED | &SqlState::INDEX_CORRUPTED | &SqlState::UNDEFINED_TABLE,
+        ) => StoreError::Damaged(cause),
         // A missing grant stops all writes until the operator restores it, as an outage does.
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => StoreError::Unavailable(cause),
         Some(state) if PERMANENT_CLASSES.iter().any(|class| state.code().starts_with(class)) => {

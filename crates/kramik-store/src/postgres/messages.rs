@@ -21,6 +21,7 @@ const QUEUE_LENGTH: usize = 16_384;
 const RECONNECT_WAIT: Duration = Duration::from_millis(200);
 /// How long the listener waits for a message before it checks its connection.
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
+const TRIAL_WAIT: Duration = Duration::from_secs(2);
 /// Installations in different schemas of one database must not get each other's messages.
 const CHANNEL: &str = "'kramik_' || md5(current_schema())";
 
@@ -116,4 +117,17 @@ fn listen(url: &PostgresUrl, own_id: &str, events: &mpsc::Sender<NodeEvent>) -> 
         }
     }
     Ok(())
+}
+
+/// Whether a listening connection hears what another one announces. Behind a pooler that lends a
+/// server connection for one transaction at a time, it does not. This blocks.
+pub fn notifications_arrive(url: &PostgresUrl) -> Result<bool> {
+    // Nothing is prepared here, since such a pooler can break prepared statements too.
+    let channel = format!("kramik_trial_{:016x}", fastrand::u64(..));
+    let (mut listener, mut sender) = (Session::connect(url)?, Session::connect(url)?);
+    listener.script(&format!("LISTEN {channel}"))?;
+    sender.script(&format!("NOTIFY {channel}"))?;
+    let heard = listener.client.notifications().timeout_iter(TRIAL_WAIT).next();
+    listener.script(&format!("UNLISTEN {channel}"))?;
+    Ok(heard.map_err(|error| store_error(&error))?.is_some())
 }

@@ -7,7 +7,7 @@ mod pool;
 mod session;
 mod url;
 
-pub use messages::NodeEvent;
+pub use messages::{NodeEvent, notifications_arrive};
 pub use nodes::{Heartbeat, LEASE, Nodes};
 pub use pool::Pool;
 pub use session::Session;

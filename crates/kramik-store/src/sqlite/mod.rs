@@ -72,7 +72,8 @@ impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         let cause = error.to_string();
         match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Corrupt(cause),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(cause),
+            _ if cause.starts_with("no such table") => Self::Damaged(cause),
             // `Unknown` is SQLITE_ERROR, a fault in the statement. With no code, the driver refused.
             Some(
                 ErrorCode::ConstraintViolation

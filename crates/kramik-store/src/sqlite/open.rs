@@ -1,10 +1,10 @@
 //! Opens the database file: one process at a time, and never one from a newer version.
 
 use std::fs::{File, OpenOptions, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::migrations::{MIGRATIONS, OpenError};
 
@@ -19,6 +19,49 @@ pub fn create_private(path: &Path) -> std::io::Result<File> {
     options.create(true).append(true).open(path)
 }
 
+/// The name of the log or the index that SQLite keeps beside a database.
+pub fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Claims the database for this process, under whatever name it is reached, and creates it if need
+/// be. Returns its real path, and a file that holds the claim while it is open.
+pub fn lock(path: &Path) -> Result<(PathBuf, File), OpenError> {
+    // Only if it is missing, since closing the file would drop this process's SQLite locks on it.
+    if !path.try_exists()? {
+        create_private(path)?;
+    }
+    let path = path.canonicalize()?;
+    let lock = create_private(&path.with_added_extension("lock"))?;
+    lock.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => OpenError::InUse,
+        TryLockError::Error(error) => error.into(),
+    })?;
+    if is_open_under_another_name(&path)? {
+        return Err(OpenError::InUse);
+    }
+    Ok((path, lock))
+}
+
+/// A hard link or a bind mount has a lock file of its own, but SQLite's locks are on the database
+/// itself. A reader under this same name, which keeps an index beside it, is no obstacle.
+fn is_open_under_another_name(path: &Path) -> Result<bool, OpenError> {
+    #[cfg(unix)]
+    let has_one_name = std::os::unix::fs::MetadataExt::nlink(&path.metadata()?) == 1;
+    #[cfg(not(unix))]
+    let has_one_name = true;
+    if has_one_name && beside(path, "-shm").exists() {
+        return Ok(false);
+    }
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::from_millis(500))?;
+    let alone = connection
+        .execute_batch("PRAGMA locking_mode = EXCLUSIVE; SELECT count(*) FROM sqlite_schema");
+    Ok(alone.is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)))
+}
+
 /// Migrates the database to the latest format. The returned file holds the lock while it is open.
 pub fn writer(path: &Path) -> Result<(Connection, File), OpenError> {
     writer_of_format(path, MIGRATIONS.len())
@@ -26,15 +69,10 @@ pub fn writer(path: &Path) -> Result<(Connection, File), OpenError> {
 
 /// As [`writer`], but migrates no further than `format`.
 pub fn writer_of_format(path: &Path, format: usize) -> Result<(Connection, File), OpenError> {
-    let lock = create_private(&path.with_added_extension("lock"))?;
-    lock.try_lock().map_err(|error| match error {
-        TryLockError::WouldBlock => OpenError::InUse,
-        TryLockError::Error(error) => error.into(),
-    })?;
-    create_private(path)?;
-    let applied = format_version(&reader(path)?)?;
+    let (path, lock) = lock(path)?;
+    let applied = format_version(&reader(&path)?)?;
 
-    let mut connection = Connection::open(path)?;
+    let mut connection = Connection::open(&path)?;
     connection.busy_timeout(Duration::from_secs(2))?;
     connection.set_prepared_statement_cache_capacity(128);
     connection.pragma_update(None, "journal_mode", "WAL")?;

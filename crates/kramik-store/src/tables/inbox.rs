@@ -37,8 +37,9 @@ enum Placed {
 
 impl Store {
     /// Adds entries to their conversations' inboxes, all or none. An entry whose key was seen
-    /// before is a duplicate. Fails at once if the queue of writes is full.
+    /// before is a duplicate. Fails at once if the queue of writes is full, or if no answer could be stored.
     pub async fn append(&self, entries: Vec<NewEntry>) -> Result<Vec<Appended>> {
+        self.check_can_answer()?;
         let (mut rows, mut kept) = (Vec::new(), Vec::new());
         for new in entries {
             rows.push(Columns {

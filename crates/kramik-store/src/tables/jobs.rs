@@ -57,7 +57,7 @@ impl Store {
     }
 }
 
-pub(super) fn insert(
+pub(crate) fn insert(
     sql: &mut dyn Sql,
     conversation: Option<ConversationId>,
     Job { key, kind, payload, due, attempts }: &Job,

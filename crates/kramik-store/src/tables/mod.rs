@@ -8,7 +8,7 @@ pub mod exports;
 mod forwards;
 pub mod history;
 mod inbox;
-mod jobs;
+pub(crate) mod jobs;
 pub(crate) mod latest;
 pub mod logins;
 mod media;

@@ -74,7 +74,10 @@ impl Store {
 
     pub async fn sold(&self, shop: &str) -> Result<Sold> {
         let shop = shop.to_owned();
-        self.read(move |sql| sold(sql, &shop)).await
+        self.read(move |sql| {
+            Ok(Sold { last_order_number: last_number(sql, &shop)?, ..sold(sql, &shop)? })
+        })
+        .await
     }
 
     /// Adds one to the shop's language model calls on that day, and returns their number.
@@ -88,6 +91,26 @@ impl Store {
     }
 }
 
+/// The highest number that the shop's orders have used, or that a restore has skipped.
+pub(crate) fn last_number(sql: &mut dyn Sql, shop: &str) -> Result<Option<u32>> {
+    let select = "SELECT max(number) FROM (SELECT max(number) AS number FROM orders WHERE shop = ?1
+                  UNION ALL SELECT number FROM order_floors WHERE shop = ?1) AS used";
+    sql.scalar(select, values![shop])
+}
+
+/// An SQL query for the highest id that an order has had, or that a restore has skipped.
+macro_rules! last_id {
+    () => {
+        "SELECT coalesce(max(id), 0) FROM (SELECT max(id) AS id FROM orders
+         UNION ALL SELECT max(id) FROM order_floors) AS used"
+    };
+}
+
+pub(crate) fn last_id(sql: &mut dyn Sql) -> Result<i64> {
+    Ok(sql.scalar(last_id!(), values![])?.unwrap_or(0))
+}
+
+/// Reads only what every format has, so it leaves out the numbers that a restore has skipped.
 pub(crate) fn sold(sql: &mut dyn Sql, shop: &str) -> Result<Sold> {
     let taken = |row: &dyn Row| {
         let (product, variant) = (row.get(0)?, row.get(1)?);
@@ -130,9 +153,11 @@ fn place(sql: &mut dyn Sql, conversation: ConversationId, order: &Order) -> Resu
         }
     }
     // Ids from a sequence could commit out of order, and a reader who pages by id would miss one.
-    let insert = "INSERT INTO orders (id, shop, number, conversation, status, order_json)
-                  VALUES ((SELECT coalesce(max(id), 0) + 1 FROM orders), ?1, ?2, ?3, ?4, ?5)
-                  ON CONFLICT (shop, number) DO NOTHING";
+    let insert = concat!(
+        "INSERT INTO orders (id, shop, number, conversation, status, order_json) VALUES ((",
+        last_id!(),
+        ") + 1, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (shop, number) DO NOTHING"
+    );
     let row = to_json(order)?;
     one_row(sql.execute(
         insert,

@@ -12,6 +12,8 @@ use crate::scratch::{Scratch, TestStore, on_both_stores};
 on_both_stores!(
     a_write_that_breaks_a_constraint_is_refused_and_its_neighbours_are_made,
     an_erasure_that_meets_an_unreadable_order_changes_nothing,
+    a_missing_table_is_unhealthy_and_refuses_messages_until_it_is_back,
+    a_table_of_unreadable_rows_is_unhealthy_but_one_such_row_is_not,
 );
 
 async fn a_write_that_breaks_a_constraint_is_refused_and_its_neighbours_are_made(store: TestStore) {
@@ -59,6 +61,39 @@ async fn an_erasure_that_meets_an_unreadable_order_changes_nothing(store: TestSt
     assert_eq!(store.entries_after(id, 0, 1).await.unwrap()[0].entry, message(1, &[]).entry);
 }
 
+async fn a_missing_table_is_unhealthy_and_refuses_messages_until_it_is_back(store: TestStore) {
+    let (id, _) = append(&store, message(1, &["7"])).await;
+    for (table, stops_answers) in [("missed", false), ("parts", true)] {
+        store.database.run(&format!("ALTER TABLE {table} RENAME TO elsewhere"));
+        store.look_for_damage().await;
+        let fault = store.check_health().await.unwrap_err().to_string();
+        assert!(fault.contains(&format!("damaged: the table {table}")), "{fault}");
+        assert_eq!(store.append(vec![message(2, &["7"])]).await.is_err(), stops_answers);
+        assert_eq!(store.load(id).await.is_err(), stops_answers);
+
+        store.database.run(&format!("ALTER TABLE elsewhere RENAME TO {table}"));
+        store.look_for_damage().await;
+        assert_eq!(store.needs_page_check(), stops_answers);
+        store.check_pages().await;
+        store.check_health().await.unwrap();
+    }
+    assert_eq!(store.load(id).await.unwrap().parts, []);
+}
+
+async fn a_table_of_unreadable_rows_is_unhealthy_but_one_such_row_is_not(store: TestStore) {
+    let (id, _) = append(&store, message(1, &["7"])).await;
+    let parts = vec![part(0, PartState::Queued), part(1, PartState::Queued)];
+    store.commit(id, 0, &Writes { parts, ..Writes::default() }).await.unwrap();
+    for (seq, is_healthy) in [(0, true), (1, false)] {
+        store.database.run(&format!("UPDATE parts SET part_json = '?' WHERE seq = {seq}"));
+        store.look_for_damage().await;
+        assert_eq!(store.check_health().await.is_ok(), is_healthy);
+        let location = store.location().clone();
+        let found = std::thread::spawn(move || check_for_damage(&location)).join().unwrap();
+        assert!(found.unwrap_err().to_string().contains("of its newest 2 rows"));
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_key_too_long_for_postgres_is_refused() {
@@ -88,6 +123,6 @@ async fn a_damaged_page_fails_only_the_writes_that_need_it() {
         store.add_job(job("lost")),
         append(&store, message(2, &["7"])),
     );
-    assert!(matches!(damaged, Err(StoreError::Corrupt(_))), "{damaged:?}");
+    assert!(matches!(damaged, Err(StoreError::Damaged(_))), "{damaged:?}");
     assert_eq!([before, after], [(ConversationId(1), 1), (ConversationId(1), 2)]);
 }

@@ -5,6 +5,7 @@ mod exports;
 mod failures;
 mod jobs;
 mod postgres;
+mod restore;
 mod samples;
 mod scratch;
 mod shops;

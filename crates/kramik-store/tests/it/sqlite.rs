@@ -38,6 +38,23 @@ async fn a_file_has_one_user_at_a_time() {
     assert!(Store::open(&file.location()).await.is_ok());
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_file_in_use_is_refused_under_any_other_name() {
+    let (file, other) = (Scratch::sqlite(), Scratch::sqlite());
+    let links: [fn(_, _) -> _; 2] = [std::os::unix::fs::symlink, std::fs::hard_link];
+    for link in links {
+        let first = file.open().await;
+        link(file.path(), other.path()).unwrap();
+        assert!(matches!(Store::open(&other.location()).await, Err(OpenError::InUse)));
+        drop(first);
+        let second = other.open().await;
+        assert!(matches!(Store::open(&file.location()).await, Err(OpenError::InUse)));
+        drop(second);
+        std::fs::remove_file(other.path()).unwrap();
+    }
+}
+
 #[tokio::test]
 async fn a_backup_of_a_running_store_opens_and_overwrites_nothing() {
     let (file, copy) = (Scratch::sqlite(), Scratch::sqlite());

@@ -41,7 +41,9 @@ enum Command {
     Doctor(doctor::Options),
     /// Copy the database to a new SQLite file; safe while servers run
     Backup(database::Backup),
-    /// Move a SQLite installation, or a backup, into an empty PostgreSQL database
+    /// Put a backup in the place of the database; stop the server first
+    Restore(database::Restore),
+    /// Move a SQLite installation into an empty PostgreSQL database
     Move(database::Move),
     /// Work with product files
     #[command(subcommand)]
@@ -80,6 +82,7 @@ impl Cli {
             Command::Serve(config) => serve::run(&config).await?,
             Command::Doctor(options) => return doctor::run(&options).await,
             Command::Backup(options) => database::backup(options).await?,
+            Command::Restore(options) => database::restore(options).await?,
             Command::Move(options) => database::move_to_postgres(options).await?,
             Command::Catalog(command) => catalog::run(command)?,
             Command::Ask(options) => ask::run(&options).await?,

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use kramik_engine::Clock;
 
 use super::signals::{Request, Signals};
@@ -12,13 +12,26 @@ pub async fn run(file: &ConfigFile) -> Result<()> {
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!("the limit on open files could not be raised: {error}");
     }
+    if let Some(problem) = config.environment_problem() {
+        tracing::warn!("{problem}; a reload will not see changes to it");
+    }
+    let could_read_environment = config.environment_problem().is_none();
     let mut signals = Signals::listen()?;
     let mut server = Server::start(&config, listen(config.listen())?, Clock::default()).await?;
     tracing::info!("listening on {}", server.url());
     tokio::spawn(server.upload_photos());
 
     while signals.next().await == Request::Reload {
-        match async { server.reload(&file.load()?).await }.await {
+        let reload = async {
+            let config = file.load()?;
+            match config.environment_problem() {
+                Some(problem) if could_read_environment => bail!("{problem}"),
+                Some(problem) => tracing::warn!("{problem}; its secrets stay as they were"),
+                None => {}
+            }
+            server.reload(&config).await
+        };
+        match reload.await {
             Ok(()) => {
                 tracing::info!("reloaded the accounts, shops and keys");
                 tokio::spawn(server.upload_photos());

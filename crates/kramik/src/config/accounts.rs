@@ -10,8 +10,8 @@ use kramik_engine::{AccountOptions, AccountSettings, Audience, FrontMode, Respon
 use kramik_meta::Route;
 use secrecy::{ExposeSecret, SecretString};
 
+use super::Config;
 use super::file::{self, InstagramRoute};
-use super::{Config, secret};
 
 const DEFAULT_SLEEP_MS: u16 = 1800;
 const DEFAULT_LINGER_MS: u16 = 500;
@@ -37,10 +37,10 @@ impl Config {
     /// A problem completes the sentence "account 1001 …".
     fn account(&self, account: &file::Account) -> Result<AccountSettings, String> {
         let shops: Vec<_> = self.file.shops.iter().map(|shop| &shop.get_ref().id).collect();
-        let token = token(account)?;
-        let app_secret =
-            secret(&account.app_secret, &format!("KRAMIK_APP_SECRET_{}", account.id.0))
-                .or_else(|| self.app_secret());
+        let token = token(self, account)?;
+        let app_secret = self
+            .secret(&account.app_secret, &format!("KRAMIK_APP_SECRET_{}", account.id.0))
+            .or_else(|| self.app_secret());
         let typing_timeout =
             account.typing_timeout_seconds.unwrap_or(DEFAULT_TYPING_TIMEOUT_SECONDS);
         Ok(AccountSettings {
@@ -69,9 +69,10 @@ impl Config {
     }
 }
 
-fn token(account: &file::Account) -> Result<SecretString, String> {
+fn token(config: &Config, account: &file::Account) -> Result<SecretString, String> {
     let variable = format!("KRAMIK_TOKEN_{}", account.id.0);
-    let token = secret(&account.token, &variable)
+    let token = config
+        .secret(&account.token, &variable)
         .ok_or(format!("has no token; set `token`, or {variable}"))?;
     if !token.expose_secret().bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(

@@ -30,6 +30,7 @@ pub struct File {
     pub meta: Meta,
     #[serde(default)]
     pub media: Media,
+    pub backup: Option<Spanned<Backup>>,
     pub alerts: Option<Alerts>,
     pub llm: Option<Llm>,
     #[serde(default, rename = "account")]
@@ -60,6 +61,13 @@ pub struct Meta {
 pub struct Media {
     pub allow_private_hosts: bool,
     pub send_by_url: bool,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Backup {
+    pub folder: Option<PathBuf>,
+    pub keep: Option<u16>,
 }
 
 #[derive(Deserialize)]

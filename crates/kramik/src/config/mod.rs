@@ -1,29 +1,34 @@
 //! Reads the config file. Every refusal names the file, the line and the cause.
 
 mod accounts;
+mod environment;
 mod file;
 mod shops;
 mod widgets;
 
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use environment::Environment;
 pub use file::LogFormat;
-use kramik_engine::{MediaSettings, Settings, StartSettings};
+use kramik_engine::{BackupSettings, MediaSettings, Settings, StartSettings};
 use kramik_meta::{DEFAULT_VERSION, Hosts};
 use kramik_store::{Location, PostgresUrl};
 use secrecy::{ExposeSecret, SecretString};
 
 const DEFAULT_RETENTION_DAYS: u16 = 90;
 const SHORTEST_RETENTION_DAYS: u16 = 8;
+const DEFAULT_BACKUPS_KEPT: u16 = 7;
 
 pub struct Config {
     path: PathBuf,
     text: String,
     file: file::File,
+    environment: Environment,
 }
 
 impl Config {
@@ -61,7 +66,7 @@ impl Config {
                     .join("."),
             )
         })?;
-        Ok(Self { path: path.to_owned(), text, file })
+        Ok(Self { path: path.to_owned(), text, file, environment: Environment::beside(path) })
     }
 
     fn refuse(&self, span: Range<usize>, cause: impl AsRef<str>) -> anyhow::Error {
@@ -87,14 +92,55 @@ impl Config {
     /// `KRAMIK_DATABASE` stands in for a key that is left out.
     pub fn database(&self) -> Result<Location> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
-        match (&self.file.database, std::env::var("KRAMIK_DATABASE")) {
-            (Some(text), _) => location(text.get_ref(), folder)
+        let password = self.environment.get("PGPASSWORD");
+        match (&self.file.database, self.environment.get("KRAMIK_DATABASE")) {
+            (Some(text), _) => location(text.get_ref(), password, folder)
                 .map_err(|cause| self.refuse(text.span(), format!("database: {cause}"))),
-            (None, Ok(text)) => {
-                location(&text, folder).map_err(|cause| anyhow!("KRAMIK_DATABASE: {cause}"))
-            }
-            (None, Err(_)) => Ok(Location::Sqlite(folder.join("kramik.db"))),
+            (None, Some(text)) => location(&text, password, folder)
+                .map_err(|cause| anyhow!("KRAMIK_DATABASE: {cause}")),
+            (None, None) => Ok(Location::Sqlite(folder.join("kramik.db"))),
         }
+    }
+
+    fn backup(&self) -> Result<Option<BackupSettings>> {
+        let written = self.file.backup.as_ref();
+        let file::Backup { folder, keep } =
+            written.map(|it| it.get_ref().clone()).unwrap_or_default();
+        let Some(keep) = NonZeroUsize::new(keep.unwrap_or(DEFAULT_BACKUPS_KEPT).into()) else {
+            return Ok(None);
+        };
+        match (self.database()?, written) {
+            (Location::Sqlite(database), _) => {
+                let folder = folder.map_or_else(|| database.with_file_name("backups"), |it| self.beside(&it));
+                Ok(Some(BackupSettings { folder, keep }))
+            }
+            (Location::Postgres(_), None) => Ok(None),
+            (Location::Postgres(_), Some(table)) => Err(self.refuse(
+                table.span(),
+                "[backup] is for SQLite; for PostgreSQL, run `kramik backup` or pg_dump from a timer",
+            )),
+        }
+    }
+
+    /// Why the `environment` file beside the config was not read, if there is one and it was not.
+    pub fn environment_problem(&self) -> Option<&str> {
+        self.environment.problem.as_deref()
+    }
+
+    pub fn shop_ids(&self) -> Vec<String> {
+        self.file.shops.iter().map(|shop| shop.get_ref().id.clone()).collect()
+    }
+
+    /// The config wins over the environment. A blank secret counts as none, so that it can never
+    /// match a blank header.
+    fn secret(&self, in_file: &Option<SecretString>, variable: &str) -> Option<SecretString> {
+        let present = |value: &str| {
+            Some(value.trim()).filter(|value| !value.is_empty()).map(SecretString::from)
+        };
+        in_file
+            .as_ref()
+            .and_then(|value| present(value.expose_secret()))
+            .or_else(|| present(&self.environment.get(variable)?))
     }
 
     fn retention(&self) -> Result<Option<Duration>> {
@@ -113,19 +159,19 @@ impl Config {
     }
 
     fn api_key(&self) -> Option<SecretString> {
-        secret(&self.file.api_key, "KRAMIK_API_KEY")
+        self.secret(&self.file.api_key, "KRAMIK_API_KEY")
     }
 
     fn app_secret(&self) -> Option<SecretString> {
-        secret(&self.file.meta.app_secret, "KRAMIK_APP_SECRET")
+        self.secret(&self.file.meta.app_secret, "KRAMIK_APP_SECRET")
     }
 
     fn verify_tokens(&self) -> Vec<SecretString> {
         let accounts = self.file.accounts.iter().map(toml::Spanned::get_ref);
         let own = accounts.filter_map(|account| {
-            secret(&account.verify_token, &format!("KRAMIK_VERIFY_TOKEN_{}", account.id.0))
+            self.secret(&account.verify_token, &format!("KRAMIK_VERIFY_TOKEN_{}", account.id.0))
         });
-        own.chain(secret(&self.file.meta.verify_token, "KRAMIK_VERIFY_TOKEN")).collect()
+        own.chain(self.secret(&self.file.meta.verify_token, "KRAMIK_VERIFY_TOKEN")).collect()
     }
 
     pub(crate) fn start_settings(&self) -> Result<StartSettings> {
@@ -136,6 +182,7 @@ impl Config {
             api_version: self.api_version()?,
             model: self.model(),
             retention: self.retention()?,
+            backup: self.backup()?,
             media: MediaSettings {
                 allow_private_hosts: file.media.allow_private_hosts,
                 send_by_url: file.media.send_by_url,
@@ -175,10 +222,9 @@ impl Config {
 }
 
 /// Reads a `postgres://` URL, or the path of a SQLite file relative to `folder`.
-pub fn location(text: &str, folder: &Path) -> Result<Location, String> {
+pub fn location(text: &str, password: Option<String>, folder: &Path) -> Result<Location, String> {
     match text.trim().split_once("://") {
         Some(("postgres" | "postgresql", _)) => {
-            let password = std::env::var("PGPASSWORD").ok();
             let url = PostgresUrl::parse(text.trim(), password.as_deref(), folder)?;
             Ok(Location::Postgres(Box::new(url)))
         }
@@ -190,17 +236,6 @@ pub fn location(text: &str, folder: &Path) -> Result<Location, String> {
 fn refusal(path: &Path, text: &str, span: Range<usize>, cause: &str) -> anyhow::Error {
     let line = text.as_bytes().iter().take(span.start).filter(|&&byte| byte == b'\n').count() + 1;
     anyhow!("{}, line {line}: {cause}", path.display())
-}
-
-/// The file wins over the environment, since only the file can change on a SIGHUP. A blank secret
-/// counts as none, so that it can never match a blank header.
-fn secret(in_file: &Option<SecretString>, variable: &str) -> Option<SecretString> {
-    let present =
-        |value: &str| Some(value.trim()).filter(|value| !value.is_empty()).map(SecretString::from);
-    in_file
-        .as_ref()
-        .and_then(|value| present(value.expose_secret()))
-        .or_else(|| present(&std::env::var(variable).ok()?))
 }
 
 #[cfg(test)]
@@ -238,6 +273,10 @@ mod tests {
             (
                 format!("{ACCOUNT}token = 't'\ncalls_per_second = 0"),
                 "line 8: account[0].calls_per_second",
+            ),
+            (
+                "database = 'postgres://db/shop'\n[backup]\nkeep = 3".to_owned(),
+                "line 2: [backup] is for SQLite",
             ),
             ("[meta]\napi_version = '26'".to_owned(), "line 2: meta.api_version"),
         ] {

@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use kramik_engine::{ModelSettings, ShopOptions};
 use kramik_shop::ShopProfile;
 
-use super::{Config, file, secret};
+use super::{Config, file};
 use crate::shops::ShopSource;
 
 const DEFAULT_TIMEZONE: &str = "Asia/Kathmandu";
@@ -68,7 +68,7 @@ impl Config {
         self.file.llm.as_ref().map(|llm| ModelSettings {
             url: llm.url.0.clone(),
             model: llm.model.clone(),
-            api_key: secret(&llm.api_key, "KRAMIK_LLM_API_KEY"),
+            api_key: self.secret(&llm.api_key, "KRAMIK_LLM_API_KEY"),
             deadline: Duration::from_millis(llm.deadline_ms.unwrap_or(DEFAULT_DEADLINE_MS).into()),
             daily_cap: llm.daily_cap.unwrap_or(DEFAULT_DAILY_CAP),
         })

@@ -1,10 +1,10 @@
-//! Observes the catalogues and the database. Both functions block.
+//! Observes the catalogues and the database. These functions block.
 
 use std::path::Path;
 
 use jiff::Timestamp;
 use kramik_core::reply::MediaSource;
-use kramik_store::{Inspection, Location};
+use kramik_store::{Inspection, Location, OpenError, StoreError};
 
 use super::judge::local::Catalogue;
 use crate::shops::ShopSource;
@@ -42,4 +42,13 @@ pub fn database(location: &Location) -> Result<Inspection, String> {
         }
     }
     kramik_store::inspect(location).map_err(|error| error.to_string())
+}
+
+/// The first damage that is found, if any.
+pub fn damage(location: &Location) -> Result<Option<String>, String> {
+    match kramik_store::check_for_damage(location) {
+        Ok(()) => Ok(None),
+        Err(OpenError::Store(StoreError::Damaged(cause))) => Ok(Some(cause)),
+        Err(error) => Err(error.to_string()),
+    }
 }

@@ -17,7 +17,7 @@ use futures_util::{StreamExt, future, stream};
 use jiff::Timestamp;
 use kramik_engine::{Model, ModelSettings, Settings, StartSettings};
 use kramik_meta::{GraphClient, Route};
-use kramik_store::Inspection;
+use kramik_store::{Format, Inspection, Location};
 use url::Url;
 
 use self::finding::{Finding, Section};
@@ -85,6 +85,7 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
     let mut findings = vec![judge::local::config(path, settings.accounts.len())];
     findings.extend(catalogues);
     findings.push(judge::local::database(&database.to_string(), format));
+    findings.extend(database_faults(&database, format.ok(), deadline).await);
     findings.push(judge::local::public_url(webhook.as_ref(), &handshake));
     if let Some(settings) = start.model.clone() {
         findings.push(model(settings, deadline).await?);
@@ -106,6 +107,28 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
             .await?,
     );
     Ok(Report { sections })
+}
+
+/// `format` is `None` if the database could not be inspected, which a pooler can cause.
+async fn database_faults(
+    database: &Location,
+    format: Option<Format>,
+    deadline: Deadline,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if let Location::Postgres(url) = database.clone() {
+        let trial = move || kramik_store::notifications_arrive(&url).map_err(|it| it.to_string());
+        let arrive = deadline.run_blocking(trial).await;
+        if arrive.is_ok() || format.is_some() {
+            findings.push(judge::local::notifications(&arrive));
+        }
+    }
+    if format.is_some_and(|format| format != Format::Empty) {
+        let location = database.clone();
+        let damage = deadline.run_blocking(move || local::damage(&location)).await;
+        findings.push(judge::local::tables(&damage));
+    }
+    findings
 }
 
 /// Has the model read one made-up message, just as it would read a customer's.

@@ -20,7 +20,7 @@ const SECRETS: [&str; 8] = [
     "verify-me",
 ];
 
-async fn doctor(folder: &Path, config: &str, timeout: &'static str) -> Run {
+pub async fn doctor(folder: &Path, config: &str, timeout: &'static str) -> Run {
     std::fs::write(folder.join("doctor.toml"), config).unwrap();
     let (folder, arguments) =
         (folder.to_owned(), ["doctor", "--config", "doctor.toml", "--timeout", timeout]);
@@ -30,11 +30,11 @@ async fn doctor(folder: &Path, config: &str, timeout: &'static str) -> Run {
     run
 }
 
-fn config_of(rig: &Rig) -> String {
+pub fn config_of(rig: &Rig) -> String {
     config_text(rig.url("").trim_start_matches("http://"), &rig.meta.url(), SHOP)
 }
 
-fn one_account(graph_url: &str, channel: &str, id: &str, token: &str) -> String {
+pub fn one_account(graph_url: &str, channel: &str, id: &str, token: &str) -> String {
     format!(
         "public_url = 'https://shop.invalid'\n\
          meta = {{ graph_url = '{graph_url}', app_secret = '{SECRET}', verify_token = 'verify-me' }}\n\
@@ -43,7 +43,7 @@ fn one_account(graph_url: &str, channel: &str, id: &str, token: &str) -> String 
 }
 
 #[track_caller]
-fn assert_says(run: &Run, succeeded: bool, phrases: &[&str]) {
+pub fn assert_says(run: &Run, succeeded: bool, phrases: &[&str]) {
     for phrase in phrases {
         assert!(run.stdout.contains(phrase), "no {phrase:?} in\n{}", run.stdout);
     }

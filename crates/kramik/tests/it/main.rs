@@ -2,12 +2,14 @@
 
 mod accounts;
 mod api;
+mod backups;
 mod browser;
 mod catalogue;
 mod catalogue_files;
 mod clients;
 mod commands;
 mod console;
+mod database_faults;
 mod demo;
 mod doctor;
 mod failures;

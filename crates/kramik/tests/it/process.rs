@@ -20,13 +20,17 @@ pub fn free_address() -> String {
 
 impl Process {
     pub async fn serve(folder: &Path, address: &str) -> Self {
+        Self::serve_with(folder, address, &[("KRAMIK_LOG", "debug")]).await
+    }
+
+    pub async fn serve_with(folder: &Path, address: &str, variables: &[(&str, &str)]) -> Self {
         let log =
             std::fs::File::options().create(true).append(true).open(folder.join("log")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_kramik"));
         command
             .arg("serve")
             .current_dir(folder)
-            .env("KRAMIK_LOG", "debug")
+            .envs(variables.iter().copied())
             .stdout(Stdio::null())
             .stderr(log);
         let process = Self { child: command.spawn().unwrap() };
@@ -113,6 +117,31 @@ async fn a_dead_token_raises_one_alert_and_sighup_resumes_in_order() {
         alerts.visits().iter().filter(|alert| alert.json()["kind"] == "account_paused").count(),
         1
     );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn sighup_takes_secrets_from_the_environment_file_as_it_now_stands() {
+    let (meta, folder, address) =
+        (simulator("instant").await, tempfile::tempdir().unwrap(), free_address());
+    let config = config_text(&address, &meta.url(), "").replace("token = 'other-token'", "");
+    let write = |name, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    write("kramik.toml", &config.replace("verify_token = 'verify-me'", ""));
+    write("environment", "KRAMIK_TOKEN_3001=other-token\nKRAMIK_VERIFY_TOKEN=old\n");
+    // As systemd does, the process is given the file's first values.
+    let first = [("KRAMIK_TOKEN_3001", "other-token"), ("KRAMIK_VERIFY_TOKEN", "old")];
+    let server = Process::serve_with(folder.path(), &address, &first).await;
+    let handshake = format!("http://{address}/webhook?hub.mode=subscribe&hub.verify_token=old");
+    let status = async || http().get(&handshake).send().await.unwrap().status();
+    assert_eq!(status().await, 200);
+
+    meta.set_token(OTHER_PAGE, "fresh-token").unwrap();
+    write("environment", "KRAMIK_TOKEN_3001=\"fresh-token\"\n");
+    server.signal("HUP");
+    eventually(async || (status().await == 403).then_some(())).await;
+    let reply = json!({"account": OTHER_PAGE, "to": "7", "parts": [text("one")]});
+    queue(&http(), &address, "one", &reply).await;
+    in_time(meta.wait_for(OTHER_PAGE, "7", |screen| screen.received().count() == 1)).await;
 }
 
 /// Tries until the server has stored the reply, as a careful client would.

@@ -11,6 +11,8 @@ use crate::doctor::finding::{Check, Finding, counted};
 const CONFIG: Check = Check("config");
 const CATALOGUE: Check = Check("catalogue");
 const DATABASE: Check = Check("database");
+const TABLES: Check = Check("tables");
+const NOTIFICATIONS: Check = Check("notifications");
 const PUBLIC_URL: Check = Check("public URL");
 
 pub struct Catalogue {
@@ -81,6 +83,31 @@ pub fn database(name: &str, format: Result<Format, &str>) -> Finding {
             format!("{name}: {cause}"),
             "Check `database` in the config, and run this as the same user as the server.",
         ),
+    }
+}
+
+pub fn tables(damage: &Result<Option<String>, String>) -> Finding {
+    match damage {
+        Ok(None) => TABLES.ok("every table can be read"),
+        Ok(Some(cause)) => TABLES.fail(
+            format!("there is damage in {cause}"),
+            "Customers may go unanswered. Stop the server, and give `kramik restore` the latest backup.",
+        ),
+        Err(cause) => TABLES.warn(
+            format!("not all were read: {cause}"),
+            "A large database needs a longer --timeout.",
+        ),
+    }
+}
+
+pub fn notifications(arrive: &Result<bool, String>) -> Finding {
+    let advice = "Connect straight to the primary, or set the pooler to session mode.";
+    match arrive {
+        Ok(true) => NOTIFICATIONS.ok("LISTEN works"),
+        Ok(false) => {
+            NOTIFICATIONS.fail("LISTEN hears nothing, as behind a transaction pooler", advice)
+        }
+        Err(cause) => NOTIFICATIONS.fail(format!("LISTEN fails: {cause}"), advice),
     }
 }
 

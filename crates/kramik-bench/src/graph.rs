@@ -74,6 +74,10 @@ impl Graph {
         self.call(now, GraphCall::post(&format!("/{ACCOUNT}/messages"), TOKEN, body))
     }
 
+    pub fn identity(&mut self, now: Timestamp) -> Ending<Answer> {
+        self.call(now, GraphCall::get(&format!("/{ACCOUNT}"), TOKEN, json!({})))
+    }
+
     /// Returns the attachment id.
     pub fn upload(&mut self, now: Timestamp, kind: MediaKind) -> Ending<String> {
         let (edge, params, id_field) = if self.channel == Channel::WhatsApp {

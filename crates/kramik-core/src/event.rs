@@ -144,6 +144,8 @@ pub enum Signal {
 pub enum Remedy {
     UploadAgain,
     Wait,
+    /// Nothing will go through until the operator acts.
+    MendAccount,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::reply::{Button, Card, Media, MediaKind, MediaSource, QuickReply, Template};
+use crate::send::SendError;
 use crate::{ReplyId, Timestamp};
 
 /// The messages of one reply, ready for a lane.
@@ -45,6 +46,9 @@ pub struct Message {
     pub content: Content,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub quick_replies: Vec<QuickReply>,
+    /// Its pictures are those of cards, whose words make sense without them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_cards: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,7 +133,7 @@ pub struct Verbatim {
 
 impl From<Content> for Message {
     fn from(content: Content) -> Self {
-        Self { content, quick_replies: Vec::new() }
+        Self { content, quick_replies: Vec::new(), is_from_cards: false }
     }
 }
 
@@ -138,6 +142,17 @@ impl From<Content> for Message {
 pub struct MediaNeed {
     pub media: Media,
     pub form: MediaForm,
+}
+
+impl MediaNeed {
+    /// Whether to send a link after its upload failed like this, since a slow photo is better than
+    /// none. `refused` are the handles that Meta has turned down already.
+    pub fn falls_back_to_link(&self, error: &SendError, refused: &[MediaHandle]) -> bool {
+        use SendError::{Fault, MediaRefused, OutcomeUnknown, Refused};
+        self.form == MediaForm::Either
+            && matches!(error, Refused(_) | MediaRefused(_) | Fault(_) | OutcomeUnknown(_))
+            && !refused.iter().any(|handle| matches!(handle, MediaHandle::Link(_)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

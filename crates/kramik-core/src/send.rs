@@ -15,21 +15,63 @@ pub enum SendError {
     /// Meta does not have the message, so a retry is safe.
     #[error("{0}")]
     NotSent(String),
+    /// As `NotSent`, for want of a connection to Meta. Enough of these are an outage.
+    #[error("{0}")]
+    Unreachable(String),
+    /// Meta answered with a fault of its own, and may have the message all the same.
+    #[error("{0}")]
+    Fault(String),
     /// Meta may have the message. A blind retry could show it twice.
     #[error("{0}")]
     OutcomeUnknown(String),
     /// Upload the media again, and send once more in the same place.
     #[error("{0}")]
     MediaRefused(Failure),
+    /// Go without the media at these places in the message, if the reply can.
+    #[error("{cause}")]
+    MediaUnusable { places: Vec<usize>, cause: Failure },
     /// Send the images one at a time.
     #[error("{0}")]
     AlbumRefused(Failure),
     /// Give up, and cancel the rest of the reply.
     #[error("{0}")]
     Refused(Failure),
+    /// Give up and alert. People who have a role on the app can still be written to.
+    #[error("{0}")]
+    NotReviewed(Failure),
     /// Nothing will go through until the operator acts. Pause, alert, and keep every place.
     #[error("{0}")]
     AccountBroken(Failure),
+}
+
+impl SendError {
+    /// Whether the call met what an outage at Meta would give.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, Self::Unreachable(_)) || self.leaves_outcome_unknown()
+    }
+
+    pub fn leaves_outcome_unknown(&self) -> bool {
+        matches!(self, Self::Fault(_) | Self::OutcomeUnknown(_))
+    }
+
+    /// Joins the results of preparing each of a message's media. An error that may pass comes
+    /// first, since nothing should be given up while the rest cannot go.
+    pub fn gather<T>(results: Vec<Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let (mut ready, mut places, mut first_cause) = (Vec::new(), Vec::new(), None);
+        for (place, result) in results.into_iter().enumerate() {
+            match result {
+                Ok(one) => ready.push(one),
+                Err(
+                    Self::Refused(cause) | Self::MediaRefused(cause) | Self::AlbumRefused(cause),
+                ) => {
+                    places.push(place);
+                    first_cause.get_or_insert(cause);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        first_cause.map_or(Ok(ready), |cause| Err(Self::MediaUnusable { places, cause }))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -36,9 +36,11 @@ const PAGE_FIELDS: &[&str] = &[
     "message_echoes",
     "message_deliveries",
     "message_reads",
+    "messaging_policy_enforcement",
+    "standby",
 ];
 const INSTAGRAM_LOGIN_FIELDS: &[&str] =
-    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen"];
+    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen", "standby"];
 
 pub(crate) struct AccountMonitors {
     pub runtime: Arc<Runtime>,

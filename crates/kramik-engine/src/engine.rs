@@ -163,6 +163,8 @@ impl Engine {
                 registry: registry.clone(),
                 transports: transports.clone(),
                 inbox: inbox.clone(),
+                health: runners.health.clone(),
+                businesses: Default::default(),
             },
             relay: Arc::new(Relay { runners: runners.clone(), replies: replies.clone() }),
             website: Website::new(runners, inbox.clone()),

@@ -12,9 +12,11 @@ use kramik_meta::wire::Typing;
 use kramik_store::{NewEntry, StoreError};
 use secrecy::SecretString;
 
+use crate::businesses::{Businesses, numbers_of};
 use crate::digest::entry_key;
 use crate::forwarding;
-use crate::inbox::{Arrival, ArrivalTyping, Inbox};
+use crate::health::AccountHealth;
+use crate::inbox::{Admission, Arrival, ArrivalTyping, Inbox};
 use crate::registry::{AccountOverloaded, LiveAccount, Registry, RegistrySnapshot};
 use crate::runtime::Runtime;
 use crate::transport::Transports;
@@ -41,6 +43,8 @@ pub struct Ingress {
     pub(crate) registry: Arc<Registry>,
     pub(crate) transports: Arc<Transports>,
     pub(crate) inbox: Arc<Inbox>,
+    pub(crate) health: Arc<AccountHealth>,
+    pub(crate) businesses: Businesses,
 }
 
 impl Ingress {
@@ -49,14 +53,14 @@ impl Ingress {
         let snapshot = self.registry.current();
         let signs = |secret: &&SecretString| signature::verify(secret, body, signature);
         let secret = snapshot.app_secrets.iter().find(signs).ok_or(WebhookError::BadSignature)?;
-        let mut events = webhook::read(body)?;
+        let mut events = self.name_numbers(&snapshot, secret, webhook::read(body)?).await?;
         // After an outage Meta can batch events out of order.
         events.sort_by_key(|inbound| inbound.stamp);
 
         let now = self.runtime.now();
         let (mut arrivals, mut typing_to, mut overloaded) =
             (Vec::new(), HashSet::new(), Vec::new());
-        let mut is_signed_by_another_app = false;
+        let (mut is_signed_by_another_app, mut notices) = (false, Vec::new());
         for inbound in events {
             let Some(account) = self.account_of(&snapshot, &inbound) else { continue };
             if !snapshot.may_sign_for(secret, account) {
@@ -71,16 +75,55 @@ impl Ingress {
                 overloaded.push(&account.id);
                 continue;
             }
+            notices.extend(inbound.enforcement().map(|notice| (arrivals.len(), account, notice)));
             let mut arrival = arrival(account, inbound, now);
             arrival.typing = self.fire_typing(account, &arrival.entry, &mut typing_to);
             arrivals.push(arrival);
         }
         if !arrivals.is_empty() {
-            self.inbox.append(arrivals).await?;
+            let admissions = self.inbox.append(arrivals).await?;
+            for (place, account, notice) in notices {
+                if admissions[place] != Admission::Duplicate {
+                    self.health.report_enforcement(account, &notice);
+                }
+            }
         } else if is_signed_by_another_app && overloaded.is_empty() {
             return Err(WebhookError::BadSignature);
         }
         if overloaded.is_empty() { Ok(()) } else { Err(AccountOverloaded.into()) }
+    }
+
+    /// Learns each WhatsApp number's business account, and turns an event that names only the
+    /// business account into one event for each of its numbers.
+    async fn name_numbers(
+        &self,
+        snapshot: &RegistrySnapshot,
+        secret: &SecretString,
+        events: Vec<Inbound>,
+    ) -> Result<Vec<Inbound>, StoreError> {
+        let (store, mut named) = (&self.runtime.store, Vec::with_capacity(events.len()));
+        for inbound in events {
+            match (&inbound.business_id, inbound.account_ids.first()) {
+                (Some(business), Some(number))
+                    if snapshot
+                        .accounts
+                        .get(number)
+                        .is_some_and(|it| snapshot.may_sign_for(secret, it)) =>
+                {
+                    self.businesses.note(store, number, business).await?;
+                }
+                (Some(business), None) => {
+                    let numbers = numbers_of(store, snapshot, secret, business).await?;
+                    named.extend(numbers.iter().map(|number| inbound.for_number(&number.id)));
+                    if !numbers.is_empty() {
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            named.push(inbound);
+        }
+        Ok(named)
     }
 
     fn account_of<'a>(

@@ -32,6 +32,7 @@ mod jobs;
 mod model;
 mod transport;
 
+mod businesses;
 mod health;
 mod media;
 mod shops;

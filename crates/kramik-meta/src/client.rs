@@ -119,7 +119,7 @@ impl Request {
             error.is_timeout(),
         ) {
             (true, _) => {
-                SendError::NotSent(format!("could not connect to Meta: {}", root_cause(error)))
+                SendError::Unreachable(format!("could not connect to Meta: {}", root_cause(error)))
             }
             (false, true) => SendError::OutcomeUnknown("Meta did not answer in time".into()),
             (false, false) => SendError::OutcomeUnknown(format!(

@@ -10,13 +10,17 @@ use serde_json::Value;
 use crate::json::{flag, integer, text};
 
 const LONGEST_QUOTE: usize = 300;
+/// What a failed status without a code is read as. In an answer, the same number blames the token.
+const NO_CODE: i64 = 0;
 
 enum Next {
     Throttle(ThrottleScope),
+    Fault,
     Unknown,
     RenewMedia,
     SendSingly,
     Refuse,
+    RefuseStranger,
     PauseAccount,
 }
 
@@ -34,7 +38,8 @@ fn meaning(code: i64, subcode: Option<i64>) -> Option<(Next, &'static str)> {
         1893063 | 2534029 | 368 | 2022 | 131031 | 131048 => {
             Some((PauseAccount, "Meta has restricted the account for policy reasons"))
         }
-        2018028 => Some((PauseAccount, "the Meta app has not passed App Review")),
+        1357046 => Some((Unknown, "Meta reported a fault, and has probably sent the message")),
+        2018028 => Some((RefuseStranger, "the Meta app has not passed App Review")),
         2534041 => Some((PauseAccount, "access to messages is turned off in the Instagram app")),
         2534013 => Some((PauseAccount, "the Page is not linked to an Instagram account")),
         2018008 | 2018047 | 2018294 | 131053 => {
@@ -54,7 +59,7 @@ fn meaning(code: i64, subcode: Option<i64>) -> Option<(Next, &'static str)> {
     };
     subcode.and_then(by_detail).or_else(|| by_detail(code)).or(match code {
         -1 | 1 | 2 | 1200 | 131000 | 131016 | 131057 => {
-            Some((Unknown, "Meta had a fault of its own"))
+            Some((Fault, "Meta had a fault of its own"))
         }
         4 | 17 | 32 | 613 | 80006 | 80007 | 130429 => {
             Some((Throttle(ThrottleScope::Account), "rate limited"))
@@ -82,6 +87,7 @@ pub fn remedy(code: i64) -> Option<Remedy> {
     match meaning(code, None)?.0 {
         Next::RenewMedia => Some(Remedy::UploadAgain),
         Next::Throttle(_) => Some(Remedy::Wait),
+        Next::PauseAccount if code != NO_CODE => Some(Remedy::MendAccount),
         _ => None,
     }
 }
@@ -96,9 +102,10 @@ pub fn classify(error: &Value, status: u16, retry_after: Option<Duration>) -> Se
             (Next::RenewMedia, "Meta does not know the media id")
         }
         429 => (Next::Throttle(ThrottleScope::Account), "rate limited"),
-        _ if flag(&error["is_transient"]) => (Next::Unknown, "Meta had a fault of its own"),
+        _ if flag(&error["is_transient"]) => (Next::Fault, "Meta had a fault of its own"),
         400..500 if status != 408 => (Next::Refuse, "Meta refused the call"),
         _ if code.is_some() && status < 500 => (Next::Refuse, "Meta refused the call"),
+        500.. => (Next::Fault, "Meta had a fault of its own"),
         _ => (Next::Unknown, "Meta gave no verdict"),
     });
     let numbers = match (code, subcode) {
@@ -110,6 +117,8 @@ pub fn classify(error: &Value, status: u16, retry_after: Option<Duration>) -> Se
     let failure = Failure { reason: format!("{meaning} ({numbers}{quote})"), code, subcode };
     match next {
         Next::Throttle(scope) => SendError::Throttled { scope, retry_after },
+        Next::Fault => SendError::Fault(failure.reason),
+        Next::RefuseStranger => SendError::NotReviewed(failure),
         Next::Unknown => SendError::OutcomeUnknown(failure.reason),
         Next::RenewMedia => SendError::MediaRefused(failure),
         Next::SendSingly => SendError::AlbumRefused(failure),
@@ -138,7 +147,7 @@ mod tests {
         assert!(matches!(next(10, Some(2018278)), SendError::Refused(_)));
         assert!(matches!(next(10, Some(1893063)), SendError::AccountBroken(_)));
         assert!(matches!(next(200, Some(1545041)), SendError::Refused(_)));
-        assert!(matches!(next(200, Some(2018028)), SendError::AccountBroken(_)));
+        assert!(matches!(next(200, Some(2018028)), SendError::NotReviewed(_)));
         assert!(matches!(next(100, Some(2018074)), SendError::MediaRefused(_)));
         assert!(matches!(next(100, Some(2534068)), SendError::AlbumRefused(_)));
         assert!(matches!(next(190, Some(463)), SendError::AccountBroken(_)));
@@ -151,9 +160,15 @@ mod tests {
     #[test]
     fn a_fault_at_meta_is_never_safe_to_resend() {
         for (code, subcode) in [(1, Some(1357046)), (2, None), (-1, None), (1200, None)] {
-            assert!(matches!(next(code, subcode), SendError::OutcomeUnknown(_)), "{code}");
+            assert!(next(code, subcode).leaves_outcome_unknown(), "{code}");
         }
-        assert!(matches!(classify(&Value::Null, 502, None), SendError::OutcomeUnknown(_)));
+        assert!(matches!(classify(&Value::Null, 502, None), SendError::Fault(_)));
+    }
+
+    #[test]
+    fn a_status_blames_the_account_only_by_naming_an_accounts_error() {
+        assert_eq!([131031, 131042].map(remedy), [Some(Remedy::MendAccount); 2]);
+        assert_eq!([NO_CODE, 131026].map(remedy), [None; 2]);
     }
 
     #[test]

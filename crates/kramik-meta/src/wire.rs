@@ -77,6 +77,14 @@ pub fn typing(channel: Channel, to: &Address, typing: Typing) -> Option<Value> {
     Some(json!({ "recipient": recipient(to), "sender_action": action }))
 }
 
+/// A call to the Send API that leaves nothing on the screen, to learn whether Meta answers. `None`
+/// where there is no such call: to a comment, or on WhatsApp with no message to mark as read.
+pub fn probe(channel: Channel, to: &Address, answering: Option<&str>) -> Option<Value> {
+    let Address::Customer(_) = to else { return None };
+    let action = if channel.spec().has_typing_off { Typing::Off } else { Typing::On(answering) };
+    typing(channel, to, action)
+}
+
 /// The `message` of a Send API call.
 pub fn message(outgoing: &Message, media: &[MediaHandle]) -> Value {
     let mut message = match &outgoing.content {

@@ -114,6 +114,7 @@ pub struct Response {
     pub status: u16,
     /// Names are in lower case.
     pub headers: Vec<(&'static str, String)>,
+    /// Null for a body that is not JSON.
     pub json: Value,
 }
 

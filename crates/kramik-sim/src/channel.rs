@@ -64,6 +64,7 @@ const MESSENGER: Rules = Rules {
         "messaging_postbacks",
         "messaging_referrals",
         "messaging_handovers",
+        "messaging_policy_enforcement",
         "standby",
         "feed",
     ],
@@ -112,7 +113,12 @@ const WHATSAPP: Rules = Rules {
     name: "whatsapp",
     webhook_object: "whatsapp_business_account",
     text_max: 4096,
-    subscription_fields: &["messages", "smb_message_echoes"],
+    subscription_fields: &[
+        "messages",
+        "smb_message_echoes",
+        "account_update",
+        "message_template_status_update",
+    ],
     ..MESSENGER
 };
 

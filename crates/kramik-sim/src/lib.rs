@@ -36,7 +36,7 @@ mod webhook;
 
 pub use call::{Answer, Fetched, GraphCall, Method, Outcome, Response, Upload};
 pub use channel::Channel;
-pub use model::{ControlError, Counters, Model};
+pub use model::{Ban, ControlError, Counters, Downtime, Model, Symptom};
 pub use profile::{Profile, Receipts, Span, Timings, UnknownProfile};
 pub use screen::{Author, Bubble, BubbleKind, Button, Card, Image, Screen};
 pub use server::{Server, StartError, page_file};

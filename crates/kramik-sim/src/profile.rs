@@ -112,6 +112,10 @@ pub struct Profile {
     pub chat_open_rate: f64,
     /// WhatsApp accepts media by link, and then fails it with 131053.
     pub links_fail: bool,
+    /// Every upload is refused, with 100/2018047 or on WhatsApp 131053.
+    pub uploads_fail: bool,
+    /// Several images in one message are refused if one goes by id.
+    pub albums_need_urls: bool,
     /// How many messages one WhatsApp customer may be sent at once. One more is earned every 6 s.
     pub pair_burst: u32,
 }
@@ -150,6 +154,8 @@ impl Default for Profile {
             attachment_lifetime_ms: 90 * DAY_MS,
             chat_open_rate: 0.0,
             links_fail: false,
+            uploads_fail: false,
+            albums_need_urls: false,
             pair_burst: 45,
         }
     }
@@ -182,6 +188,8 @@ impl Profile {
         ("reset-after-delivery", "one send in ten is delivered but gets a reset or code 1 or 2"),
         ("rate-limits", "one send in fifty starts 2-8 s of error 613"),
         ("expired-ids", "attachment ids expire after 5 s"),
+        ("refused-uploads", "every upload is refused, so media can go only by link"),
+        ("albums-by-url", "several images in one message are refused if one goes by id"),
         ("whatsapp", "early-echo+late-pictures, and half of WhatsApp's customers skip `delivered`"),
         ("whatsapp-bad-links", "WhatsApp accepts media by link, and then fails it with 131053"),
     ];
@@ -221,6 +229,8 @@ impl Profile {
             "reset-after-delivery" => self.reset_after_delivery_rate = 0.1,
             "rate-limits" => self.rate_limit_rate = 0.02,
             "expired-ids" => self.attachment_lifetime_ms = 5000,
+            "refused-uploads" => self.uploads_fail = true,
+            "albums-by-url" => self.albums_need_urls = true,
             "whatsapp" => {
                 (self.early_echo, self.late_picture_rate, self.chat_open_rate) = (true, 0.1, 0.5);
             }

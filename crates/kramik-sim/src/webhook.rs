@@ -20,6 +20,8 @@ pub enum WebhookKind {
     Read,
     /// WhatsApp gave up on a message that it had accepted.
     Failed,
+    /// News of the account itself, which concerns no customer.
+    Notice,
 }
 
 impl WebhookKind {
@@ -34,6 +36,7 @@ impl WebhookKind {
 pub struct Webhook {
     pub kind: WebhookKind,
     pub account: String,
+    /// Empty in a notice.
     pub customer: String,
     /// The message that an echo, a receipt or a failure reports on, even if the body has only a
     /// watermark. Checkers read this; it is not sent to the bot.

@@ -42,6 +42,15 @@ impl World {
                 (self.set_typing(id, Typing::On(answering.as_deref())), Outcome::TypingOn)
             }
             Action::TypingOff => (self.set_typing(id, Typing::Off), Outcome::TypingOff),
+            Action::Probe { answering } => {
+                let body = wire::probe(self.channel, &address(id.customer), answering.as_deref());
+                let (at, answer) = match body {
+                    Some(body) => self.graph.send(self.now, body),
+                    None => self.graph.identity(self.now),
+                };
+                self.note_usage(id, at, answer.as_ref().ok());
+                (at, Outcome::Probe(answer.and_then(|answer| answer.json()).map(drop)))
+            }
             Action::PrepareMedia(job) => {
                 let (at, result) = self.prepare_media(id, &job);
                 (at, Outcome::Media { seq: job.seq, result })
@@ -82,7 +91,7 @@ impl World {
 
     fn on_notice(&mut self, id: RunnerId, notice: lane::Notice) {
         match &notice {
-            lane::Notice::AccountResumed => self.wake_runners(id.node),
+            lane::Notice::AccountResumed | lane::Notice::HoldEased => self.wake_runners(id.node),
             lane::Notice::MediaRefused(handles) => {
                 self.store.uploads.retain(|_, id| !handles.contains(&MediaHandle::Id(id.clone())));
             }

@@ -1,10 +1,11 @@
-//! Starts and stops nodes, and causes the faults that are not the simulated Meta's own.
+//! Starts and stops nodes, and causes the faults that are not in the simulator's profiles.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use kramik_core::account::Account;
 use kramik_core::conversation::Input;
+use kramik_sim::Downtime;
 
 use super::node::{Node, NodeId, RunnerId};
 use super::{Event, Outage, Task, World};
@@ -53,6 +54,18 @@ impl World {
     pub fn fail_store(&mut self, outage: Outage, length: Duration) {
         self.store.outages.push((outage, self.now + length));
         self.log.disruptions.push((self.now, self.now + length));
+    }
+
+    /// Starts an outage at Meta. `length` takes the place of the downtime's own end.
+    pub fn fail_meta(&mut self, downtime: Downtime, length: Duration) {
+        let (now, end) = (self.now, self.now + length);
+        let downtime = Downtime { until: end.millis(), ..downtime };
+        self.graph.model.start_outage(ACCOUNT, downtime).expect("the account exists");
+        for (_, earlier) in &mut self.log.meta_outages {
+            earlier.until = earlier.until.min(now.millis());
+        }
+        self.log.meta_outages.push((now, downtime));
+        self.log.disruptions.push((now, end));
     }
 
     /// For this long, each commit has this chance of being refused as a conflict.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use kramik_core::lane::{Notice, PartState};
 use kramik_core::send::SendError;
 use kramik_core::{ReplyId, Timestamp};
-use kramik_sim::WebhookKind;
+use kramik_sim::{Downtime, WebhookKind};
 
 use crate::Customer;
 
@@ -27,8 +27,10 @@ pub struct Log {
     pub typing_off_at: BTreeMap<Customer, Option<Timestamp>>,
     /// Crashes and moves of the lease. Each loses whatever was not committed.
     pub memory_lost_at: Vec<Timestamp>,
-    /// The start and end of each crash, move of the lease, store outage and dead token.
+    /// The start and end of each crash, move of the lease, outage and dead token.
     pub disruptions: Vec<(Timestamp, Timestamp)>,
+    /// Each outage at Meta, with its start. A later one cuts an earlier one short.
+    pub meta_outages: Vec<(Timestamp, Downtime)>,
     pub conflicts: usize,
     pub delayed_commits: usize,
     /// What the operator would be told. Stories assert on these, and no checker relies on them.

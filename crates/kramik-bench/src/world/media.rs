@@ -7,6 +7,7 @@ use kramik_core::conversation::PreparedMedia;
 use kramik_core::lane::MediaJob;
 use kramik_core::message::{Content, MediaForm, MediaHandle, MediaNeed, Message};
 use kramik_core::reply::{MediaKind, MediaSource, ReplyPart};
+use kramik_core::send::SendError;
 use kramik_sim::Bubble;
 
 use super::node::RunnerId;
@@ -14,8 +15,14 @@ use super::{Task, World};
 use crate::Customer;
 use crate::graph::Ending;
 
+const PUBLIC_URL: &str = "https://shop.invalid/";
+
 pub fn photo(name: &str) -> ReplyPart {
     ReplyPart::image(MediaSource::Stored(name.into()))
+}
+
+fn link(need: &MediaNeed) -> MediaHandle {
+    MediaHandle::Link(format!("{PUBLIC_URL}{}", name_of(&need.media.source)))
 }
 
 fn name_of(source: &MediaSource) -> String {
@@ -57,7 +64,7 @@ pub(super) fn at_hand(
 ) -> Option<MediaHandle> {
     let name = name_of(&need.media.source);
     if need.form == MediaForm::LinkOnly {
-        return Some(MediaHandle::Link(format!("https://shop.invalid/{name}")));
+        return Some(link(need));
     }
     Some(MediaHandle::Id(uploads.get(&name)?.clone())).filter(|id| !refused.contains(id))
 }
@@ -73,7 +80,9 @@ impl World {
     /// The bubble's text, with `[name]` for each photo and `[card: title]` for each card.
     pub fn label_of(&self, bubble: &Bubble) -> String {
         let ids = bubble.images.iter().filter_map(|image| image.attachment_id.as_ref());
-        ids.fold(bubble.summary(), |label, id| label.replace(id, &self.photo_names[id]))
+        ids.fold(bubble.summary().replace(PUBLIC_URL, ""), |label, id| {
+            label.replace(id, &self.photo_names[id])
+        })
     }
 
     /// The labels of what the customer has received, in the order in which it appeared.
@@ -93,10 +102,13 @@ impl World {
             } else {
                 let (at, id) = self.upload(runner, &name_of(&need.media.source), need.media.kind);
                 ready_at = ready_at.max(at);
-                handles.push(id.map(MediaHandle::Id));
+                handles.push(match id {
+                    Err(error) if need.falls_back_to_link(&error, &job.refused) => Ok(link(need)),
+                    id => id.map(MediaHandle::Id),
+                });
             }
         }
-        let handles: Result<_, _> = handles.into_iter().collect();
+        let handles = SendError::gather(handles);
         (ready_at, handles.map(|handles| PreparedMedia { handles, uploaded_at: None }))
     }
 

@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod checkers;
+mod meta_trouble;
 mod people;
 mod sabotage;
 mod scenario;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use kramik_bench::{Answerer, CrashPoint, Customer, Outage, Reply, Scene, World, photo};
-use kramik_core::Channel;
 use kramik_core::account::Policy;
 use kramik_core::compose::Layout;
 use kramik_core::message::Author;
 use kramik_core::reply::{Card, MediaSource, ReplyPart};
-use kramik_sim::Profile;
+use kramik_core::{Channel, Timestamp};
+use kramik_sim::{Ban, Downtime, Profile, Symptom};
 
 use crate::checkers::{Pairs, Verdict, check};
 use crate::{ms, texts};
@@ -46,6 +46,10 @@ impl Run {
         if rng.u8(..3) == 0 {
             world.cause_conflicts([0.1, 0.5][rng.usize(..2)], ms(60_000));
         }
+        if rng.u8(..4) == 0 {
+            world.run_for(ms(rng.u64(..span / 2)));
+            fail_meta(&mut world, rng);
+        }
         for number in 0..rng.u8(..7) {
             world.run_for(ms(rng.u64(..span / 2)));
             match rng.u8(..5) {
@@ -53,7 +57,13 @@ impl Run {
                 _ => cause_fault(&mut world, rng),
             }
         }
-        world.run_for(ms(60_000));
+        let back_at = world.log().meta_outages.last().map_or(0, |(_, downtime)| downtime.until);
+        let rest_of_outage = Timestamp::from_millis(back_at).since(world.now());
+        if rest_of_outage > ms(60_000) && rng.bool() {
+            world.run_for(rest_of_outage / 2);
+            cause_fault(&mut world, rng);
+        }
+        world.run_for(Timestamp::from_millis(back_at).since(world.now()) + ms(60_000));
         Self { world, scene }
     }
 
@@ -125,14 +135,39 @@ fn draw_length(bounds_ms: [u64; 3], rng: &mut Rng) -> Duration {
 
 fn cause_fault(world: &mut World, rng: &mut Rng) {
     let length = draw_length([1000, 5000, 20_000], rng);
-    match rng.u8(..10) {
+    match rng.u8(..11) {
         0 => world.crash_at(CrashPoint::BeforeCommit, length),
         1 => world.crash_at(CrashPoint::BeforeCall, length),
         2 | 3 => world.crash(length),
         4 => world.run_with_dead_token(length),
         5 | 6 => world.move_lease(length),
+        7 => refuse_sends(world, length, rng),
         _ => world.fail_store(OUTAGES[rng.usize(..OUTAGES.len())], length),
     }
+}
+
+fn fail_meta(world: &mut World, rng: &mut Rng) {
+    let symptoms = [Symptom::Error, Symptom::Unavailable, Symptom::Reset, Symptom::Silence];
+    let downtime = Downtime {
+        symptom: symptoms[rng.usize(..symptoms.len())],
+        delivers: rng.u8(..4) == 0,
+        only_messages: rng.u8(..4) == 0,
+        ..Downtime::default()
+    };
+    world.fail_meta(downtime, draw_length([20_000, 300_000, 3_600_000], rng));
+}
+
+/// The number is locked, the app is not reviewed, or another app owns the threads.
+fn refuse_sends(world: &mut World, length: Duration, rng: &mut Rng) {
+    let in_status = world.channel() == Channel::WhatsApp;
+    let (code, subcode) = match in_status {
+        true => (131_031, None),
+        false if rng.bool() => (200, Some(2_018_028)),
+        false => (100, Some(2_534_037)),
+    };
+    let ban =
+        Ban { until: (world.now() + length).millis(), code, subcode, in_status, customer: None };
+    world.meta().ban(World::ACCOUNT, ban).expect("the account exists");
 }
 
 fn act_as_a_person(world: &mut World, customer: Customer, number: u8, rng: &mut Rng) {

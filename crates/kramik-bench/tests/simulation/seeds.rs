@@ -34,6 +34,7 @@ struct Tally {
     conflicts: usize,
     delayed_commits: usize,
     nodes_lost: usize,
+    excused_by_outages: usize,
     callers_hung_up: usize,
     cancelled_by_takeover: usize,
 }
@@ -49,9 +50,10 @@ impl Tally {
         self.nodes_lost += log.memory_lost_at.len();
         self.callers_hung_up +=
             log.callers.values().filter(|(_, ending)| *ending == CallerEnding::HungUp).count();
+        let parts = || world.customers().flat_map(|customer| world.parts(customer));
+        self.excused_by_outages += parts().filter(|part| part.retries.excused > 0).count();
         let by_takeover = |state: &PartState| matches!(state, PartState::Cancelled(why) if why.reason.contains("took over"));
-        let parts = world.customers().flat_map(|customer| world.parts(customer));
-        self.cancelled_by_takeover += parts.filter(|part| by_takeover(&part.state)).count();
+        self.cancelled_by_takeover += parts().filter(|part| by_takeover(&part.state)).count();
     }
 
     fn fail(&mut self, seed: u64, detail: &str) {
@@ -130,6 +132,7 @@ fn assert_runs_were_searching(tally: &Tally) {
         tally.conflicts,
         tally.delayed_commits,
         tally.nodes_lost,
+        tally.excused_by_outages,
         tally.callers_hung_up,
         tally.cancelled_by_takeover,
     ];

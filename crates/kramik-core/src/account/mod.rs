@@ -3,18 +3,23 @@
 //! None of this is stored. After a restart an account expects its channel's best signal, and learns
 //! again which ones come.
 
+mod outage;
 mod pacer;
 mod policy;
 mod recent;
 mod signals;
+mod trouble;
 
 use std::time::Duration;
 
+pub(crate) use outage::{LONGEST_PROBE_WAIT, probe_wait};
 pub use pacer::CallClass;
 use pacer::Pacer;
 pub use policy::{OnUnknown, Ordering, Policy, Trip, TripClass, Trips};
 pub use signals::SignalLevel;
 use signals::SignalTracker;
+pub(crate) use trouble::Refusal;
+pub use trouble::{REFUSALS_BEFORE_REPORT, Trouble};
 
 use crate::Timestamp;
 use crate::channel::ChannelSpec;
@@ -31,6 +36,8 @@ pub struct Account {
     pub policy: Policy,
     pub(crate) pacer: Pacer,
     pub(crate) signals: SignalTracker,
+    pub(crate) outage: outage::Outage,
+    reports: trouble::Reports,
     throttled_until: Timestamp,
     next_throttle_wait: Duration,
     pause: Option<Pause>,
@@ -41,6 +48,9 @@ pub struct Account {
 struct Pause {
     cause: Failure,
     probe_at: Timestamp,
+    /// When Meta last failed a message that it had accepted. If so, acceptance proves nothing, and
+    /// only the delivery of a later message ends the pause.
+    failed_late_at: Option<Timestamp>,
 }
 
 /// Why no call may leave the account, and until when.
@@ -65,6 +75,8 @@ impl Account {
             pacer: Pacer::new(policy.calls_per_second.unwrap_or(spec.calls_per_second)),
             signals: SignalTracker::new(spec.has_delivery_receipts, now),
             policy,
+            outage: outage::Outage::default(),
+            reports: trouble::Reports::default(),
             throttled_until: Timestamp::default(),
             next_throttle_wait: FIRST_THROTTLE_WAIT,
             pause: None,
@@ -90,7 +102,10 @@ impl Account {
 
     /// Takes a rate-limit slot for a typing indicator, unless messages may need that slot.
     pub fn allow_typing(&mut self, now: Timestamp) -> bool {
-        self.pause.is_none() && self.hold(now).is_none() && self.pacer.take_spare(now)
+        self.pause.is_none()
+            && self.outage.next_turn().is_none()
+            && self.hold(now).is_none()
+            && self.pacer.take_spare(now)
     }
 
     /// Books a call of this class, and says when it may leave.
@@ -107,7 +122,19 @@ impl Account {
 
     /// Returns whether the account was running until now.
     pub fn pause(&mut self, now: Timestamp, cause: Failure) -> bool {
-        self.pause.replace(Pause { cause, probe_at: now + PROBE_INTERVAL }).is_none()
+        let pause = Pause { cause, probe_at: now + PROBE_INTERVAL, failed_late_at: None };
+        self.pause.replace(pause).is_none()
+    }
+
+    /// As [`Self::pause`], for an error that came in the status of an accepted message.
+    pub(crate) fn pause_until_a_delivery(&mut self, now: Timestamp, cause: Failure) -> bool {
+        let pause = Pause { cause, probe_at: now + PROBE_INTERVAL, failed_late_at: Some(now) };
+        self.pause.replace(pause).is_none()
+    }
+
+    /// Set while the pause ends only when a message that left after this time is delivered.
+    pub(crate) fn awaits_delivery_after(&self) -> Option<Timestamp> {
+        self.pause.as_ref()?.failed_late_at
     }
 
     /// Returns whether the account was paused until now.
@@ -132,10 +159,12 @@ impl Account {
 
     /// Returns whether this call is the probe of a paused account.
     pub(crate) fn note_dispatch(&mut self, now: Timestamp) -> bool {
+        self.outage.take_turn(now);
         self.pause.as_mut().map(|pause| pause.probe_at = now + PROBE_INTERVAL).is_some()
     }
 
     pub(crate) fn note_accepted(&mut self) {
         self.next_throttle_wait = FIRST_THROTTLE_WAIT;
+        self.end_refusals(Refusal::InAnswer);
     }
 }

@@ -1,10 +1,12 @@
 //! Turns a reply into the fewest messages that keep its meaning. Text is never cut to fit.
 
 mod check;
+mod fallback;
 mod interactive;
 mod split;
 
 use check::{CARD_TEXT, MOST_CARDS};
+pub use fallback::{singly, without_pictures};
 pub use split::split;
 
 use crate::channel::ChannelSpec;
@@ -93,9 +95,25 @@ pub fn compose(
     if messages.len() > MOST_MESSAGES {
         return Err(ComposeError::TooLong);
     }
+    for message in &mut messages {
+        message.is_from_cards = shows_only_cards(message, parts);
+    }
     // Quick replies go on the last message, because any later message removes them.
     messages.last_mut().ok_or(ComposeError::Empty)?.quick_replies = quick_replies;
     Ok(messages)
+}
+
+/// Whether the message has pictures, and the reply gave each of them only as a card's.
+fn shows_only_cards(message: &Message, parts: &[ReplyPart]) -> bool {
+    let is_only_a_cards = |media: &Media| {
+        let is_shown = |card: &Card| card.image.as_ref() == Some(&media.source);
+        parts
+            .iter()
+            .any(|part| matches!(part, ReplyPart::Cards(cards) if cards.iter().any(is_shown)))
+            && !parts.iter().any(|part| matches!(part, ReplyPart::Media(own) if own == media))
+    };
+    let needs = message.media_needs();
+    !needs.is_empty() && needs.iter().all(|need| is_only_a_cards(&need.media))
 }
 
 /// Contents whose texts are joined but not yet fitted to the channel.

@@ -61,7 +61,7 @@ impl OpenCalls {
 }
 
 impl Conversation {
-    /// Typing calls go to `typing`. The others wait for the commit.
+    /// Typing calls and probes go to `typing`. The others wait for the commit.
     pub(super) fn plan_call(&mut self, call: Call, typing: &mut Vec<Action>) {
         match call {
             Call::Send { part, media, permission } => {
@@ -70,6 +70,10 @@ impl Conversation {
                 self.actions.push(Action::Send { part, media, permission, topic });
             }
             Call::ReadHistory { seq } => self.actions.push(Action::ReadHistory { seq }),
+            Call::Probe => {
+                self.calls.count += 1;
+                typing.push(Action::Probe { answering: self.lane.state().last_message_id.clone() });
+            }
             Call::TypingOn => {
                 self.calls.count += 1;
                 typing.push(self.typing_on());
@@ -160,10 +164,11 @@ impl Conversation {
         }
         match outcome {
             // A waiting caller is owed Meta's own error, and decides for itself whether to retry.
-            Outcome::Answered { seq, result: Err(SendError::OutcomeUnknown(cause)) }
-                if self.is_awaited(seq) =>
+            Outcome::Answered { seq, result: Err(error) }
+                if error.leaves_outcome_unknown() && self.is_awaited(seq) =>
             {
-                let outcome = Err(SendError::Refused(Failure::new(cause)));
+                self.lane.note_failed_send(now, &mut env.account(), seq, &error);
+                let outcome = Err(SendError::Refused(Failure::new(error.to_string())));
                 self.calls
                     .delayed
                     .push((now + CHANCE_FOR_ECHO, lane::Input::Answered { seq, outcome }));
@@ -177,6 +182,7 @@ impl Conversation {
             Outcome::History { seq, listed } => {
                 self.on_call_result(now, env, lane::Input::History { seq, listed });
             }
+            Outcome::Probe(result) => self.tell_lane(now, env, lane::Input::Probed(result)),
             Outcome::TypingOn => self.tell_lane(now, env, lane::Input::TypingAnswered),
             Outcome::TypingOff => self.tell_lane(now, env, lane::Input::TypingOffAnswered),
             Outcome::Media { seq, result } => {

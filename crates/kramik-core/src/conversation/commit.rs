@@ -132,9 +132,11 @@ impl Conversation {
 
 /// A conflict does not undo a change to the account, so taking the step again would not report it.
 fn is_news_of_the_account(action: &Action) -> bool {
-    use lane::Notice::{AccountPaused, AccountResumed, SignalsLost};
+    use lane::Notice::{AccountPaused, AccountResumed, HoldEased, SignalsLost, Trouble};
     matches!(
         action,
-        Action::Report(Notice::Lane(AccountPaused(_) | AccountResumed | SignalsLost(_)))
+        Action::Report(Notice::Lane(
+            AccountPaused(_) | AccountResumed | HoldEased | SignalsLost(_) | Trouble(_)
+        ))
     )
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Conversation, Environment};
+use super::{Conversation, Environment, Notice};
 use crate::Timestamp;
+use crate::account::Trouble;
 use crate::event::{Echo, Event, Handover, Signal};
 use crate::inbox::{Entry, InboxEntry};
 use crate::lane::{self, MessageTimes};
@@ -61,6 +62,7 @@ impl Conversation {
         if !on_standby && matches!(event, Event::Message(_) | Event::Comment { .. }) {
             self.lane.note_question(times);
         }
+        self.has_standby_message |= on_standby && matches!(event, Event::Message(_));
         let age = now.since(times.stamp);
         match event {
             Event::Signal(signal) => self.on_signal(now, env, signal),
@@ -88,6 +90,17 @@ impl Conversation {
                 self.tell_responder(now, env, ResponderInput::TakeOver);
             }
             _ => {}
+        }
+    }
+
+    /// Standby is no trouble while a person has the chat, or while nobody here would have answered.
+    pub(super) fn report_standby(&mut self, now: Timestamp, env: &mut impl Environment) {
+        if std::mem::take(&mut self.has_standby_message)
+            && env.responder_is_on()
+            && self.waiting.paused_until.is_none()
+            && let Some(trouble) = env.account().report(now, Trouble::Standby)
+        {
+            self.report(Notice::Lane(lane::Notice::Trouble(trouble)));
         }
     }
 

@@ -46,6 +46,8 @@ pub struct Conversation {
     last_entry: i64,
     /// A message has come for which nobody has turned the typing indicator on.
     owes_typing: bool,
+    /// A message has come that another app is to answer.
+    has_standby_message: bool,
     calls: calls::OpenCalls,
     stored: commit::Stored,
     /// The actions that wait for the next commit.
@@ -65,6 +67,7 @@ impl Conversation {
             cursor: snapshot.cursor,
             last_entry: snapshot.last_entry,
             owes_typing: false,
+            has_standby_message: false,
             calls: calls::OpenCalls::default(),
             actions: Vec::new(),
             wake: None,
@@ -117,6 +120,7 @@ impl Conversation {
         self.lane.replay_held(now, &mut env.account());
         self.pass_on_foreign_echoes(now, env);
         self.run_responder(now, env);
+        self.report_standby(now, env);
         self.prepare_media(now, env);
 
         let step = self.lane.advance(now, &mut env.account());
@@ -128,6 +132,9 @@ impl Conversation {
             // The responder may have something to say about these, so another step follows at once.
             if matches!(notice, lane::Notice::Dropped(_) | lane::Notice::ForeignEcho(_)) {
                 self.wake = Some(now);
+            }
+            if let lane::Notice::Dropped(seq) = notice {
+                self.pass_on_failure(now, seq);
             }
             match notice {
                 lane::Notice::ForeignEcho(echo) => self.on_foreign_echo(now, env, echo),

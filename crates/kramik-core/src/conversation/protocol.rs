@@ -58,7 +58,7 @@ pub enum Input {
 #[derive(Debug)]
 #[must_use]
 pub struct Step {
-    /// Typing calls. They show nothing that lasts, so they need not wait for the commit.
+    /// Typing calls and probes. They show nothing that lasts, so they need not wait for the commit.
     pub typing: Vec<Action>,
     pub writes: Option<Writes>,
 }
@@ -92,6 +92,11 @@ pub enum Action {
         answering: Option<String>,
     },
     TypingOff,
+    /// Learns whether Meta answers, with a call that leaves nothing on the screen. `answering` is
+    /// as for `TypingOn`.
+    Probe {
+        answering: Option<String>,
+    },
     PrepareMedia(MediaJob),
     /// An earlier query that is still open can be abandoned.
     Ask(Query),
@@ -115,6 +120,7 @@ pub enum Outcome {
         seq: PartSeq,
         listed: Option<Vec<ListedMessage>>,
     },
+    Probe(Result<(), SendError>),
     /// A typing call has ended, well or not.
     TypingOn,
     TypingOff,

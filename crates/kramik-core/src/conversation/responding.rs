@@ -5,7 +5,7 @@ use crate::compose::{Layout, compose};
 use crate::message::{Author, Caller, Outgoing};
 use crate::reply::ReplyPart;
 use crate::responder::{ResponderInput, Response};
-use crate::{Address, ReplyId, Timestamp, lane};
+use crate::{Address, PartSeq, ReplyId, Timestamp, lane};
 
 impl Conversation {
     /// The responder acts on the input before the next inbox entry is looked at.
@@ -47,6 +47,18 @@ impl Conversation {
         };
         if let Some(until) = self.waiting.typing_until {
             self.tell_lane(now, env, lane::Input::ExpectReplyUntil(until));
+        }
+    }
+
+    /// The responder's alert is then committed together with the failure.
+    pub(super) fn pass_on_failure(&mut self, now: Timestamp, seq: PartSeq) {
+        let Some(part) = self.lane.part(seq).filter(|it| it.retries.cancellation.is_none()) else {
+            return;
+        };
+        if let Some(failure) = part.fatal_failure() {
+            let (reply, failure) = (part.reply.clone(), failure.clone());
+            let had_media = !part.message.media_needs().is_empty();
+            self.responder.handle(now, ResponderInput::ReplyFailed { reply, failure, had_media });
         }
     }
 

@@ -34,6 +34,7 @@ impl Lane {
         for part in waiting.take(PREPARED_AHEAD) {
             let refused = match self.media.get(&part.seq) {
                 _ if account_hold(part, now, account).is_some() => continue,
+                _ if self.doubts_meta(now, account, part) => continue,
                 _ if part.retries.not_before.is_some_and(|at| now < at) => continue,
                 Some(MediaState::Preparing(_) | MediaState::Ready(_)) => continue,
                 Some(MediaState::Refused(handles)) => handles.clone(),
@@ -74,11 +75,8 @@ impl Lane {
         match outcome {
             Ok(handles) => drop(self.media.insert(seq, MediaState::Ready(handles))),
             // An upload shows nothing to the customer, so repeating it is always safe.
-            Err(SendError::OutcomeUnknown(cause)) => {
-                self.on_error(now, account, index, SendError::NotSent(cause));
-            }
-            Err(SendError::MediaRefused(failure) | SendError::AlbumRefused(failure)) => {
-                self.fail(index, failure);
+            Err(SendError::OutcomeUnknown(cause) | SendError::Fault(cause)) => {
+                self.on_error(now, account, index, SendError::Unreachable(cause));
             }
             Err(error) => self.on_error(now, account, index, error),
         }
@@ -153,6 +151,15 @@ impl Lane {
         }
         if let Some(at) = part.retries.not_before.filter(|&at| now < at) {
             return wait(at, WaitReason::Retry);
+        }
+        if let Some(wake) = self.await_meta(now, account, index, calls) {
+            self.booking = None;
+            return Gate::Wait(wake);
+        }
+        let part = &self.parts[index];
+        if let Some(turn) = self.turn(account, part).filter(|&turn| now < turn) {
+            self.booking = None;
+            return wait(turn, WaitReason::Outage);
         }
         let media = match self.media.get(&part.seq) {
             Some(MediaState::Ready(handles)) => handles.clone(),

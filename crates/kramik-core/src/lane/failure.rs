@@ -3,17 +3,16 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use super::{
-    Cancellation, Journey, Lane, MediaState, Notice, Part, PartState, Retries, UnknownCause,
-};
-use crate::account::Account;
-use crate::message::{Content, Message};
+use super::{Cancellation, Lane, MediaState, Notice, Part, PartState, UnknownCause};
+use crate::account::{Account, Refusal, Trouble};
+use crate::compose::singly;
 use crate::send::{Failure, SendError, ThrottleScope};
 use crate::{PartSeq, Timestamp};
 
 const FIRST_RETRY_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(5);
-/// How long a part keeps trying while Meta cannot be reached. Time spent in line does not count.
+/// How long a part keeps trying calls that do not leave. Time spent in line, or in an outage, does
+/// not count.
 const RETRY_DEADLINE: Duration = Duration::from_mins(10);
 
 impl Lane {
@@ -39,8 +38,16 @@ impl Lane {
                 }
             }
             Err(error) if in_flight => {
-                if !matches!(error, SendError::OutcomeUnknown(_)) {
-                    let spent = matches!(error, SendError::Refused(_) | SendError::MediaRefused(_));
+                if error.is_fault() {
+                    self.note_failed_send(now, account, seq, &error);
+                }
+                if !error.leaves_outcome_unknown() {
+                    let spent = matches!(
+                        error,
+                        SendError::Refused(_)
+                            | SendError::MediaRefused(_)
+                            | SendError::NotReviewed(_)
+                    );
                     let part = self.edit(index);
                     part.state = PartState::Queued;
                     part.retries.attempts -= u32::from(!spent);
@@ -65,8 +72,13 @@ impl Lane {
         self.typing.message_accepted(now, left);
         self.notices.push(Notice::Accepted(seq));
         account.note_accepted();
+        self.note_success(now, account, index);
+        self.learn_from_album(account, index);
         // A call that left before the pause says nothing about the account now.
-        if self.probe.take() == Some(seq) && account.resume() {
+        if self.probe.take() == Some(seq)
+            && account.awaits_delivery_after().is_none()
+            && account.resume()
+        {
             self.notices.push(Notice::AccountResumed);
         }
     }
@@ -81,7 +93,7 @@ impl Lane {
         let retries = &mut self.edit(index).retries;
         retries.last_error = Some(error.to_string());
         // Time spent throttled or paused must not count towards the deadline for reaching Meta.
-        if !matches!(error, SendError::NotSent(_)) {
+        if !matches!(error, SendError::NotSent(_) | SendError::Unreachable(_)) {
             retries.failing_since = None;
         }
         match error {
@@ -96,12 +108,32 @@ impl Lane {
                 retries.not_before = Some(now + retry_after.unwrap_or(advised));
             }
             SendError::NotSent(cause) => self.retry_later(now, index, &cause),
+            SendError::Unreachable(cause) => {
+                self.doubt.note_fault(now);
+                let failing_since = &mut self.edit(index).retries.failing_since;
+                failing_since.take_if(|since| account.outage.was_down_since(*since));
+                self.retry_later(now, index, &cause);
+            }
+            SendError::Fault(cause) => {
+                self.edit(index).lose_verdict(now, UnknownCause::Fault(cause))
+            }
             SendError::OutcomeUnknown(cause) => {
                 self.edit(index).lose_verdict(now, UnknownCause::NoVerdict(cause));
             }
             SendError::MediaRefused(failure) => self.renew_media(index, failure),
             SendError::AlbumRefused(failure) => self.unfold_album(account, index, failure),
-            SendError::Refused(failure) => self.fail(index, failure),
+            SendError::MediaUnusable { places, cause } => self.lose_pictures(index, &places, cause),
+            SendError::Refused(failure) => {
+                if failure.code.is_some() {
+                    self.count_refusal(now, account, Refusal::InAnswer, &failure);
+                }
+                self.on_refused(index, failure);
+            }
+            SendError::NotReviewed(failure) => {
+                let trouble = account.report(now, Trouble::NotReviewed(failure.clone()));
+                self.notices.extend(trouble.map(Notice::Trouble));
+                self.fail(index, failure);
+            }
             SendError::AccountBroken(failure) => {
                 if account.pause(now, failure.clone()) {
                     self.notices.push(Notice::AccountPaused(failure.clone()));
@@ -129,46 +161,34 @@ impl Lane {
             Some(MediaState::Ready(handles)) if !self.parts[index].retries.media_renewed => {
                 self.media.insert(seq, MediaState::Refused(handles));
             }
-            _ => self.fail(index, failure),
+            _ => self.on_refused(index, failure),
         }
     }
 
     fn unfold_album(&mut self, account: &mut Account, index: usize, failure: Failure) {
-        let album = self.parts[index].clone();
-        let (kind, sources) = match &album.message.content {
-            Content::Media { kind, sources, .. } if sources.len() > 1 => (*kind, sources),
-            _ => return self.fail(index, failure),
+        let Some(singles) = singly(&self.parts[index].message) else {
+            return self.fail(index, failure);
         };
         account.spec.images_per_message = 1;
-        self.media.remove(&album.seq);
-        let mut singles: Vec<Part> = (0..)
-            .zip(sources)
-            .map(|(offset, source)| Part {
-                seq: PartSeq(album.seq.0 + offset),
-                message: Message::from(Content::Media {
-                    kind,
-                    sources: vec![source.clone()],
-                    caption: None,
-                }),
-                journey: Journey {
-                    turn: album.journey.turn.clone().filter(|_| offset == 0),
-                    ..Journey::default()
-                },
-                retries: Retries::default(),
-                ..album.clone()
-            })
-            .collect();
-        if let Some(last) = singles.last_mut() {
-            last.message.quick_replies = album.message.quick_replies.clone();
-        }
-        self.changed.extend(singles.iter().map(|part| part.seq));
-        self.parts.splice(index..=index, singles);
+        self.replace(index, singles);
+    }
+
+    pub(super) fn count_refusal(
+        &mut self,
+        now: Timestamp,
+        account: &mut Account,
+        refusal: Refusal,
+        cause: &Failure,
+    ) {
+        self.notices
+            .extend(account.note_refusal(now, self.key, refusal, cause).map(Notice::Trouble));
     }
 
     /// Fails a part, and cancels what follows it in its reply: words must not point at a photo
     /// that never came.
     pub(super) fn fail(&mut self, index: usize, failure: Failure) {
         let reason = Failure::new(format!("an earlier message of this reply failed: {failure}"));
+        self.edit(index).retries.left_out = None;
         self.drop_part(index, PartState::Failed(failure));
         let reply = self.parts[index].reply.clone();
         self.cancel_from(index, &Cancellation::Reply(reply), &reason);

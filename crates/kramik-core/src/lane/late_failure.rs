@@ -5,12 +5,14 @@
 
 use super::{Journey, Lane, MediaState, Notice, PartState};
 use crate::Timestamp;
-use crate::account::Account;
+use crate::account::{Account, Refusal};
 use crate::event::{Remedy, Signal};
 use crate::message::Caller;
 use crate::send::{Failure, SendError, ThrottleScope};
 
 const MOST_LATE_RESENDS: usize = 4;
+/// A paused account tests itself with one message for as long as the window lasts.
+const MOST_FAILED_IDS: usize = 16;
 
 impl Lane {
     pub(super) fn on_late_failure(
@@ -34,10 +36,20 @@ impl Lane {
         if remedy == Some(Remedy::UploadAgain) {
             self.notices.push(Notice::MediaRefused(media.clone()));
         }
-        match remedy.filter(|_| self.may_send_again(index)) {
+        let has_resends = self.parts[index].retries.failed_ids.len() < MOST_LATE_RESENDS;
+        let is_allowed = |remedy: &Remedy| has_resends || *remedy == Remedy::MendAccount;
+        if remedy.is_none() {
+            self.count_refusal(now, account, Refusal::InStatus, &failure);
+        }
+        match remedy.filter(is_allowed).filter(|_| self.may_send_again(index)) {
+            Some(Remedy::MendAccount) => self.queue_again(index, &failure),
             Some(Remedy::UploadAgain) if may_renew => {
                 self.queue_again(index, &failure);
                 self.media.insert(seq, MediaState::Refused(media));
+            }
+            Some(Remedy::UploadAgain) if self.can_spare_pictures(index) => {
+                self.queue_again(index, &failure);
+                self.on_refused(index, failure);
             }
             Some(Remedy::Wait) => {
                 self.queue_again(index, &failure);
@@ -53,12 +65,35 @@ impl Lane {
         }
     }
 
+    /// Pauses the account if the status blames it, whoever sent the message.
+    pub(super) fn pause_if_blamed(
+        &mut self,
+        now: Timestamp,
+        account: &mut Account,
+        signal: &Signal,
+    ) {
+        if let Signal::Failed { code, reason, remedy: Some(Remedy::MendAccount), .. } = signal {
+            let cause = Failure { code: Some(*code), ..Failure::new(reason) };
+            if account.pause_until_a_delivery(now, cause.clone()) {
+                self.notices.push(Notice::AccountPaused(cause));
+            }
+        }
+    }
+
+    pub(super) fn resume_after_delivery(&mut self, account: &mut Account) {
+        let Some(after) = account.awaits_delivery_after() else { return };
+        let mut journeys = self.parts.iter().map(|part| &part.journey);
+        if journeys.any(|it| Some(after) < it.dispatched_at && it.on_screen().is_some()) {
+            account.resume();
+            self.notices.push(Notice::AccountResumed);
+        }
+    }
+
     /// A failed part is sent again only while no later part has left. A bot that uses the
     /// Graph-compatible front is told of the failure and may resend, so its parts never are.
     fn may_send_again(&self, index: usize) -> bool {
         let part = &self.parts[index];
         part.caller == Caller::Detached
-            && part.retries.failed_ids.len() < MOST_LATE_RESENDS
             && part.retries.blind_resends == 0
             && self.parts[index + 1..].iter().all(|later| later.retries.attempts == 0)
     }
@@ -69,6 +104,8 @@ impl Lane {
         let failed = std::mem::replace(&mut part.journey, fresh);
         part.state = PartState::Queued;
         part.retries.failed_ids.extend(failed.message_ids);
+        let surplus = part.retries.failed_ids.len().saturating_sub(MOST_FAILED_IDS);
+        part.retries.failed_ids.drain(..surplus);
         part.retries.last_error = Some(failure.reason.clone());
         // A part that was released but has not left must wait for the new attempt.
         for later in index + 1..self.parts.len() {

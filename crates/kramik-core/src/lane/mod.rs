@@ -11,7 +11,9 @@ mod callers;
 mod dispatch;
 mod failure;
 mod late_failure;
+mod outage;
 mod part;
+mod pictures;
 mod release;
 mod reload;
 mod signals;
@@ -22,13 +24,14 @@ mod unknown;
 mod visibility;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub use part::{Journey, Part, PartState, Proof, Release, Retries, TAG_PREFIX, UnknownCause};
 use serde::{Deserialize, Serialize};
 pub use turn::{MessageTimes, TurnTimes};
 pub use visibility::{SIGNAL_RACE, Visibility};
 
-use crate::account::{Account, SignalLevel};
+use crate::account::{Account, SignalLevel, Trouble};
 use crate::event::{Echo, Signal};
 use crate::message::{Author, MediaHandle, MediaNeed, Outgoing};
 use crate::send::{Failure, ListedMessage, SendError};
@@ -37,7 +40,7 @@ use crate::{Address, PartSeq, ReplyId, Timestamp};
 
 /// How many finished parts a lane keeps in view for late echoes and receipts.
 pub const RECENT_PARTS: usize = 32;
-/// Sequence numbers are this far apart, so that an album can be split into single images in place.
+/// Sequence numbers are this far apart, so that an album or a carousel can be split in place.
 const SEQ_STRIDE: i64 = 32;
 
 #[derive(Debug)]
@@ -45,6 +48,8 @@ pub struct Lane {
     /// Sorted by sequence number: recent finished parts, then open ones.
     parts: Vec<Part>,
     state: LaneState,
+    /// Tells the conversation from the account's others.
+    key: u64,
     is_private_reply: bool,
     media: BTreeMap<PartSeq, MediaState>,
     booking: Option<dispatch::Booking>,
@@ -53,6 +58,9 @@ pub struct Lane {
     watched: BTreeSet<PartSeq>,
     /// The part that is testing whether a paused account works again.
     probe: Option<PartSeq>,
+    doubt: outage::Doubt,
+    /// The last photo of an album that Meta refused, and that now goes one photo at a time.
+    last_of_album: Option<PartSeq>,
     typing: typing::Typing,
     /// The customer's message that the next reply answers.
     question: Option<TurnTimes>,
@@ -128,6 +136,8 @@ pub enum Input {
         seq: PartSeq,
         listed: Option<Vec<ListedMessage>>,
     },
+    /// The end of a [`Call::Probe`].
+    Probed(Result<(), SendError>),
     /// Cancels parts that have not left. One that has left is not sent again.
     Cancel {
         which: Cancellation,
@@ -172,8 +182,16 @@ pub struct Step {
 
 #[derive(Debug)]
 pub enum Call {
-    Send { part: Box<Part>, media: Vec<MediaHandle>, permission: Permission },
-    ReadHistory { seq: PartSeq },
+    Send {
+        part: Box<Part>,
+        media: Vec<MediaHandle>,
+        permission: Permission,
+    },
+    ReadHistory {
+        seq: PartSeq,
+    },
+    /// A call that leaves nothing on the screen, to learn whether Meta answers.
+    Probe,
     TypingOn,
     TypingOff,
 }
@@ -196,8 +214,14 @@ pub enum Notice {
     MediaRefused(Vec<MediaHandle>),
     /// An echo that no send of ours explains.
     ForeignEcho(Echo),
+    /// A part goes on without a picture.
+    PictureLeftOut(Failure),
     AccountPaused(Failure),
+    /// A pause or a reported outage has ended. The account's other lanes should take a step.
     AccountResumed,
+    /// Meta has answered during an outage. The account's other lanes should take a step.
+    HoldEased,
+    Trouble(Trouble),
     SignalsLost(SignalLevel),
 }
 
@@ -210,6 +234,8 @@ pub enum WaitReason {
     Pace,
     Throttled,
     AccountPaused,
+    /// Meta has failed a call, and has answered none since.
+    Outage,
     Retry,
     Proof,
     /// More text may come to join the part.
@@ -247,12 +273,15 @@ impl Lane {
         Self {
             parts,
             state,
+            key: BuildHasherDefault::<DefaultHasher>::default().hash_one(address),
             is_private_reply: matches!(address, Address::Comment(_)),
             media: BTreeMap::new(),
             booking: None,
             lookup: unknown::Lookup::default(),
             watched: BTreeSet::new(),
             probe: None,
+            doubt: outage::Doubt::default(),
+            last_of_album: None,
             typing: typing::Typing::default(),
             question: None,
             changed,
@@ -272,6 +301,7 @@ impl Lane {
             Input::MediaPrepared { seq, outcome } => self.on_media(now, account, seq, outcome),
             Input::Answered { seq, outcome } => self.on_answer(now, account, seq, outcome),
             Input::History { seq, listed } => self.on_history(now, account, seq, listed),
+            Input::Probed(outcome) => self.on_probe(now, account, outcome),
             Input::Cancel { which, reason } => self.cancel(&which, &reason),
             Input::TypingStarted => self.typing.started(now),
             Input::TypingAnswered => {
@@ -287,6 +317,7 @@ impl Lane {
     pub fn advance(&mut self, now: Timestamp, account: &mut Account) -> Step {
         let mut calls = Vec::new();
         let held = self.replay_held(now, account);
+        self.resume_after_delivery(account);
         let watching = self.report_missed_signals(now, account);
         let head = self.advance_head(now, account, &mut calls);
         let callers = self.withdraw_overdue(now);

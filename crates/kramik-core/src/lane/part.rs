@@ -57,6 +57,8 @@ pub enum UnknownCause {
     /// Kramik stopped between recording the attempt and recording its answer.
     Restart,
     NoVerdict(String),
+    /// Meta answered with a fault of its own.
+    Fault(String),
 }
 
 /// What happened to a part, and when. Times are on Kramik's clock, apart from `meta_stamp`.
@@ -115,6 +117,9 @@ pub struct Proof {
 pub struct Retries {
     /// Calls that may have reached Meta. Throttled and unsent calls do not count.
     pub attempts: u32,
+    /// Those of the attempts that an outage failed. They do not count towards any limit.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub excused: u32,
     /// Attempts made without knowing the outcome of the one before. Each risks a duplicate.
     pub blind_resends: u32,
     /// When the first attempt that got no verdict left.
@@ -131,6 +136,9 @@ pub struct Retries {
     /// A failure that Meta reported for a message that it also reported as delivered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overruled: Option<Failure>,
+    /// Why a picture was left out. The rest of the part, and of its reply, went on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<Failure>,
     /// Why the part was cancelled while an attempt was open. It gets no further attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cancellation: Option<Failure>,
@@ -144,6 +152,10 @@ pub struct Retries {
     pub not_before: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_error: Option<String>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 /// What let a part leave.
@@ -189,6 +201,12 @@ impl Part {
     /// Whether the lane still has to send the part, or to learn if it was sent.
     pub fn is_open(&self) -> bool {
         self.state == PartState::Queued || self.awaits_verdict()
+    }
+
+    /// Why the part failed, unless it was only a picture that its reply could do without.
+    pub fn fatal_failure(&self) -> Option<&Failure> {
+        let PartState::Failed(failure) = &self.state else { return None };
+        self.retries.left_out.is_none().then_some(failure)
     }
 
     pub(super) fn awaits_verdict(&self) -> bool {

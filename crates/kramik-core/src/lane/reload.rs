@@ -23,6 +23,7 @@ impl Lane {
         let restored = Self::restore(now, &Address::Customer(String::new()), state, parts);
         let mut before = std::mem::replace(self, restored);
         (self.typing, self.is_private_reply) = (before.typing, before.is_private_reply);
+        (self.key, self.doubt) = (before.key, before.doubt);
         for &seq in media_jobs {
             let refused = match before.media.remove(&seq) {
                 Some(MediaState::Preparing(refused)) => refused,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::part::TAG_PREFIX;
 use super::{Cancellation, Lane, Notice, Part, PartState, Proof, WaitReason, Wake, release};
-use crate::account::{Account, SignalLevel};
+use crate::account::{Account, Refusal, SignalLevel};
 use crate::channel::ChannelSpec;
 use crate::event::{Echo, Receipt, ReceiptKind, Signal};
 use crate::message::{Author, Content};
@@ -33,9 +33,10 @@ impl Lane {
             }
             Signal::Receipt(_) => {
                 account.signals.saw_receipt(now);
+                account.end_refusals(Refusal::InStatus);
                 self.state.ceiling = SignalLevel::Receipts;
             }
-            Signal::Failed { .. } => {}
+            Signal::Failed { .. } => self.pause_if_blamed(now, account, &signal),
         }
         if !self.apply(now, now, account, &signal) && self.state.held.len() < MOST_HELD {
             self.state.held.push((now, signal));

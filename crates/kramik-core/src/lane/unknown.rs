@@ -1,8 +1,9 @@
 //! Resolves a send whose outcome is unknown. Meta has no idempotency key, so the lane waits for
-//! the echo, then asks the Conversations API, and only then sends again.
+//! the echo, then for any outage to end, then asks the Conversations API, and only then sends again.
 
 use std::time::Duration;
 
+use super::outage::end_of_proof_wait;
 use super::signals::CLOCK_SKEW;
 use super::{Call, Lane, Notice, Part, PartState, UnknownCause, WaitReason, Wake};
 use crate::account::{Account, CallClass, OnUnknown, SignalLevel};
@@ -44,13 +45,23 @@ impl Lane {
     ) -> Option<Wake> {
         let wait = |until| Some(Some((until, WaitReason::Proof)));
         if let Lookup::NotAsked = self.lookup {
-            let until = since + account.signals.proof_wait(now);
+            let part = &self.parts[index];
+            let (until, left) =
+                (end_of_proof_wait(now, account, part, since), part.earliest_copy());
             if now < until {
                 return wait(until);
             }
-            let queue = account.pacer.next_slot(now, CallClass::History).since(now);
-            if self.is_private_reply || !account.spec.has_history || queue > LONGEST_LOOKUP_QUEUE {
-                self.give_up_on_proof(account, index, Evidence::None);
+            if let Some(wake) = self.await_meta(now, account, index, calls) {
+                return Some(wake);
+            }
+            let has_history = account.spec.has_history && !self.is_private_reply;
+            let slot = account.pacer.next_slot(now, CallClass::History);
+            let is_crowded = slot.since(now) > LONGEST_LOOKUP_QUEUE;
+            if has_history && is_crowded && account.outage.is_worth_a_lookup(now, left) {
+                return wait(slot - LONGEST_LOOKUP_QUEUE);
+            }
+            if !has_history || is_crowded {
+                self.give_up_on_proof(now, account, index, Evidence::None);
                 return None;
             }
             self.lookup = Lookup::Booked(account.reserve(now, CallClass::History));
@@ -75,7 +86,8 @@ impl Lane {
             |&index: &usize| matches!(self.parts[index].state, PartState::Unknown { .. });
         let Some(index) = self.index_of(seq).filter(is_unknown) else { return };
         let Some(listed) = listed else {
-            return self.give_up_on_proof(account, index, Evidence::None);
+            account.outage.note_lookup(false);
+            return self.give_up_on_proof(now, account, index, Evidence::None);
         };
         let part = &self.parts[index];
         let mut matching = listed.into_iter().filter(|message| {
@@ -85,10 +97,11 @@ impl Lane {
                     == message.text.as_deref().map(str::trim)
         });
         let (found, more) = (matching.next(), matching.count());
+        account.outage.note_lookup(found.is_some());
         match found {
             // Each match may be an earlier part's, and a duplicate is better than a silent loss.
             Some(_) if more < self.unproven_lookalikes(index) => {
-                self.give_up_on_proof(account, index, Evidence::None);
+                self.give_up_on_proof(now, account, index, Evidence::None);
             }
             Some(message) => {
                 self.edit(index).journey.message_ids.push(message.id);
@@ -102,7 +115,7 @@ impl Lane {
                     self.state.ceiling = SignalLevel::Nothing;
                 }
             }
-            None => self.give_up_on_proof(account, index, Evidence::NotInHistory),
+            None => self.give_up_on_proof(now, account, index, Evidence::NotInHistory),
         }
     }
 
@@ -123,16 +136,25 @@ impl Lane {
         self.parts[..index].iter().filter(is_lookalike).count()
     }
 
-    fn give_up_on_proof(&mut self, account: &Account, index: usize, evidence: Evidence) {
+    fn give_up_on_proof(
+        &mut self,
+        now: Timestamp,
+        account: &Account,
+        index: usize,
+        evidence: Evidence,
+    ) {
         self.lookup = Lookup::NotAsked;
+        let is_excused = self.is_excused(now, account, &self.parts[index]);
         let part = self.edit(index);
         let PartState::Unknown { cause, .. } = part.state.clone() else { return };
+        part.retries.excused += u32::from(is_excused);
         // Our own restarts do not use up the one resend: Meta did nothing wrong, and a message
         // would be lost to two restarts in a row.
-        let spends_resend = cause != UnknownCause::Restart && matches!(evidence, Evidence::None);
+        let spends_resend =
+            !is_excused && cause != UnknownCause::Restart && matches!(evidence, Evidence::None);
         let may_resend = account.policy.on_unknown == OnUnknown::Resend
             && part.retries.cancellation.is_none()
-            && part.retries.attempts < MOST_ATTEMPTS
+            && part.retries.attempts.saturating_sub(part.retries.excused) < MOST_ATTEMPTS
             && !(spends_resend && part.retries.resend_spent);
         if may_resend {
             part.state = PartState::Queued;
@@ -143,7 +165,7 @@ impl Lane {
         }
         let cause = match &cause {
             UnknownCause::Restart => "Kramik stopped during the call",
-            UnknownCause::NoVerdict(cause) => cause,
+            UnknownCause::NoVerdict(cause) | UnknownCause::Fault(cause) => cause,
         };
         let reason =
             format!("it is not known whether this arrived, and it was not sent again: {cause}");

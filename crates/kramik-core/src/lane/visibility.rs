@@ -20,7 +20,7 @@ impl Lane {
     /// Whether the reply was on screen when the customer wrote. `None` while a signal that would
     /// tell is still expected.
     pub fn visibility(&self, reply: &ReplyId, written: MessageTimes) -> Option<Visibility> {
-        let Some(index) = self.parts.iter().rposition(|part| part.reply == *reply) else {
+        let Some(index) = self.last_of(reply) else {
             return Some(Visibility::Seen);
         };
         let (last, journey) = (&self.parts[index], &self.parts[index].journey);
@@ -55,7 +55,7 @@ impl Lane {
 
     /// [`Lane::visibility`] where the screen reports what it has shown, so that only a receipt counts.
     pub fn reported_visibility(&self, reply: &ReplyId, written: MessageTimes) -> Visibility {
-        let last = self.parts.iter().rfind(|part| part.reply == *reply);
+        let last = self.last_of(reply).map(|index| &self.parts[index]);
         let is_unreported = last.is_some_and(|part| part.journey.on_screen().is_none());
         match self.visibility(reply, written) {
             Some(Visibility::Failed) => Visibility::Failed,
@@ -64,11 +64,19 @@ impl Lane {
         }
     }
 
+    /// The index of the reply's last part, apart from pictures that it went without.
+    fn last_of(&self, reply: &ReplyId) -> Option<usize> {
+        let was_left_out = |part: &Part| {
+            matches!(part.state, PartState::Failed(_)) && part.fatal_failure().is_none()
+        };
+        self.parts.iter().rposition(|part| part.reply == *reply && !was_left_out(part))
+    }
+
     /// Whether the reply failed on a picture, so that words alone might still get through.
     pub fn lost_its_media(&self, reply: &ReplyId) -> bool {
         let lost = |part: &Part| {
             part.reply == *reply
-                && matches!(part.state, PartState::Failed(_))
+                && part.fatal_failure().is_some()
                 && !part.message.media_needs().is_empty()
         };
         self.parts.iter().any(lost)

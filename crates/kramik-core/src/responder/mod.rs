@@ -75,6 +75,13 @@ pub enum ResponderInput {
     ReplyQueued(ReplyId),
     /// The last [`Response::Reply`] cannot be made into messages for this channel.
     ReplyUnsendable,
+    /// A reply in this chat has failed for good, whoever wrote it.
+    ReplyFailed {
+        reply: ReplyId,
+        failure: Failure,
+        /// The message that failed had media.
+        had_media: bool,
+    },
     /// The effects that were last taken are stored.
     Committed,
 }

@@ -3,6 +3,7 @@
 mod callers;
 mod failure;
 mod order;
+mod pictures;
 mod rig;
 mod timing;
 mod typing;

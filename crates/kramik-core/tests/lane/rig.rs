@@ -107,6 +107,7 @@ impl Rig {
             match call {
                 Call::Send { part, .. } => self.sent.push(*part),
                 Call::ReadHistory { .. } => self.lookups += 1,
+                Call::Probe => self.tell(Input::Probed(Ok(()))),
                 Call::TypingOff => self.typing.push(false),
                 Call::TypingOn => {
                     self.typing.push(true);

@@ -15,7 +15,7 @@ mod uploads;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use kramik_core::AccountId;
 use kramik_core::conversation::PreparedMedia;
 use kramik_core::lane::MediaJob;
@@ -158,7 +158,8 @@ impl MediaLibrary {
             Some(link) => self.prepare_one(account, need, &job.refused).await.or(Ok(link)),
             None => self.prepare_one(account, need, &job.refused).await,
         };
-        let handles = try_join_all(job.needs.iter().map(prepare).collect::<Vec<_>>()).await?;
+        let handles =
+            SendError::gather(join_all(job.needs.iter().map(prepare).collect::<Vec<_>>()).await)?;
         Ok(PreparedMedia { handles, uploaded_at: self.last_upload(account, &job.needs) })
     }
 
@@ -189,10 +190,7 @@ impl MediaLibrary {
         }
         match self.upload(account, meta, need.media.kind, hash.clone(), refused).await {
             Ok(upload) => Ok(MediaHandle::Id(upload.id)),
-            // The media itself is sound, so a slow photo is better than none.
-            Err(error @ (SendError::Refused(_) | SendError::OutcomeUnknown(_)))
-                if need.form == MediaForm::Either && refused.is_empty() =>
-            {
+            Err(error) if need.falls_back_to_link(&error, refused) => {
                 tracing::warn!(account = %account.id, "an upload failed: {error}");
                 let own = if let MediaSource::Url(url) = &need.media.source {
                     Some(MediaHandle::Link(url.clone()))

@@ -7,10 +7,8 @@ use kramik_core::{Channel, ConversationId};
 use super::Runners;
 use super::environment::RunnerEnvironment;
 use crate::cluster::NodeMessage;
+use crate::health::without_long_numbers;
 use crate::metrics::Metrics;
-
-/// Meta can quote a recipient in an error, and a recipient can be a phone number.
-const SHORTEST_PHONE_NUMBER: usize = 9;
 
 pub fn report(env: &RunnerEnvironment, id: ConversationId, lane: &Lane, notice: Notice) {
     let (metrics, channel) = (&env.runners.runtime.metrics, env.account.channel);
@@ -63,6 +61,12 @@ fn report_from_lane(
         Overtook(_) => metrics.outcomes.add(channel, "overtook"),
         TypingShown(time) => metrics.typing.record(channel, "text", time),
         MediaRefused(handles) => media.forget_uploads(account, &handles),
+        PictureLeftOut(cause) => {
+            let reason = without_long_numbers(&cause.reason);
+            tracing::warn!(conversation = id.0, ?reason, "a picture was left out");
+        }
+        HoldEased => health.mailboxes.wake_all_of(&account.id),
+        Trouble(trouble) => health.report_trouble(account, trouble),
         AccountPaused(cause) => health.report_pause(account, &cause),
         AccountResumed => health.report_resumption(account),
         SignalsLost(level) => health.report_signals_lost(account, level),
@@ -107,24 +111,4 @@ fn record_delivery(metrics: &Metrics, channel: Channel, part: &Part) {
     if let Some(turn) = &part.journey.turn {
         metrics.customer_wait.record(channel, kind, proof.at.since(turn.written_at()));
     }
-}
-
-fn without_long_numbers(text: &str) -> String {
-    let runs = text.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
-    let masked = runs.map(|run| {
-        if run[0].is_ascii_digit() && run.len() >= SHORTEST_PHONE_NUMBER {
-            b"[number]"
-        } else {
-            run
-        }
-    });
-    String::from_utf8_lossy(&masked.collect::<Vec<_>>().concat()).into_owned()
-}
-
-#[test]
-fn phone_numbers_are_masked_and_error_codes_are_not() {
-    assert_eq!(
-        without_long_numbers("error 100/2018001: +9779800000001 छैन"),
-        "error 100/2018001: +[number] छैन"
-    );
 }

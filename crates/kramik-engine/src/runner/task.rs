@@ -226,6 +226,12 @@ impl Runner {
                 )
             }
             Action::TypingOff => tokio::spawn(async move { set_typing(&env, Typing::Off).await }),
+            Action::Probe { answering } => tokio::spawn(async move {
+                env.runners
+                    .transports
+                    .probe(&env.account, &env.customer, answering.as_deref())
+                    .await
+            }),
             Action::PrepareMedia(job) => tokio::spawn(async move {
                 let result = env.runners.media.prepare(&env.account, &job).await;
                 Outcome::Media { seq: job.seq, result }

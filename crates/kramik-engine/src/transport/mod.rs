@@ -93,6 +93,20 @@ impl Transports {
         Outcome::History { seq, listed }
     }
 
+    pub async fn probe(
+        &self,
+        account: &LiveAccount,
+        to: &Address,
+        answering: Option<&str>,
+    ) -> Outcome {
+        let Transport::Meta(meta) = &account.transport else { return Outcome::Probe(Ok(())) };
+        let answer = match wire::probe(account.channel, to, answering) {
+            Some(body) => self.call_send_api(account, &meta.credentials, &body, false).await,
+            None => self.graph.identity(&meta.credentials).await,
+        };
+        Outcome::Probe(answer.and_then(|answer| answer.json()).map(drop))
+    }
+
     /// A failure is ignored: the indicator is a courtesy, and the reply will meet the same error.
     pub async fn set_typing(
         &self,

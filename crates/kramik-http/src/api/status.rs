@@ -42,7 +42,7 @@ struct MessageStatus {
     kind: &'static str,
     state: State,
     /// Why the message failed or was cancelled, or the last error while it is still being tried.
-    /// A delivered message has one if Meta also reported it as failed.
+    /// A delivered message has one if Meta also reported it as failed, or if a picture was left out.
     reason: Option<String>,
     /// Meta's error code, where the refusal was Meta's.
     error_code: Option<i64>,
@@ -107,7 +107,8 @@ impl MessageStatus {
             PartState::Accepted => (State::Accepted, None),
         };
         let last_error = || part.retries.last_error.clone().filter(|_| part.is_open());
-        let failure = failure.or(part.retries.overruled.as_ref());
+        let failure =
+            failure.or(part.retries.overruled.as_ref()).or(part.retries.left_out.as_ref());
         Self {
             state,
             reason: failure.map(|failure| failure.reason.clone()).or_else(last_error),

@@ -179,6 +179,7 @@ fn remarks(part: &Part) -> Vec<String> {
         WaitReason::Pace => Some("Waited for its place under the rate limit"),
         WaitReason::Throttled => Some("Waited because Meta asked to slow down"),
         WaitReason::AccountPaused => Some("Waited while the account was paused"),
+        WaitReason::Outage => Some("Waited for Meta to answer again"),
         WaitReason::Retry => Some("Waited to try again"),
         WaitReason::Proof => Some("Waited for proof of an unanswered call"),
         WaitReason::Linger => Some("Waited for more text to join it"),

@@ -3,11 +3,13 @@
 //! Each event is parsed on its own, so that a malformed event, or one of an unknown kind, does not
 //! affect the others in its body.
 
+mod enforcement;
 mod messaging;
 mod whatsapp;
 
 use std::collections::BTreeMap;
 
+pub use enforcement::Enforcement;
 use kramik_core::event::Event;
 use kramik_core::{AccountId, Address, Channel, Timestamp};
 use serde_json::Value;
@@ -15,11 +17,13 @@ use serde_json::value::RawValue;
 
 use crate::json;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Inbound {
     pub channel: Channel,
     /// The ids by which the event names the account, the most reliable first.
     pub account_ids: Vec<AccountId>,
+    /// The WhatsApp business account, which holds the number. Some events name nothing else.
+    pub business_id: Option<String>,
     /// The customer's addresses, the one to answer first. Empty if the event is about no customer.
     pub addresses: Vec<Address>,
     /// When the event happened, on Meta's clock.
@@ -33,6 +37,13 @@ pub struct Inbound {
 }
 
 impl Inbound {
+    /// A business account's event, as one of its numbers gets it. The same news can come again at
+    /// a later time, as when a template is paused twice, and is then no duplicate.
+    pub fn for_number(&self, number: &AccountId) -> Self {
+        let identity = format!("{}:{}", self.stamp.unwrap_or_default().millis(), self.identity);
+        Self { account_ids: vec![number.clone()], identity, ..self.clone() }
+    }
+
     /// The identity of the message that this event takes back.
     pub fn unsends(&self) -> Option<String> {
         let Event::Unsent { message_id } = &self.event else { return None };
@@ -155,6 +166,7 @@ impl Entry<'_> {
                 .chain(reading.account_id)
                 .map(AccountId::new)
                 .collect(),
+            business_id: json::text(id).filter(|_| *channel == Channel::WhatsApp),
             addresses: reading.addresses,
             stamp: reading.stamp.or_else(|| json::timestamp(time)),
             identity: reading.identity.unwrap_or_else(|| format!("{section}:{raw}")),

@@ -3,6 +3,7 @@
 use kramik_commerce::Money;
 use kramik_core::job::Alert;
 use kramik_core::order::Order;
+use kramik_core::send::Failure;
 
 use crate::Shop;
 
@@ -22,6 +23,24 @@ pub fn order_placed(shop: &Shop, order: &Order) -> Alert {
 
 pub fn order_cancelled(shop: &Shop, order: &Order) -> Alert {
     alert("order_cancelled", shop, &format!("the customer cancelled order #{}.", order.number))
+}
+
+/// `order` is the customer's latest.
+pub fn reply_failed(
+    shop: &Shop,
+    order: Option<&Order>,
+    cart: Option<String>,
+    failure: &Failure,
+    had_media: bool,
+) -> Alert {
+    let customer = order.map_or("a customer who is ordering".into(), |order| {
+        format!("the customer of order #{} ({}, {})", order.number, order.name, order.phone)
+    });
+    // Kramik's own reason for not sending a photo can name a path on the server.
+    let is_private = had_media && failure.code.is_none();
+    let cause = if is_private { "its photo could not be sent" } else { &failure.reason };
+    let cart = cart.map(|cart| format!(". Their cart: {cart}")).unwrap_or_default();
+    alert("reply_failed", shop, &format!("a reply to {customer} failed: {cause}{cart}"))
 }
 
 /// `reason` completes "a customer …".

@@ -321,6 +321,19 @@ impl Responder for ShopResponder {
                 self.chat.note_reply(reply, std::mem::take(&mut self.answered));
             }
             ResponderInput::ReplyUnsendable => self.call_owner("could not be sent an answer", ""),
+            ResponderInput::ReplyFailed { reply, failure, had_media } => {
+                // A lost photo brings an apology, which calls the owner itself.
+                let gets_apology = had_media
+                    && self.chat.last_reply == Some(reply)
+                    && self.chat.unanswered().is_none()
+                    && self.chat.held_until(now).is_none();
+                let shop = self.shared.current();
+                let (order, cart) = (self.orders.first(), shop.describe_cart(&self.chat.dialogue));
+                if order.is_some() || cart.is_some() && !gets_apology {
+                    let alert = alerts::reply_failed(&shop, order, cart, &failure, had_media);
+                    self.effects.alerts.push(alert);
+                }
+            }
             ResponderInput::Committed => {
                 self.shared.stock().confirm(&std::mem::take(&mut self.reserved));
             }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::media::Attachment;
 use super::whatsapp::Inbound;
-use super::{ControlError, Model};
+use super::{Ban, ControlError, Downtime, Model};
 use crate::channel::Rules;
 use crate::{Account, Channel, Millis, Setup, appsecret_proof};
 
@@ -31,6 +31,8 @@ pub(super) struct AccountState {
     pub templates: BTreeMap<String, String>,
     pub messenger_profile: Map<String, Value>,
     pub throttled_until: Millis,
+    pub downtime: Option<Downtime>,
+    pub ban: Option<Ban>,
     pub send_meter: Meter,
     pub conversation_meter: Meter,
 }
@@ -98,6 +100,8 @@ impl AccountState {
             templates: account.templates.iter().cloned().collect(),
             messenger_profile: Map::new(),
             throttled_until: Millis::MIN,
+            downtime: None,
+            ban: None,
             send_meter: Meter::default(),
             conversation_meter: Meter::default(),
         }

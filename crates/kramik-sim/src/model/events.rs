@@ -110,7 +110,7 @@ impl Model {
         let on_standby = kind != WebhookKind::Handover && state.owner_at(at).is_some();
         let field = match kind {
             _ if on_standby => "standby",
-            WebhookKind::Message => "messages",
+            WebhookKind::Message | WebhookKind::Notice => "messages",
             WebhookKind::Postback => "messaging_postbacks",
             WebhookKind::Comment => account.rules.comment_field,
             WebhookKind::Handover => account.rules.handover_field,
@@ -132,23 +132,10 @@ impl Model {
         field: &str,
         entry: Value,
     ) {
-        let account = self.account_of(thread);
-        if !account.subscribed_fields.iter().any(|subscribed| subscribed == field) {
-            return;
-        }
-        let mut envelope = json!({"object": account.rules.webhook_object});
-        envelope["entry"] = Value::Array(vec![entry]);
-        let webhook = Webhook {
-            kind,
-            account: account.id.clone(),
-            customer: self.threads[thread].customer.clone(),
-            reports_on: reports_on.map(|bubble| bubble.message_id.clone()),
-            at,
-            body: encode(&envelope),
-            failures: 0,
-            first_failed_at: None,
-            app_secret: account.app_secret.clone(),
-        };
+        let state = &self.threads[thread];
+        let Some(mut webhook) = self.webhook(at, state.account, kind, field, entry) else { return };
+        webhook.customer.clone_from(&state.customer);
+        webhook.reports_on = reports_on.map(|bubble| bubble.message_id.clone());
         let mut due = at + self.setup.profile.host_distance_ms;
         due += self.draw(self.setup.profile.timings.webhook);
         if !kind.is_signal() {
@@ -159,7 +146,33 @@ impl Model {
         self.post_with_faults(due, webhook);
     }
 
-    fn post_with_faults(&mut self, mut due: Millis, webhook: Webhook) {
+    /// `None` unless the account is subscribed to the field.
+    pub(super) fn webhook(
+        &self,
+        at: Millis,
+        account: usize,
+        kind: WebhookKind,
+        field: &str,
+        entry: Value,
+    ) -> Option<Webhook> {
+        let account = &self.accounts[account];
+        account.subscribed_fields.iter().find(|subscribed| *subscribed == field)?;
+        let mut envelope = json!({"object": account.rules.webhook_object});
+        envelope["entry"] = Value::Array(vec![entry]);
+        Some(Webhook {
+            kind,
+            account: account.id.clone(),
+            customer: String::new(),
+            reports_on: None,
+            at,
+            body: encode(&envelope),
+            failures: 0,
+            first_failed_at: None,
+            app_secret: account.app_secret.clone(),
+        })
+    }
+
+    pub(super) fn post_with_faults(&mut self, mut due: Millis, webhook: Webhook) {
         let delay = self.setup.profile.webhook_late_delay;
         let lost = self.chance(self.setup.profile.webhook_lost_rate);
         if lost && webhook.kind.is_signal() {

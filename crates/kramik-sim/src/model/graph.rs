@@ -39,18 +39,35 @@ impl Model {
 
     pub(super) fn serve(&mut self, arrived_at: Millis, call: &GraphCall) -> Answer {
         let path = split_path(&call.path).1;
+        let sends = self.counters.sends;
         self.count(call, &path);
         let accepted_at = arrived_at + self.draw(self.setup.profile.timings.accept);
+        let Some(downtime) = self.downtime(arrived_at, call, self.counters.sends > sends) else {
+            return self.answer(&path, call, arrived_at, accepted_at);
+        };
+        if downtime.delivers {
+            self.answer(&path, call, arrived_at, accepted_at);
+        }
+        self.answer_in_outage(accepted_at, downtime.symptom)
+    }
+
+    fn answer(
+        &mut self,
+        path: &[&str],
+        call: &GraphCall,
+        arrived_at: Millis,
+        accepted_at: Millis,
+    ) -> Answer {
         let mut instagram_login = false;
-        let served = if (call.method, path.as_slice()) == (Method::Get, &["debug_token"]) {
+        let served = if (call.method, path) == (Method::Get, &["debug_token"][..]) {
             self.debug_token(call).map(|json| Answer::ok(accepted_at, json))
-        } else if let (Method::Get, [app, "subscriptions"]) = (call.method, path.as_slice()) {
+        } else if let (Method::Get, [app, "subscriptions"]) = (call.method, path) {
             self.app_subscriptions(app, call).map(|json| Answer::ok(accepted_at, json))
         } else {
             self.authenticate(call).and_then(|account| {
                 instagram_login = self.accounts[account].instagram_login;
                 let params = &call.params;
-                self.route(&path, Request { account, params, call, arrived_at, accepted_at })
+                self.route(path, Request { account, params, call, arrived_at, accepted_at })
             })
         };
         served.unwrap_or_else(|refusal| {

@@ -53,6 +53,9 @@ impl Model {
     }
 
     pub(super) fn upload(&mut self, request: &Request) -> Result<Answer, Refusal> {
+        if self.setup.profile.uploads_fail {
+            return Err(Refusal::bad_param_with(2_018_047, "Upload attachment failure"));
+        }
         let given = &request.params["message"]["attachment"];
         let mut bubble = attachment(given, self.accounts[request.account].rules)?;
         let kind = bubble.kind;

@@ -20,6 +20,7 @@ mod schedule;
 mod send;
 mod settings;
 mod thread;
+mod trouble;
 mod whatsapp;
 
 use bytes::Bytes;
@@ -31,6 +32,7 @@ use self::pictures::Pictures;
 pub(crate) use self::refusal::Refusal;
 use self::schedule::{Schedule, Scheduled};
 use self::thread::Thread;
+pub use self::trouble::{Ban, Downtime, Symptom};
 pub(crate) use self::whatsapp::DOWNLOAD_PATH;
 use crate::{Channel, Millis, Profile, Screen, Setup, Span, Webhook};
 

@@ -85,6 +85,11 @@ impl Model {
             }
         };
         self.check_owner(request, thread)?;
+        self.check_ban(request, thread)?;
+        let by_id = bubble.images.iter().any(|image| image.attachment_id.is_some());
+        if self.setup.profile.albums_need_urls && bubble.images.len() > 1 && by_id {
+            return Err(Refusal::bad_param("Each of several attachments needs a url"));
+        }
         for image in &mut bubble.images {
             self.resolve_image(request, bubble.kind, image)?;
         }

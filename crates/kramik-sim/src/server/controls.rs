@@ -10,10 +10,11 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::shared::Shared;
-use crate::{ControlError, Counters, Millis, Model, Profile};
+use crate::{Ban, ControlError, Counters, Downtime, Millis, Model, Profile, Symptom};
 
 const BODY_BYTES_MAX: usize = 256 * 1024;
 const LONG_POLL_MAX: Duration = Duration::from_secs(25);
@@ -104,6 +105,37 @@ impl Fields {
         self.0[name].as_str().ok_or_else(|| bad_request(format!("{name} must be a string")))
     }
 
+    /// A field that may be left out.
+    fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, BadRequest> {
+        serde_json::from_value(self.0[name].clone())
+            .map_err(|why| bad_request(format!("{name}: {why}")))
+    }
+
+    fn downtime(&self, until: Millis) -> Result<Downtime, BadRequest> {
+        let symptom = match self.optional::<String>("symptom")?.as_deref() {
+            None | Some("error") => Symptom::Error,
+            Some("unavailable") => Symptom::Unavailable,
+            Some("reset") => Symptom::Reset,
+            Some("silence") => Symptom::Silence,
+            Some(_) => {
+                return Err(bad_request("symptom must be error, unavailable, reset or silence"));
+            }
+        };
+        let delivers = self.optional("delivers")?.unwrap_or(false);
+        let only_messages = self.optional("only_messages")?.unwrap_or(false);
+        Ok(Downtime { until, symptom, delivers, only_messages })
+    }
+
+    fn ban(&self, until: Millis) -> Result<Ban, BadRequest> {
+        Ok(Ban {
+            until,
+            code: self.optional("code")?.ok_or_else(|| bad_request("code must be a number"))?,
+            subcode: self.optional("subcode")?,
+            customer: self.optional("customer")?,
+            in_status: self.optional("in_status")?.unwrap_or(false),
+        })
+    }
+
     fn ms(&self) -> Result<u32, BadRequest> {
         let ms = self.0["ms"].as_u64().and_then(|ms| ms.try_into().ok());
         ms.ok_or_else(|| bad_request(format!("ms must be a number from 0 to {}", u32::MAX)))
@@ -163,6 +195,13 @@ fn act(
         "hand-back" => model.person_hands_back(now, account?, customer?)?,
         "offline" => model.phone_offline_until(now, account?, customer?, until?)?,
         "throttle" => model.throttle_until(account?, until?)?,
+        "outage" => model.start_outage(account?, fields.downtime(until?)?)?,
+        "refuse" => model.ban(account?, fields.ban(until?)?)?,
+        "other-app" => model.other_app_takes_thread(now, account?, customer?)?,
+        "policy" => model.enforce_policy(now, account?, field("reason")?)?,
+        "template-status" => {
+            model.review_template(now, account?, field("name")?, field("event")?)?
+        }
         "token" => model.set_token(account?, field("token")?)?,
         "revoke-token" => model.revoke_token(account?)?,
         "unsubscribe" => model.unsubscribe(account?)?,

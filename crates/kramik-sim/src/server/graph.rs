@@ -97,6 +97,9 @@ async fn answer(shared: Arc<Shared>, mut call: GraphCall, host: String) -> Respo
 
 fn respond(response: crate::Response) -> Response {
     let status = StatusCode::from_u16(response.status).unwrap_or(StatusCode::BAD_REQUEST);
+    if response.json.is_null() {
+        return (status, "The service is unavailable").into_response();
+    }
     (status, AppendHeaders(response.headers), Json(response.json)).into_response()
 }
 

@@ -26,6 +26,12 @@ CREATE TABLE account_shops (
     shop    TEXT NOT NULL
 ) STRICT;
 
+-- The WhatsApp business account that holds each number. Some webhooks name nothing else.
+CREATE TABLE account_businesses (
+    account  TEXT NOT NULL PRIMARY KEY,
+    business TEXT NOT NULL
+) STRICT;
+
 -- A customer's conversations with the shops that answered the account earlier.
 CREATE TABLE former_addresses (
     account      TEXT    NOT NULL,

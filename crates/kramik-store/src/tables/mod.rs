@@ -1,6 +1,7 @@
 //! The queries, by subject. Each runs unchanged on both databases.
 
 mod addresses;
+mod businesses;
 pub(crate) mod catalogues;
 mod conversations;
 mod erasure;

@@ -119,12 +119,16 @@ fn read(answer: &Answer) -> GraphResult {
         SendError::AccountBroken(cause) if matches!(cause.code, Some(0 | 190)) => {
             Fault::BadToken(cause.reason)
         }
-        SendError::AccountBroken(cause) => Fault::Blocked(cause.reason),
+        SendError::AccountBroken(cause) | SendError::NotReviewed(cause) => {
+            Fault::Blocked(cause.reason)
+        }
         // A wrong app secret has no error code. The parameter's name is never translated.
         SendError::Refused(cause) if cause.reason.contains("appsecret_proof") => Fault::BadSecret,
-        SendError::Throttled { .. } | SendError::NotSent(_) | SendError::OutcomeUnknown(_) => {
-            Fault::NoAnswer(error.to_string())
-        }
+        SendError::Throttled { .. }
+        | SendError::NotSent(_)
+        | SendError::Unreachable(_)
+        | SendError::Fault(_)
+        | SendError::OutcomeUnknown(_) => Fault::NoAnswer(error.to_string()),
         refusal => Fault::Refused(refusal.to_string()),
     })
 }

@@ -17,12 +17,14 @@ mod front;
 mod host;
 mod inbox;
 mod media;
+mod meta_trouble;
 mod model;
 #[cfg(unix)]
 mod nodes;
 mod orders;
 mod owner;
 mod people;
+mod pictures;
 mod process;
 mod rig;
 mod shop;

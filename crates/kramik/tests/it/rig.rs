@@ -100,6 +100,7 @@ pub struct Rig {
     /// The config's last lines, and its `database`. A change applies from the next start.
     pub extra: String,
     pub database: Option<String>,
+    pub has_public_url: bool,
     server: Option<Server>,
 }
 
@@ -129,6 +130,7 @@ impl Rig {
             http: http(),
             extra: extra.into(),
             database: None,
+            has_public_url: true,
             server: None,
         };
         rig.start_server().await;
@@ -153,7 +155,11 @@ impl Rig {
 
     fn config(&self, listen: &str) -> Config {
         let database = self.database.iter().map(|url| format!("database = '{url}'\n"));
-        let text = database.chain([config_text(listen, &self.graph_url, &self.extra)]).collect();
+        let mut keys = config_text(listen, &self.graph_url, &self.extra);
+        if !self.has_public_url {
+            keys = keys.replacen("public_url", "# public_url", 1);
+        }
+        let text = database.chain([keys]).collect();
         Config::parse(&self.folder.path().join("kramik.toml"), text).unwrap()
     }
 

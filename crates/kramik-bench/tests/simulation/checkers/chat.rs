@@ -9,7 +9,7 @@ use kramik_core::Timestamp;
 use kramik_core::event::Event;
 use kramik_core::inbox::{Entry, InboxEntry};
 use kramik_core::lane::PartState;
-use kramik_core::message::{Caller, Message};
+use kramik_core::message::{Caller, Content, Message};
 use kramik_core::send::SendError;
 use kramik_sim::{Author, Bubble, WebhookKind};
 
@@ -32,6 +32,8 @@ pub struct Intended<'a> {
     pub entry: i64,
     /// Whether it is the scripted responder's, as opposed to submitted through the API.
     pub is_scripted: bool,
+    /// The messages after it stand in for it.
+    pub was_replaced: bool,
     pub caller: Option<WaitingCaller<'a>>,
     pub calls: Vec<&'a Sent>,
     /// Its bubbles, each with its place on the screen.
@@ -40,6 +42,7 @@ pub struct Intended<'a> {
     pub stored: Option<&'a PartState>,
 }
 
+#[derive(Clone, Copy)]
 pub struct WaitingCaller<'a> {
     /// The message may not leave after this.
     pub deadline: Timestamp,
@@ -63,8 +66,9 @@ impl<'a> Chat<'a> {
                             }
                             _ => None,
                         };
-                        let intended = chat.trace(*seq, message);
-                        chat.messages.push(Intended { caller, is_scripted: false, ..intended });
+                        for intended in chat.trace_with_fallbacks(*seq, message) {
+                            chat.messages.push(Intended { caller, is_scripted: false, ..intended });
+                        }
                     }
                 }
                 Entry::Event { event: Event::Message(message), .. }
@@ -72,7 +76,7 @@ impl<'a> Chat<'a> {
                 {
                     let reply = message.id.as_ref().and_then(|id| world.scripted_reply(id));
                     for message in reply.iter().flat_map(|reply| world.messages_of(reply)) {
-                        chat.messages.push(chat.trace(*seq, &message));
+                        chat.messages.extend(chat.trace_with_fallbacks(*seq, &message));
                     }
                 }
                 _ => {}
@@ -81,14 +85,53 @@ impl<'a> Chat<'a> {
         chat
     }
 
+    /// The message, and after it what was sent in its place because Meta refused it: an album's
+    /// photos one at a time, or a photo's caption alone.
+    fn trace_with_fallbacks(&self, entry: i64, message: &Message) -> Vec<Intended<'a>> {
+        let mut traced = vec![self.trace(entry, message)];
+        if let Content::Media { kind, sources, caption } = &message.content
+            && (self.was_refused_once(&traced[0])
+                || sources.len() > 1 && self.any_album_was_refused())
+        {
+            let single = |source: &_| Content::Media {
+                kind: *kind,
+                sources: std::slice::from_ref(source).to_vec(),
+                caption: None,
+            };
+            let singles = sources.iter().filter(|_| sources.len() > 1).map(single);
+            let fallbacks = singles.chain(caption.clone().map(Content::Text));
+            let fallbacks = fallbacks.map(|content| self.trace(entry, &content.into()));
+            traced.extend(fallbacks.filter(|it| it.stored.is_some()));
+            traced[0].was_replaced = traced.len() > 1;
+        }
+        traced
+    }
+
+    /// The account may then have stopped making albums for everybody.
+    fn any_album_was_refused(&self) -> bool {
+        let is_refusal =
+            |error: &SendError| matches!(error, SendError::Refused(_) | SendError::MediaRefused(_));
+        let mut albums = self.world.log().sends.iter().filter(|sent| sent.label.contains("] ["));
+        albums.any(|sent| sent.result.as_ref().is_err_and(is_refusal))
+    }
+
+    fn was_refused_once(&self, message: &Intended) -> bool {
+        message.calls.iter().any(|call| match &call.result {
+            Ok(id) => id.as_ref().is_some_and(|id| self.signal(WebhookKind::Failed, id).is_some()),
+            Err(error) => matches!(error, SendError::Refused(_) | SendError::MediaRefused(_)),
+        })
+    }
+
     fn trace(&self, entry: i64, message: &Message) -> Intended<'a> {
         let (world, label) = (self.world, label(message));
         let is_own = |sent: &&Sent| sent.customer == self.customer && sent.label == label;
         let bubbles = world.screen(self.customer).received().enumerate();
-        let part = world.parts(self.customer).find(|part| part.message == *message);
+        let part =
+            world.parts(self.customer).find(|part| kramik_bench::label(&part.message) == label);
         Intended {
             entry,
             is_scripted: true,
+            was_replaced: false,
             caller: None,
             calls: world.log().sends.iter().filter(is_own).collect(),
             copies: bubbles.filter(|(place, _)| self.shown[*place] == label).collect(),
@@ -196,5 +239,5 @@ pub fn decided_at(call: &Sent) -> Timestamp {
 }
 
 pub fn has_unknown_outcome(call: &Sent) -> bool {
-    matches!(call.result, Err(SendError::OutcomeUnknown(_)))
+    call.result.as_ref().is_err_and(SendError::leaves_outcome_unknown)
 }

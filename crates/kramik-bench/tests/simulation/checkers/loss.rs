@@ -1,5 +1,6 @@
 //! Every message appears, or is stored as failed or cancelled for a reason that really occurred.
 
+use kramik_bench::Sent;
 use kramik_core::inbox::Entry;
 use kramik_core::lane::PartState;
 use kramik_core::send::SendError;
@@ -19,7 +20,7 @@ pub fn nothing_invented(chat: &Chat) -> Verdict {
 pub fn nothing_lost(chat: &Chat) -> Verdict {
     for reply in chat.messages.chunk_by(|one, next| one.entry == next.entry) {
         let mut follows_failure = false;
-        for message in reply {
+        for message in reply.iter().filter(|message| !message.was_replaced) {
             // A message that was given up counts, even if a late echo then proved it.
             let may_fail = went_unanswered_twice(chat, message) || was_refused(chat, message);
             let is_excused = match message.stored {
@@ -57,16 +58,34 @@ fn went_unanswered_twice(chat: &Chat, message: &Intended) -> bool {
     let next_calls = message.calls.iter().skip(1).map(|next| next.at).chain([chat.world.now()]);
     let calls = message.calls.iter().zip(next_calls);
     calls
-        .filter(|(call, next)| has_unknown_outcome(call) || chat.lost_memory(call.at, *next))
+        .filter(|(call, next)| {
+            has_unknown_outcome(call) && !met_long_outage(chat, call)
+                || chat.lost_memory(call.at, *next)
+        })
         .count()
         >= 2
 }
 
-/// Meta refused the attachment id and its replacement, or sent a `failed` status.
+/// The call met an outage of all calls, which went on for long enough that no other fault can have
+/// kept Kramik from noticing it. Such a call must not count as an attempt.
+fn met_long_outage(chat: &Chat, call: &Sent) -> bool {
+    const TIME_TO_NOTICE_MS: i64 = 180_000;
+    chat.world.log().meta_outages.iter().any(|(start, downtime)| {
+        !(downtime.only_messages || downtime.delivers)
+            && *start <= call.at
+            && call.at.millis() + TIME_TO_NOTICE_MS < downtime.until
+    })
+}
+
+/// Meta refused the message, or its attachment id and the replacement, or sent a `failed` status.
 fn was_refused(chat: &Chat, message: &Intended) -> bool {
     let results = message.calls.iter().map(|call| &call.result);
+    let is_final = |result: &Result<_, _>| {
+        matches!(result, Err(SendError::Refused(_) | SendError::NotReviewed(_)))
+    };
     let refusals = results.filter(|result| matches!(result, Err(SendError::MediaRefused(_))));
     refusals.count() >= 2
+        || message.calls.last().is_some_and(|call| is_final(&call.result))
         || last_id(message).is_some_and(|id| chat.signal(WebhookKind::Failed, id).is_some())
 }
 

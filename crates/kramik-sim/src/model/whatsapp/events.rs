@@ -41,7 +41,7 @@ fn remember<T>(map: &mut BTreeMap<String, T>, id: &str, value: T) {
 }
 
 /// The id of the WhatsApp Business Account that holds a number.
-pub(super) fn business_id(number: &str) -> String {
+pub(in crate::model) fn business_id(number: &str) -> String {
     format!("8{number}")
 }
 

@@ -7,7 +7,7 @@ mod message;
 
 use serde_json::{Value, json};
 
-pub(super) use self::events::Inbound;
+pub(super) use self::events::{Inbound, business_id};
 pub(crate) use self::media::DOWNLOAD_PATH;
 use super::graph::{Request, id_text, keyword};
 use super::schedule::Scheduled;
@@ -53,6 +53,9 @@ impl Model {
         let account = &self.accounts[request.account];
         let json = match (request.call.method, object == account.id, edge) {
             (Method::Post, true, ["messages"]) => return self.whatsapp_send(request),
+            (Method::Post, true, ["media"]) if self.setup.profile.uploads_fail => {
+                return Err(Refusal::new(131_053, None, "Media upload error"));
+            }
             (Method::Post, true, ["media"]) => return self.whatsapp_upload(request),
             (Method::Get, true, []) => json!({
                 "id": account.id, "verified_name": account.name,
@@ -87,6 +90,10 @@ impl Model {
         let Some(bubble) = &mut bubble else { return Ok(Answer::ok(request.accepted_at, json)) };
         bubble.message_id = id;
 
+        self.check_ban(request, thread)?;
+        let banned = self
+            .ban_on(request, thread)
+            .map(|ban| LateFailure(ban.code, "This message may not be sent"));
         let media_failure = self.resolve_whatsapp_media(request, bubble)?;
         self.charge_pair(request.arrived_at, thread)?;
         if self.chance(self.setup.profile.reset_before_delivery_rate) {
@@ -97,7 +104,7 @@ impl Model {
             || opened_at.is_some_and(|at| request.arrived_at - at <= DAY_MS);
         let closed =
             LateFailure(131_047, "More than 24 hours have passed since the customer wrote");
-        if let Some(failure) = (!may_send).then_some(closed).or(media_failure) {
+        if let Some(failure) = banned.or((!may_send).then_some(closed)).or(media_failure) {
             let at = request.accepted_at + self.draw(self.setup.profile.timings.fetch);
             self.emit_failed(at, thread, bubble, failure);
             return Ok(Answer::ok(request.accepted_at, json));

@@ -36,11 +36,18 @@ const PAGE_FIELDS: &[&str] = &[
     "message_echoes",
     "message_deliveries",
     "message_reads",
+    "message_edits",
     "messaging_policy_enforcement",
     "standby",
 ];
-const INSTAGRAM_LOGIN_FIELDS: &[&str] =
-    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen", "standby"];
+const INSTAGRAM_LOGIN_FIELDS: &[&str] = &[
+    "messages",
+    "messaging_postbacks",
+    "messaging_referral",
+    "messaging_seen",
+    "message_edit",
+    "standby",
+];
 
 pub(crate) struct AccountMonitors {
     pub runtime: Arc<Runtime>,

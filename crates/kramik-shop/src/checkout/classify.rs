@@ -6,7 +6,7 @@ use super::CheckoutTurn;
 use super::details::{DetailParser, VERBS};
 use super::phone::Phone;
 use super::steps::CartEvent;
-use crate::language::{Item, Mention, OrderRole, Signal, mask};
+use crate::language::{Item, Mention, OrderRole, Particle, Signal, mask};
 use crate::payload::TITLE_PAYLOAD;
 use crate::places::Location;
 use crate::{DialogueState, Intent, Language};
@@ -32,6 +32,10 @@ impl Classified {
 impl CheckoutTurn<'_> {
     pub(super) fn classify(&mut self) -> Classified {
         let asked_where = std::mem::take(&mut self.cart.asked_where);
+        if let Some(phones) = self.take_attachments().filter(|_| self.utterance.words.is_empty()) {
+            self.intents.push(Intent::Order);
+            return Classified { event: Some(CartEvent::Progress), phones, rest: None };
+        }
         if let Some(classified) = self.classify_tap().or_else(|| self.classify_short_answer()) {
             self.keep_language();
             if self.intents.is_empty() {
@@ -105,6 +109,7 @@ impl CheckoutTurn<'_> {
         }
         let is_browsing = self.reading.is_name_only
             && !self.has_role(VERBS)
+            && self.reading.goods.refusals == 0
             && self.names_new_product()
             && !self.cart.is_asking_about_goods();
         if is_browsing {
@@ -201,7 +206,7 @@ impl CheckoutTurn<'_> {
         };
         let has_sign = self.has_role(&[Remove, Instead, NotPrevious, NotNext, More])
             || goods.refusals != 0
-            || self.utterance.has_word(&["change"]);
+            || self.utterance.has_particle(Particle::Swap);
         let is_in_cart =
             |count| self.cart.lines.iter().any(|line| line.quantity.unwrap_or(1) == count);
         let recounts = goods

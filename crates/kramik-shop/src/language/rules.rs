@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::mask::Mask;
-use super::word::{Meaning, Role, Word};
+use super::meaning::{Meaning, Role};
+use super::word::Word;
 use super::{Intent, Mention, Reading, Signal, from_name, narrative, numbers};
 
 /// The words that carry each tag.
@@ -220,7 +221,7 @@ fn is_chha(words: &[Word], at: usize) -> bool {
                 .iter()
                 .any(|cue| next.is_cue(cue))
     };
-    words[at].text == "6" && !words[at].is_taken && !words.get(at + 1).is_some_and(is_unit)
+    words[at].may_be_chha() && !words[at].is_taken && !words.get(at + 1).is_some_and(is_unit)
 }
 
 /// Splits at punctuation and after a Nepali verb: "kati ho M chha" is two questions.

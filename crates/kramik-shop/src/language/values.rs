@@ -1,11 +1,13 @@
 //! Takes the words that ask for option values, also for values that the product does not come in.
 
-use super::index::{Phrase, Score};
+use super::hits::Score;
 use super::mask::{self, Mask};
+use super::meaning::{Meaning, Role};
 use super::measure::Measure;
 use super::options::Value;
+use super::phrase::Phrase;
 use super::search::Search;
-use super::word::{Meaning, Role, Word};
+use super::word::Word;
 use super::{Kind, Reader, Want, numbers};
 use crate::tokens::is_number;
 
@@ -128,7 +130,7 @@ impl Reader {
             match word.meaning {
                 Some(Meaning::Colour(name)) => Some((phrase(), want(Kind::Colour, name.clone()))),
                 Some(Meaning::Size(name)) => Some((phrase(), want(Kind::Size, name.clone()))),
-                None if is_number(&word.text) && !is_counted && word.text != "6" => {
+                None if is_number(&word.text) && !is_counted && !word.may_be_chha() => {
                     let next = words.get(at + 1);
                     let follows_size =
                         words[..at].last().is_some_and(|it| it.plays(Role::SizeWord));

@@ -27,6 +27,7 @@ mod people;
 mod pictures;
 mod process;
 mod rig;
+mod shapes;
 mod shop;
 mod site;
 mod whatsapp;

@@ -175,6 +175,7 @@ impl Rig {
             tag: (self.channel == Channel::Messenger).then(|| self.last().tag()),
             app_id: None,
             from_inbox: false,
+            is_blank: false,
             text: self.last().message.plain_text().map(Into::into),
         })));
     }

@@ -12,10 +12,14 @@ pub fn responder_falls_silent(chat: &Chat) -> Verdict {
         return Ok(());
     }
     for takeover in chat.takeovers() {
-        for message in chat.messages.iter().filter(|it| it.is_scripted && it.entry < takeover) {
-            let before = message.calls.partition_point(|call| call.stored_cursor < takeover);
-            let was_accepted = message.calls[..before].last().is_some_and(|it| it.result.is_ok());
-            if before < message.calls.len() && !was_accepted {
+        for (index, message) in chat.messages.iter().enumerate() {
+            // A caption that goes without its failed photo is a retry of that message.
+            let replaced = chat.messages[..index].last().filter(|it| it.was_replaced);
+            let calls = [replaced.map_or(&[][..], |it| &it.calls), &message.calls].concat();
+            let before = calls.partition_point(|call| call.stored_cursor < takeover);
+            let was_accepted = calls[..before].last().is_some_and(|it| it.result.is_ok());
+            let is_earlier = message.is_scripted && message.entry < takeover;
+            if is_earlier && before < calls.len() && !was_accepted {
                 let what = format_args!("{:?} left after entry {takeover}", message.label);
                 return chat.broken(Broken::TalkedOver, what);
             }

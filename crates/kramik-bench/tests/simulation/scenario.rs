@@ -76,10 +76,11 @@ impl Run {
         })
     }
 
-    /// Whether the simulated Meta sends delivery receipts in this run, even if it loses some.
+    /// Whether the simulated Meta sends delivery receipts in time in this run, even if it loses some.
     pub fn has_receipts(&self) -> bool {
         self.scene.channel.spec().has_delivery_receipts
             && self.scene.profile.receipts != kramik_sim::Receipts::None
+            && !self.scene.profile.name.contains("lagging-webhooks")
     }
 }
 

@@ -37,9 +37,17 @@ const PAGE_FIELDS: &[&str] = &[
     "message_deliveries",
     "message_reads",
     "message_edits",
+    "messaging_policy_enforcement",
+    "standby",
 ];
-const INSTAGRAM_LOGIN_FIELDS: &[&str] =
-    &["messages", "messaging_postbacks", "messaging_referral", "messaging_seen", "message_edit"];
+const INSTAGRAM_LOGIN_FIELDS: &[&str] = &[
+    "messages",
+    "messaging_postbacks",
+    "messaging_referral",
+    "messaging_seen",
+    "message_edit",
+    "standby",
+];
 
 pub(crate) struct AccountMonitors {
     pub runtime: Arc<Runtime>,

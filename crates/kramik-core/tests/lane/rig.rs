@@ -107,6 +107,7 @@ impl Rig {
             match call {
                 Call::Send { part, .. } => self.sent.push(*part),
                 Call::ReadHistory { .. } => self.lookups += 1,
+                Call::Probe => self.tell(Input::Probed(Ok(()))),
                 Call::TypingOff => self.typing.push(false),
                 Call::TypingOn => {
                     self.typing.push(true);
@@ -174,6 +175,7 @@ impl Rig {
             tag: (self.channel == Channel::Messenger).then(|| self.last().tag()),
             app_id: None,
             from_inbox: false,
+            is_blank: false,
             text: self.last().message.plain_text().map(Into::into),
         })));
     }

@@ -21,6 +21,7 @@ mod send;
 mod settings;
 mod shapes;
 mod thread;
+mod trouble;
 mod whatsapp;
 
 use bytes::Bytes;
@@ -33,6 +34,7 @@ pub(crate) use self::refusal::Refusal;
 use self::schedule::{Schedule, Scheduled};
 pub use self::shapes::Shape;
 use self::thread::Thread;
+pub use self::trouble::{Ban, Downtime, Symptom};
 pub(crate) use self::whatsapp::DOWNLOAD_PATH;
 use crate::{Channel, Millis, Profile, Screen, Setup, Span, Webhook};
 

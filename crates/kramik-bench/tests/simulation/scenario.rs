@@ -9,7 +9,7 @@ use kramik_core::compose::Layout;
 use kramik_core::message::Author;
 use kramik_core::reply::{Card, MediaSource, ReplyPart};
 use kramik_core::{Channel, Timestamp};
-use kramik_sim::{Ban, Downtime, Profile, Symptom};
+use kramik_sim::{Ban, Downtime, Profile, Shape, Symptom};
 
 use crate::checkers::{Pairs, Verdict, check};
 use crate::{ms, texts};
@@ -52,8 +52,9 @@ impl Run {
         }
         for number in 0..rng.u8(..7) {
             world.run_for(ms(rng.u64(..span / 2)));
-            match rng.u8(..5) {
+            match rng.u8(..6) {
                 0 => act_as_a_person(&mut world, rng.usize(..customers), number, rng),
+                1 => send_a_shape(&mut world, rng.usize(..customers), rng),
                 _ => cause_fault(&mut world, rng),
             }
         }
@@ -183,4 +184,25 @@ fn act_as_a_person(world: &mut World, customer: Customer, number: u8, rng: &mut 
         2 => world.submit(customer, &Reply { author: Author::Person, ..texts([&text]) }),
         _ => drop(world.meta().person_replies(now, World::ACCOUNT, &customer.to_string(), &text)),
     }
+}
+
+/// Something other than a text, which has no scripted reply and must disturb none.
+fn send_a_shape(world: &mut World, customer: Customer, rng: &mut Rng) {
+    let (now, id) = (world.now().millis(), customer.to_string());
+    let mut earlier = world.meta().screen(World::ACCOUNT, &id).bubbles.into_iter();
+    let Some(own) = earlier.rfind(|it| it.author == kramik_sim::Author::Customer) else { return };
+    let (message, text) = (own.message_id, String::from("and this?"));
+    let shape = match rng.u8(..9) {
+        0 => Shape::Quote { message, text },
+        1 => Shape::Edit { message, text },
+        2 => Shape::Unsend { message },
+        3 => Shape::Post { id: "77".into(), title: text },
+        4 => Shape::Cart { items: vec![("topi".into(), 2)] },
+        5 => Shape::Unavailable { text },
+        6 => Shape::ViewOnce,
+        7 => Shape::EmptyCard,
+        _ => Shape::EmptyCardEcho,
+    };
+    // A channel refuses the shapes that it does not have.
+    drop(world.meta().send_shape(now, World::ACCOUNT, &id, &shape));
 }

@@ -32,10 +32,6 @@ withChromium(async (browser) => {
   await tapAt(await middle(confirm), 700);
   assert.equal((await written()).at(-1), 'L', 'neither a double tap nor a hasty one confirms');
 
-  // Nor does a typed word, and the shop shows the summary again.
-  await say('ok');
-  await until(log.getByText('Rs. 2,300').nth(1));
-
   // Time counts for nothing while the chat is closed, or the summary is scrolled out of view.
   await button('Close the chat').tap();
   await page.clock.runFor(5000);
@@ -56,13 +52,13 @@ withChromium(async (browser) => {
   const { y: top } = await confirm.boundingBox();
   await tapAt({ x: point.x, y: top - 12 }, 1000);
   for (let taps = 0; taps < 8; taps++) await tapAt(point, 300);
-  assert.equal((await written()).at(-1), 'ok');
+  assert.equal((await written()).at(-1), 'L');
   assert.equal(await answers.getByText('#101').count(), 0);
 
   await tapAt(point, 2000);
   await tapAt(point, 150);
   await until(log.getByText('#101'));
-  assert.deepEqual((await written()).slice(-2), ['ok', 'Yes, confirm']);
+  assert.deepEqual((await written()).slice(-2), ['L', 'Yes, confirm']);
 
   // The launcher lies where Send appears, so a double tap on it must not send the draft.
   await input.fill('half a thou');

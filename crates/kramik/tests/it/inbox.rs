@@ -125,7 +125,6 @@ async fn receipts_reactions_and_standby_never_start_a_turn() {
         ("delivery", json!({"mids": ["x"], "watermark": now})),
         ("read", json!({"watermark": now})),
         ("reaction", json!({"mid": "m1", "action": "react", "emoji": "❤"})),
-        ("message_edit", json!({"mid": "m1", "text": "Denim Jacket price?"})),
     ] {
         rig.post_events(&[rig.event("7", key, content)]).await;
     }

@@ -182,6 +182,8 @@ async fn the_shop_answers_a_customer_with_no_phone_number_and_steps_aside_for_th
     let owner_says = |words| {
         rig.meta.with_model(|model, now| model.person_replies(now, NUMBER, customer, words))
     };
+    // Any sooner, it would be taken for an instant reply.
+    rig.meta.skip_ahead(3000);
     owner_says("I will take it from here").unwrap();
     until("from here").await;
     let database = rusqlite::Connection::open(rig.folder.path().join("kramik.db")).unwrap();

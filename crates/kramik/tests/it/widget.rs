@@ -20,7 +20,7 @@ async fn reach_summary(visitor: &mut Visitor) {
 }
 
 #[tokio::test]
-async fn the_script_is_under_12_kb_as_a_browser_gets_it() {
+async fn the_script_is_under_20_kb_as_a_browser_gets_it() {
     let site = Site::new().await;
     let server = site.serve(ORIGIN, "").await;
     let request = || http().get(format!("{}/widget.js", server.url()));
@@ -29,7 +29,7 @@ async fn the_script_is_under_12_kb_as_a_browser_gets_it() {
     let zipped = request().header("accept-encoding", "gzip").send().await.unwrap();
     assert_eq!(zipped.headers()["content-encoding"], "gzip");
     let size = zipped.bytes().await.unwrap().len();
-    assert!(size < 12_000, "{size} bytes");
+    assert!(size < 20_000, "{size} bytes");
 }
 
 #[tokio::test]

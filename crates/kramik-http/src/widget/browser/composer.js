@@ -3,6 +3,7 @@
 import { hasRoom, send } from './outbox.js';
 import { form, input } from './screen.js';
 import { t } from './settings.js';
+import { glance } from './sight.js';
 import { on } from './signals.js';
 import { keep, kept, onKeptElsewhere } from './storage.js';
 
@@ -37,6 +38,8 @@ export function startComposer() {
   form.noValidate = true;
   form.onsubmit = submit;
   input.oninput = () => {
+    // Whoever begins to write with a summary in view is answering it, however soon.
+    if (!kept(DRAFT)) glance(Infinity);
     keep(DRAFT, input.value);
     fitInput();
   };

@@ -124,7 +124,7 @@ fn each_fault_of_a_page_is_found_alone_and_has_its_remedy() {
                 ..healthy()
             },
             Failure,
-            "=feed,messages,messaging_postbacks,message_echoes,message_deliveries,message_reads'",
+            "=feed,messages,messaging_postbacks,message_echoes,message_deliveries,message_reads,message_edits'",
         ),
         (
             AccountObservations { app_webhooks: app_webhook(WEBHOOK, &FIELDS[..3]), ..healthy() },

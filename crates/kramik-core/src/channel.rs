@@ -93,8 +93,8 @@ pub struct MediaLimits {
     pub takes_gif: bool,
     /// Whether a picture may be greyscale or have a palette.
     pub takes_any_colour_type: bool,
-    /// Whether a customer's file comes as an id that soon expires, and must be fetched to be kept.
-    pub customers_files_expire: bool,
+    /// Whether a customer's file comes as a media id, and not as a link.
+    pub customers_files_have_ids: bool,
     /// A few days short of the age at which Meta forgets an uploaded id.
     pub renew_ids_after: Duration,
 }
@@ -167,7 +167,7 @@ const MESSENGER: ChannelSpec = ChannelSpec {
         file_bytes: 25 * MB,
         takes_gif: true,
         takes_any_colour_type: true,
-        customers_files_expire: false,
+        customers_files_have_ids: false,
         renew_ids_after: DAY.saturating_mul(85),
     },
 };
@@ -219,7 +219,7 @@ const WHATSAPP: ChannelSpec = ChannelSpec {
         file_bytes: 100 * MB,
         takes_gif: false,
         takes_any_colour_type: false,
-        customers_files_expire: true,
+        customers_files_have_ids: true,
         renew_ids_after: DAY.saturating_mul(25),
     },
 };

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
+use crate::picture::PhotoMatches;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -88,7 +89,7 @@ impl CustomerMessage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attachment {
     pub kind: AttachmentKind,
-    /// A URL or a media id. Only this is kept: Meta forbids storing copies of story media.
+    /// A URL, a media id, or the name of a website's upload.
     pub link: Option<String>,
     /// The id of a shared post or story, or the seller's own id for a product.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -102,11 +103,28 @@ pub struct Attachment {
     /// The named values of a contact card, a location or a form.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<(String, String)>,
+    /// Set once a picture has been compared with the shop's photos.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matches: Option<PhotoMatches>,
 }
 
 impl Attachment {
     pub fn new(kind: AttachmentKind, link: Option<String>) -> Self {
-        Self { kind, link, id: None, title: None, quantity: None, fields: Vec::new() }
+        Self {
+            kind,
+            link,
+            id: None,
+            title: None,
+            quantity: None,
+            fields: Vec::new(),
+            matches: None,
+        }
+    }
+
+    /// The link, if the file is the customer's own. Meta forbids storing copies of story media.
+    pub fn own_file(&self) -> Option<&str> {
+        use AttachmentKind::{Audio, File, Image, Video};
+        self.link.as_deref().filter(|_| matches!(self.kind, Image | Audio | File | Video))
     }
 
     /// What the attachment says, for a person to read. Empty for a picture or a file.

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::event::{CustomerMessage, Event};
+use crate::event::{Attachment, CustomerMessage, Event};
 use crate::message::Outgoing;
 use crate::window::WINDOW;
 
@@ -36,6 +36,15 @@ pub enum Entry {
 }
 
 impl Entry {
+    /// What the customer has attached, whichever app owns the thread.
+    pub fn attachments(&self) -> &[Attachment] {
+        let Self::Event { event, .. } = self else { return &[] };
+        match if let Event::Standby(event) = event { event } else { event } {
+            Event::Message(message) => &message.attachments,
+            _ => &[],
+        }
+    }
+
     /// The customer's message, if this is one that the messaging window still allows an answer to.
     pub fn answerable_message(&self, now: Timestamp) -> Option<&CustomerMessage> {
         match self {

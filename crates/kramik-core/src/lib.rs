@@ -15,6 +15,7 @@ pub mod lane;
 pub mod lint;
 pub mod message;
 pub mod order;
+pub mod picture;
 pub mod rate_limit;
 pub mod reply;
 pub mod responder;

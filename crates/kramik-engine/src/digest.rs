@@ -1,6 +1,8 @@
 //! The hashes that name stored things. They are part of the format, and never change.
 
+use kramik_core::AccountId;
 use kramik_core::inbox::EntryKey;
+use kramik_store::FileSource;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 
@@ -17,6 +19,11 @@ pub(crate) fn digest(fields: &[&[u8]]) -> [u8; 32] {
 pub(crate) fn entry_key(scope: &str, identity: &str) -> EntryKey {
     let digest = digest(&[scope.as_bytes(), identity.as_bytes()]);
     EntryKey(std::array::from_fn(|index| digest[index]))
+}
+
+/// Names a customer's file by its attachment's link.
+pub fn file_source(account: &AccountId, link: &str) -> FileSource {
+    entry_key(account.as_str(), link).0
 }
 
 /// How a renewed token names the configured one that it replaces.

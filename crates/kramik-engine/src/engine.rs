@@ -24,6 +24,7 @@ use crate::mailboxes::Mailboxes;
 use crate::media::MediaLibrary;
 use crate::model::Model;
 use crate::node_messages;
+use crate::recognition::Recognition;
 use crate::registry::{Registry, RegistrySnapshot};
 use crate::relay::Relay;
 use crate::replies::Replies;
@@ -56,6 +57,7 @@ pub struct Engine {
     pub website: Website,
     pub shops: Arc<Shops>,
     pub media: Arc<MediaLibrary>,
+    pub recognition: Arc<Recognition>,
     pub erasure: Erasure,
     runners: Arc<Runners>,
     /// Settings are applied one set at a time.
@@ -75,6 +77,7 @@ fn build_runners(
     let transports = Arc::new(Transports::new(runtime.clone(), cluster.clone(), graph));
     let media =
         MediaLibrary::new(runtime.clone(), registry.clone(), transports.clone(), start.media)?;
+    let media = Arc::new(media);
     let shops = Shops {
         runtime: runtime.clone(),
         registry: registry.clone(),
@@ -87,7 +90,8 @@ fn build_runners(
     Ok(Arc::new(Runners {
         callers: Arc::new(Callers::new(runtime.is_clustered())),
         health: Arc::new(AccountHealth { jobs: jobs.clone(), mailboxes: mailboxes.clone() }),
-        media: Arc::new(media),
+        recognition: Arc::new(Recognition::new(runtime.clone(), registry.clone(), media.clone())),
+        media,
         shops: Arc::new(shops),
         model: start.model.map(Model::new).transpose()?,
         runtime,
@@ -147,6 +151,7 @@ impl Engine {
         runtime.in_background(monitors.run(registry.subscribe()));
         runtime.in_background(shops.clone().follow_catalogues());
         runtime.in_background(shops.clone().follow_stock());
+        runtime.in_background(runners.recognition.clone().run_indexer());
         runtime.tasks.spawn(jobs.clone().run());
         if let Some(retention) = retention {
             runtime.in_background(run_retention(runtime.clone(), retention));
@@ -197,6 +202,7 @@ impl Engine {
             },
             shops: shops.clone(),
             media: media.clone(),
+            recognition: runners.recognition.clone(),
             replies,
             runners: runners.clone(),
             applying: tokio::sync::Mutex::default(),

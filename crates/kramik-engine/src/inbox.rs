@@ -5,11 +5,11 @@ use std::sync::Arc;
 use kramik_core::conversation::{Input, Outcome};
 use kramik_core::inbox::{Entry, EntryKey};
 use kramik_core::{Address, ConversationId, ReplyId, Timestamp};
-use kramik_store::{Appended, ForwardQueue, NewEntry, StoreError};
+use kramik_store::{Appended, ForwardQueue, NewEntry, NewFile, StoreError};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use crate::digest::entry_key;
+use crate::digest::{entry_key, file_source};
 use crate::forwarding::Forwarding;
 use crate::mailboxes::Mail;
 use crate::registry::LiveAccount;
@@ -19,6 +19,9 @@ use crate::runtime::Runtime;
 /// A webhook can hold 1,000 events. If a later write fails, Meta sends the webhook again, and the
 /// events that were stored count as duplicates.
 const ENTRIES_PER_WRITE: usize = 100;
+
+/// As many as Messenger lets a customer send at once.
+const MOST_FILES: usize = 30;
 
 pub(crate) struct Inbox {
     pub runtime: Arc<Runtime>,
@@ -61,7 +64,10 @@ impl Arrival {
         received_at: Timestamp,
         entry: Entry,
     ) -> Self {
+        let links = entry.attachments().iter().filter_map(|it| it.own_file());
+        let file = |link| NewFile { source: file_source(&account.id, link), content: None };
         let entry = NewEntry {
+            files: links.take(MOST_FILES).map(file).collect(),
             account: account.id.clone(),
             shop: account.shop_id().map(str::to_owned),
             addresses,

@@ -38,6 +38,8 @@ mod health;
 mod media;
 mod shops;
 
+mod recognition;
+
 // The tasks that do the work.
 mod account_monitor;
 mod backups;
@@ -64,18 +66,19 @@ pub use catalogue::{
     CatalogueError, Corrections, FileCopy, LoadError, LoadedShop, ShopLoader, ShopRevision,
 };
 pub use clock::Clock;
-pub use digest::token_fingerprint;
+pub use digest::{file_source, token_fingerprint};
 pub use engine::{Engine, StartError};
 pub use erasure::Deletion;
 pub use ingress::WebhookError;
 pub use media::{CustomerFileError, MOST_UPLOAD_BYTES, PhotoState, Preupload};
 pub use model::{Model, ModelError};
+pub use recognition::{TieError, TiedPicture, try_picture};
 pub use registry::{AccountOverloaded, RegistrySnapshot};
 pub use replies::{Submission, SubmitError};
 pub use runtime::log_store_failure;
 pub use settings::*;
 pub use shops::{Preview, Proposal, SeenPost};
-pub use website::{PollRequest, View, VisitError, Visitor, VisitorPost};
+pub use website::{PictureRequest, PollRequest, View, VisitError, Visitor, VisitorPost};
 
 /// A turn makes a few thousand small allocations on several threads. With the system's allocator
 /// they took a fifth of its time. This is not in the binary's crate, which is not optimised.

@@ -62,6 +62,7 @@ pub(crate) struct ReplyBuilder<'a> {
     /// The id of the product that "this" meant before the reply.
     pub product_before: Option<String>,
     pub told_sold_out: bool,
+    pub told_price: bool,
     pub gave_summary: bool,
 }
 
@@ -83,6 +84,7 @@ impl<'a> ReplyBuilder<'a> {
             product: None,
             product_before: None,
             told_sold_out: false,
+            told_price: false,
             gave_summary: false,
         }
     }

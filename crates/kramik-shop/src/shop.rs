@@ -119,6 +119,16 @@ impl Shop {
         charts.chain(photos).filter(|source| seen.insert(source.clone())).collect()
     }
 
+    /// The products' distinct photos, each with its place as the sheet gives it.
+    pub fn product_photos(&self) -> Vec<(&str, MediaSource)> {
+        let (photos, mut seen) =
+            (self.catalog.products.iter().flat_map(|it| &it.photos), HashSet::new());
+        photos
+            .filter(|it| seen.insert(&it.location))
+            .map(|it| (&*it.location, self.source(it)))
+            .collect()
+    }
+
     /// Every text that the shop can send, by name: the templates in force, as `english.price`, and
     /// then the owner's texts, as `info.hours` and `faq.1`.
     pub fn copy(&self) -> Vec<(String, String)> {

@@ -85,6 +85,8 @@ pub struct Turn {
     pub effects: Vec<Effect>,
     /// The next message will probably complete this one, so the reply is worth holding briefly.
     pub is_fragment: bool,
+    /// The fragment is a picture or its question. The other half takes longer to come than a word.
+    pub(crate) is_half_of_picture: bool,
     /// The rules had no answer to a question, so it joins the owner's list of missed ones.
     pub is_missed: bool,
     /// What a language model might read better than the rules did.

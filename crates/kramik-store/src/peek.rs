@@ -7,20 +7,39 @@ use rusqlite::{Connection, OpenFlags};
 use crate::postgres::{self, Session};
 use crate::sql::Sql;
 use crate::sqlite::open;
-use crate::tables::{catalogues, orders};
-use crate::{Location, OpenError, Sold, StoredCatalogue};
+use crate::tables::{catalogues, fingerprints, orders};
+use crate::{Location, OpenError, Sold, StoredCatalogue, StoredFingerprint};
 
 /// `None` if there is no database yet, or the shop is not in it. This blocks.
 pub fn peek_at_shop(
     location: &Location,
     shop: &str,
 ) -> Result<Option<(StoredCatalogue, Sold)>, OpenError> {
-    let read = |version: usize, sql: &mut dyn Sql| {
-        let stored = if version > 0 { catalogues::catalogue(sql, shop)? } else { None };
+    peek(location, 1, |sql| {
+        let stored = catalogues::catalogue(sql, shop)?;
         stored.map(|stored| Ok((stored, orders::sold(sql, shop)?))).transpose()
+    })
+}
+
+/// This blocks.
+pub fn peek_at_fingerprints(
+    location: &Location,
+    shop: &str,
+) -> Result<Vec<StoredFingerprint>, OpenError> {
+    peek(location, 2, |sql| fingerprints::of_shop(sql, shop, true))
+}
+
+/// Gives the default if there is no database of at least that format.
+fn peek<T: Default>(
+    location: &Location,
+    first_format: usize,
+    read: impl FnOnce(&mut dyn Sql) -> crate::Result<T>,
+) -> Result<T, OpenError> {
+    let read = |version, sql: &mut dyn Sql| {
+        Ok(if version < first_format { T::default() } else { read(sql)? })
     };
     match location {
-        Location::Sqlite(path) if !path.is_file() => Ok(None),
+        Location::Sqlite(path) if !path.is_file() => Ok(T::default()),
         Location::Sqlite(path) => {
             let connection = open_without_log(path)?;
             read(open::format_version(&connection)?, &mut &connection)

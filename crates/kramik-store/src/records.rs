@@ -24,6 +24,7 @@ pub struct NewEntry {
     pub forward: Option<Traffic>,
     /// An earlier entry whose content must go, because the customer took it back.
     pub erases: Option<EntryKey>,
+    pub files: Vec<NewFile>,
 }
 
 /// Messages and signals are forwarded in separate queues, because a bot that is still handling a
@@ -134,4 +135,14 @@ pub struct RenewedToken {
     pub replaces: String,
     pub token: String,
     pub renewed_at: Timestamp,
+}
+
+/// A digest of the account and the file's link.
+pub type FileSource = [u8; 16];
+
+#[derive(Clone, Debug)]
+pub struct NewFile {
+    pub source: FileSource,
+    /// Set if the file came with its message.
+    pub content: Option<Blob>,
 }

@@ -189,9 +189,9 @@ fn act_as_a_person(world: &mut World, customer: Customer, number: u8, rng: &mut 
 /// Something other than a text, which has no scripted reply and must disturb none.
 fn send_a_shape(world: &mut World, customer: Customer, rng: &mut Rng) {
     let (now, id) = (world.now().millis(), customer.to_string());
-    let mut earlier = world.meta().screen(World::ACCOUNT, &id).bubbles.into_iter();
+    let mut earlier = world.meta().screen(World::ACCOUNT, &id).bubbles.iter();
     let Some(own) = earlier.rfind(|it| it.author == kramik_sim::Author::Customer) else { return };
-    let (message, text) = (own.message_id, String::from("and this?"));
+    let (message, text) = (own.message_id.clone(), String::from("and this?"));
     let shape = match rng.u8(..9) {
         0 => Shape::Quote { message, text },
         1 => Shape::Edit { message, text },

@@ -8,7 +8,7 @@ use crate::inbox::InboxEntry;
 use crate::lane::{self, MediaJob, Part};
 use crate::message::MediaHandle;
 use crate::order::Order;
-use crate::responder::{Query, Responder};
+use crate::responder::{Answer, Query, Responder};
 use crate::send::{ListedMessage, SendError};
 use crate::window::Permission;
 use crate::{PartSeq, ReplyId, Timestamp};
@@ -51,7 +51,7 @@ pub enum Input {
     BotTypingOff,
     OrderChanged(Box<Order>),
     /// The end of an [`Action::Ask`]. `None` if no usable answer came.
-    Answer(Query, Option<String>),
+    Answer(Query, Option<Answer>),
     Ended(Outcome),
 }
 

@@ -16,6 +16,7 @@ use crate::event::{Context, CustomerMessage, Echo};
 use crate::job::Alert;
 use crate::lane::{Cancellation, Lane, MessageTimes};
 use crate::order::{Order, OrderWrite};
+use crate::picture::PhotoMatches;
 use crate::reply::ReplyPart;
 use crate::send::Failure;
 use crate::{ReplyId, Timestamp};
@@ -76,7 +77,7 @@ pub enum ResponderInput {
     /// The owner has changed one of this customer's orders.
     OrderChanged(Box<Order>),
     /// The end of a [`Response::Ask`]. `None` if no usable answer came.
-    Answer(Query, Option<String>),
+    Answer(Query, Option<Answer>),
     /// The last [`Response::Reply`] has its place in the lane.
     ReplyQueued(ReplyId),
     /// The last [`Response::Reply`] cannot be made into messages for this channel.
@@ -126,6 +127,15 @@ pub enum Query {
     /// `message` is the customer's, and is kept apart from the instructions. The answer comes back
     /// unchecked.
     LanguageModel { instructions: String, message: String },
+    /// Which of the shop's photos are in the customer's pictures, which have these links.
+    Pictures { links: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    Text(String),
+    /// One for each link.
+    Pictures(Vec<PhotoMatches>),
 }
 
 /// These are stored together with the replies that speak of them, or not at all.

@@ -3,7 +3,7 @@
 //! Two mappings are cached, each for its own reason. A source's content can change, so source to
 //! content follows HTTP caching rules. Meta forgets ids, so content to id is renewed by age.
 
-mod fetch;
+pub(crate) mod fetch;
 mod fit;
 mod guard;
 mod origins;
@@ -24,10 +24,13 @@ use kramik_core::reply::{Media, MediaSource};
 use kramik_core::send::{Failure, SendError};
 use kramik_store::{Blob, Origin, StoreError, Uploaded};
 use lru::LruCache;
+pub(crate) use origins::IMAGE_FETCH_TIME;
 use parking_lot::Mutex;
 pub use received::CustomerFileError;
+pub(crate) use received::{FILES_OF_A_CUSTOMER, MOST_BYTES_UNASKED, MOST_SENDERS};
 pub use shop_photos::{PhotoState, Preupload};
 use single_flight::SingleFlight;
+use std::sync::atomic::AtomicU64;
 use tokio::sync::Semaphore;
 
 use crate::digest::digest;
@@ -61,6 +64,8 @@ pub struct MediaLibrary {
     waiting_room: Semaphore,
     upload_slots: Semaphore,
     downloads: received::Downloads,
+    /// Counts the sources that were found to have new content.
+    pub(crate) replaced_sources: AtomicU64,
 }
 
 impl MediaLibrary {
@@ -84,6 +89,7 @@ impl MediaLibrary {
             waiting_room: Semaphore::new(BYTES_WAITING_TO_BE_FITTED),
             upload_slots: Semaphore::new(UPLOADS_AT_ONCE),
             downloads: received::Downloads::default(),
+            replaced_sources: AtomicU64::new(0),
         })
     }
 

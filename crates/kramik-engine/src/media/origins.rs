@@ -1,6 +1,7 @@
 //! Maps a media source, such as a URL or a file, to the hash of its fitted content.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use kramik_core::Channel;
@@ -14,7 +15,7 @@ use crate::digest::digest;
 use crate::registry::LiveAccount;
 use crate::runtime::run_blocking;
 
-const IMAGE_FETCH_TIME: Duration = Duration::from_secs(10);
+pub(crate) const IMAGE_FETCH_TIME: Duration = Duration::from_secs(10);
 const OTHER_FETCH_TIME: Duration = Duration::from_secs(60);
 /// A source is checked at least this often, which also tells retention that it is still in use.
 const LONGEST_FRESHNESS: Duration = Duration::from_hours(7 * 24);
@@ -81,7 +82,7 @@ impl MediaLibrary {
         })?
     }
 
-    pub(super) async fn origin(
+    pub(crate) async fn origin(
         self: &Arc<Self>,
         account: &LiveAccount,
         media: &Media,
@@ -116,7 +117,7 @@ impl MediaLibrary {
         let Fetched { content, fresh_for, etag, last_modified } =
             self.read_source(channel, media, stale.as_ref()).await?;
         let hash = match (content, stale) {
-            (Some(blob), _) => {
+            (Some(blob), stale) => {
                 // Huge pictures in small files must not hold every fetch slot while they wait.
                 let place = self.waiting_room.try_acquire_many(blob.bytes.len() as u32);
                 let _place = place.unwrap_or(slot.expect("the slots are never closed"));
@@ -130,6 +131,8 @@ impl MediaLibrary {
                     .put_blob(self.runtime.now(), &hash, fitted)
                     .await
                     .map_err(unavailable)?;
+                let is_replaced = stale.is_some_and(|it| it.hash != hash);
+                self.replaced_sources.fetch_add(is_replaced.into(), Ordering::Relaxed);
                 hash
             }
             (None, Some(unchanged)) => unchanged.hash,

@@ -1,25 +1,33 @@
-//! Keeps the pictures and documents that customers send, on a channel where they soon expire.
+//! Keeps copies of the pictures, voice notes and documents that customers send.
 //!
-//! A payment's screenshot is needed long after the week for which WhatsApp holds it.
+//! Meta's links soon expire, and a payment's screenshot is needed long after that.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use kramik_core::AccountId;
-use kramik_core::event::{AttachmentKind, Event};
+use kramik_core::event::AttachmentKind;
 use kramik_core::inbox::Entry;
+use kramik_core::rate_limit::{Rate, RateLimiter};
 use kramik_core::send::SendError;
-use kramik_store::{Blob, Origin, StoreError};
+use kramik_core::{AccountId, ConversationId};
+use kramik_store::{Blob, CustomerFile, StoreError};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::{MOST_UPLOAD_BYTES, MediaLibrary};
+use super::fetch::Limits;
+use super::origins::IMAGE_FETCH_TIME;
+use super::single_flight::SingleFlight;
+use super::{MOST_UPLOAD_BYTES, MediaLibrary, unavailable};
+use crate::digest::file_source;
 use crate::registry::LiveAccount;
 use crate::settings::ResponderSettings;
 
-/// The largest file that is copied as it arrives: twice the channel's limit for a picture. A larger
-/// one is fetched only when it is asked for.
-const MOST_BYTES_UNASKED: usize = 10_000_000;
-const DOWNLOADS_AT_ONCE: usize = 4;
+/// The largest file that is copied as it arrives. A larger one is fetched only when a person asks.
+pub(crate) const MOST_BYTES_UNASKED: usize = 10_000_000;
+/// For one customer's files, whether they are copied or searched.
+pub(crate) const FILES_OF_A_CUSTOMER: Rate = Rate { burst: 20, interval: Duration::from_secs(10) };
+pub(crate) const MOST_SENDERS: usize = 10_000;
+const DOWNLOADS_AT_ONCE: usize = 16;
 const MOST_WAITING: usize = 1000;
 const WAITS_BEFORE_TRIES: [Duration; 4] =
     [Duration::ZERO, Duration::from_secs(2), Duration::from_mins(1), Duration::from_mins(30)];
@@ -27,6 +35,9 @@ const WAITS_BEFORE_TRIES: [Duration; 4] =
 pub(super) struct Downloads {
     running: Semaphore,
     waiting: Arc<Semaphore>,
+    senders: Mutex<RateLimiter<ConversationId>>,
+    /// By the file's row, and the size allowed.
+    open: SingleFlight<(i64, usize), Blob>,
 }
 
 impl Default for Downloads {
@@ -34,6 +45,8 @@ impl Default for Downloads {
         Self {
             running: Semaphore::new(DOWNLOADS_AT_ONCE),
             waiting: Arc::new(Semaphore::new(MOST_WAITING)),
+            senders: Mutex::new(RateLimiter::new(MOST_SENDERS)),
+            open: SingleFlight::default(),
         }
     }
 }
@@ -69,88 +82,129 @@ impl From<SendError> for CustomerFileError {
 }
 
 impl MediaLibrary {
-    /// Starts to fetch the entry's files. An outside bot gets their ids, and fetches what it wants.
+    /// Starts to fetch the entry's files. An outside bot gets their links, and fetches what it wants.
     pub(crate) fn keep_customers_files(
         self: &Arc<Self>,
         account: &Arc<LiveAccount>,
+        chat: ConversationId,
         entry: &Entry,
     ) {
-        let attachments = match entry {
-            Entry::Event { event: Event::Message(message), .. } => &message.attachments,
-            Entry::Event { event: Event::Standby(event), .. } => match &**event {
-                Event::Message(message) => &message.attachments,
-                _ => return,
-            },
-            _ => return,
-        };
-        if !account.channel.spec().media.customers_files_expire
+        if account.meta().is_none()
             || matches!(account.options.responder, ResponderSettings::Bot { .. })
         {
             return;
         }
-        let worth_keeping = attachments
-            .iter()
-            .filter(|file| matches!(file.kind, AttachmentKind::Image | AttachmentKind::File));
-        for media_id in worth_keeping.filter_map(|file| file.link.clone()) {
-            let Ok(place) = self.downloads.waiting.clone().try_acquire_owned() else {
-                return tracing::warn!(account = %account.id, "too many files wait, so one is not kept");
+        let worth_keeping =
+            entry.attachments().iter().filter(|it| it.kind != AttachmentKind::Video);
+        for link in worth_keeping.filter_map(|it| it.own_file()) {
+            let turn = self
+                .downloads
+                .senders
+                .lock()
+                .spend(self.runtime.now(), [(chat, FILES_OF_A_CUSTOMER)]);
+            let (Ok(()), Ok(place)) = (turn, self.downloads.waiting.clone().try_acquire_owned())
+            else {
+                return tracing::debug!(account = %account.id, "too many files come, so one is not kept");
             };
-            let (library, account) = (self.clone(), account.clone());
+            let (library, account, link) = (self.clone(), account.clone(), link.to_owned());
             self.runtime.in_background(async move {
-                library.keep(&account, &media_id).await;
+                library.keep(&account, chat, &link).await;
                 drop(place);
             });
         }
     }
 
-    async fn keep(&self, account: &LiveAccount, media_id: &str) {
+    async fn keep(self: &Arc<Self>, account: &Arc<LiveAccount>, chat: ConversationId, link: &str) {
+        let mut outcome = Ok(());
         for wait in WAITS_BEFORE_TRIES {
             tokio::time::sleep(wait).await;
-            let Err(error) = self.kept_or_fetched(account, media_id, MOST_BYTES_UNASKED).await
-            else {
-                return;
+            outcome = match self
+                .runtime
+                .store
+                .customer_file(file_source(&account.id, link), Some(chat))
+                .await
+            {
+                Ok(Some(file)) => {
+                    self.copy(account, &file, link, MOST_BYTES_UNASKED).await.map(drop)
+                }
+                Ok(None) => Ok(()),
+                Err(error) => Err(error.into()),
             };
-            tracing::warn!(account = %account.id, "a customer's file is not kept: {error}");
-            if !matches!(error, CustomerFileError::Unavailable(_)) {
-                return;
+            if !matches!(outcome, Err(CustomerFileError::Unavailable(_))) {
+                break;
             }
         }
+        if let Err(error) = outcome {
+            tracing::warn!(account = %account.id, "a customer's file is not kept: {error}");
+        }
     }
 
-    /// A file that a customer sent, by the media id that is its attachment's `link`.
+    /// A file that a customer sent, by its attachment's `link`. With no `chat`, it must be a media id.
     pub async fn customers_file(
-        &self,
+        self: &Arc<Self>,
         account: &AccountId,
-        media_id: &str,
+        chat: Option<ConversationId>,
+        link: &str,
     ) -> Result<Blob, CustomerFileError> {
         let account = self.registry.account(account);
-        let account = account.filter(|account| account.channel.spec().media.customers_files_expire);
-        let account = account.ok_or(CustomerFileError::UnknownAccount)?;
-        self.kept_or_fetched(&account, media_id, MOST_UPLOAD_BYTES).await
+        let account =
+            account.filter(|it| chat.is_some() || it.channel.spec().media.customers_files_have_ids);
+        let (account, store) =
+            (account.ok_or(CustomerFileError::UnknownAccount)?, &self.runtime.store);
+        match store.customer_file(file_source(&account.id, link), chat).await? {
+            Some(file) => self.copy(&account, &file, link, MOST_UPLOAD_BYTES).await,
+            None => match store.format_1_copy(&account.id, link).await? {
+                Some(copy) => Ok(copy),
+                None => Ok(self.download(&account, link, MOST_UPLOAD_BYTES).await?),
+            },
+        }
     }
 
-    async fn kept_or_fetched(
-        &self,
-        account: &LiveAccount,
-        media_id: &str,
+    /// The file's copy, which is fetched and stored if need be.
+    pub(crate) async fn copy(
+        self: &Arc<Self>,
+        account: &Arc<LiveAccount>,
+        file: &CustomerFile,
+        link: &str,
         most_bytes: usize,
     ) -> Result<Blob, CustomerFileError> {
-        let source = format!("received {} {media_id}", account.id);
-        if let Some(origin) = self.runtime.store.origin(&source).await?
-            && let Some(blob) = self.runtime.store.blob(&origin.hash).await?
-        {
-            return Ok(blob);
-        }
-        let meta = account.meta().ok_or(CustomerFileError::UnknownAccount)?;
+        let (library, account, link, id) =
+            (self.clone(), account.clone(), link.to_owned(), file.id);
+        let job = async move {
+            let store = &library.runtime.store;
+            if let Some(copy) = store.copy_of_file(id).await.map_err(unavailable)? {
+                return Ok(copy);
+            }
+            let copy = library.download(&account, &link, most_bytes).await?;
+            store.put_copy_of_file(id, copy.clone()).await.map_err(unavailable)?;
+            Ok(copy)
+        };
+        Ok(self.downloads.open.run((id, most_bytes), job).await?)
+    }
+
+    async fn download(
+        &self,
+        account: &LiveAccount,
+        link: &str,
+        most_bytes: usize,
+    ) -> Result<Blob, SendError> {
         let _slot = self.downloads.running.acquire().await;
-        let file = self.transports.graph.download(&meta.credentials, media_id, most_bytes).await?;
-        let blob =
-            Blob { content_type: file.content_type, file_name: String::new(), bytes: file.bytes };
-        let hash = self.store_upload(blob.clone()).await?;
-        // Retention counts from this time.
-        let fresh_until = self.runtime.now();
-        let origin = Origin { hash, fresh_until, etag: None, last_modified: None };
-        self.runtime.store.put_origin(&source, origin).await?;
-        Ok(blob)
+        match account.meta().filter(|_| account.channel.spec().media.customers_files_have_ids) {
+            Some(meta) => {
+                let file =
+                    self.transports.graph.download(&meta.credentials, link, most_bytes).await?;
+                Ok(Blob {
+                    content_type: file.content_type,
+                    file_name: String::new(),
+                    bytes: file.bytes,
+                })
+            }
+            None => {
+                let limits = Limits { bytes: most_bytes, time: IMAGE_FETCH_TIME };
+                let fetched =
+                    self.fetcher.url(link, None, &limits).await.map_err(SendError::NotSent)?;
+                fetched.content.ok_or_else(|| SendError::NotSent("its host sent nothing".into()))
+            }
+        }
     }
 }

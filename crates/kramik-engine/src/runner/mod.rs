@@ -22,6 +22,7 @@ use crate::jobs::Jobs;
 use crate::mailboxes::{Mail, Mailboxes};
 use crate::media::MediaLibrary;
 use crate::model::Model;
+use crate::recognition::Recognition;
 use crate::registry::{LiveAccount, Registry};
 use crate::runtime::Runtime;
 use crate::shops::Shops;
@@ -37,6 +38,7 @@ pub(crate) struct Runners {
     pub health: Arc<AccountHealth>,
     pub transports: Arc<Transports>,
     pub media: Arc<MediaLibrary>,
+    pub recognition: Arc<Recognition>,
     pub shops: Arc<Shops>,
     pub model: Option<Model>,
     /// Gets one item for each private reply that is sent, so Meta's limit on those bounds this

@@ -11,11 +11,10 @@ use kramik_core::inbox::InboxEntry;
 use kramik_core::lane::Part;
 use kramik_core::message::{Caller, MediaHandle};
 use kramik_core::order::OrderWrite;
-use kramik_core::responder::Query;
+use kramik_core::responder::{Answer, Query};
 use kramik_core::window::Permission;
 use kramik_core::{Address, ConversationId};
 use kramik_meta::wire::Typing;
-use kramik_shop::SharedShop;
 use kramik_store::StoreError;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{JoinError, JoinHandle};
@@ -126,7 +125,7 @@ impl Runner {
     }
 
     fn handle_entry(&mut self, entry: Box<InboxEntry>) {
-        self.env.runners.media.keep_customers_files(&self.env.account, &entry.entry);
+        self.env.runners.media.keep_customers_files(&self.env.account, self.id, &entry.entry);
         self.handle(Input::Entry(entry));
     }
 
@@ -238,7 +237,9 @@ impl Runner {
             }),
             Action::Ask(query) => {
                 self.query.clear();
-                return self.query.push(AbortOnDropHandle::new(tokio::spawn(ask(env, query))));
+                return self
+                    .query
+                    .push(AbortOnDropHandle::new(tokio::spawn(ask(env, self.id, query))));
             }
             Action::Report(_) => return,
         });
@@ -274,16 +275,23 @@ async fn set_typing(env: &RunnerEnvironment, typing: Typing<'_>) -> Outcome {
     env.runners.transports.set_typing(&env.account, &env.customer, typing).await
 }
 
-async fn ask(RunnerEnvironment { runners, account, .. }: RunnerEnvironment, query: Query) -> Input {
-    let Query::LanguageModel { instructions, message } = &query;
-    let (Some(model), Some(shop)) = (&runners.model, &account.shop) else {
-        return Input::Answer(query, None);
+async fn ask(env: RunnerEnvironment, chat: ConversationId, query: Query) -> Input {
+    let answer = match &query {
+        Query::LanguageModel { instructions, message } => {
+            ask_model(&env, instructions, message).await
+        }
+        Query::Pictures { links } => Some(Answer::Pictures(
+            env.runners.recognition.search_all(&env.account, chat, links).await,
+        )),
     };
-    let shop = shop.current();
-    let id = &shop.profile().id;
-    let answer = model.read_within_cap(&runners.runtime, id, instructions, message).await;
+    Input::Answer(query, answer)
+}
+
+async fn ask_model(env: &RunnerEnvironment, instructions: &str, message: &str) -> Option<Answer> {
+    let (model, shop) = (env.runners.model.as_ref()?, env.account.shop_id()?);
+    let answer = model.read_within_cap(&env.runners.runtime, shop, instructions, message).await;
     if let Err(error) = &answer {
-        tracing::info!(shop = id, "the shop answers without the model: {error}");
+        tracing::info!(shop, "the shop answers without the model: {error}");
     }
-    Input::Answer(query, answer.ok())
+    answer.ok().map(Answer::Text)
 }

@@ -13,6 +13,7 @@ const MOST_CALLERS: usize = 32_768;
 pub(super) enum RequestKind {
     Any,
     Message,
+    Picture,
     Receipt,
     NewVisitor,
 }
@@ -34,6 +35,7 @@ impl RequestKind {
         match self {
             Self::Any => (None, rate(1000, 20)),
             Self::Message => (Some(rate(20, 3000)), rate(200, 500)),
+            Self::Picture => (Some(rate(10, 15_000)), rate(60, 10_000)),
             Self::Receipt => (Some(rate(100, 1000)), rate(600, 200)),
             Self::NewVisitor => (None, rate(30, 60_000)),
         }

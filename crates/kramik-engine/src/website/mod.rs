@@ -12,18 +12,21 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kramik_core::event::{Context, CustomerMessage, Event, Receipt, ReceiptKind, Signal};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use kramik_core::event::{
+    Attachment, AttachmentKind, Context, CustomerMessage, Event, Receipt, ReceiptKind, Signal,
+};
 use kramik_core::inbox::Entry;
 use kramik_core::lane::RECENT_PARTS;
 use kramik_core::{Address, ConversationId, PartSeq};
 use kramik_shop::{SharedShop, Shop};
-use kramik_store::StoreError;
+use kramik_store::{Blob, StoreError};
 use limits::{Limits, RequestKind};
 use serde::Deserialize;
 pub use view::{PollRequest, View};
 
 use crate::cluster::Cluster;
-use crate::digest::{digest, entry_key};
+use crate::digest::{digest, entry_key, file_source};
 use crate::inbox::{Arrival, Inbox};
 use crate::media::MediaLibrary;
 use crate::registry::{LiveAccount, LiveShop, Registry, Transport};
@@ -96,6 +99,27 @@ struct VisitorsMessage {
     payload: Option<String>,
     /// What the visitor's page may be about: a product's id, SKU or handle.
     product: Option<String>,
+    /// A picture's file, in Base64.
+    picture: Option<String>,
+}
+
+/// Names the picture of the message with this id.
+#[derive(Deserialize)]
+pub struct PictureRequest {
+    id: String,
+}
+
+fn upload_link(message_id: &str) -> String {
+    format!("upload {message_id}")
+}
+
+fn checked_picture(encoded: &str) -> Result<Blob, VisitError> {
+    let invalid = |problem: &str| VisitError::Invalid(format!("message.picture: {problem}"));
+    let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| invalid("expected Base64"))?;
+    let format = image::guess_format(&bytes).ok().filter(|it| it.reading_enabled());
+    let content_type =
+        format.ok_or_else(|| invalid("not a JPEG, PNG, WebP or GIF picture"))?.to_mime_type();
+    Ok(Blob { content_type: content_type.into(), file_name: String::new(), bytes: bytes.into() })
 }
 
 fn at_most(field: &str, text: &str, most: usize) -> Result<(), VisitError> {
@@ -106,24 +130,25 @@ fn at_most(field: &str, text: &str, most: usize) -> Result<(), VisitError> {
 }
 
 impl VisitorsMessage {
-    fn checked(self, shop: &Shop) -> Result<CustomerMessage, VisitError> {
-        let Self { id, text, payload, product } = self;
+    fn checked(self, shop: &Shop) -> Result<(CustomerMessage, Option<Blob>), VisitError> {
+        let Self { id, text, payload, product, picture } = self;
         at_most("message.id", &id, LONGEST_ID)?;
         at_most("message.text", &text, LONGEST_TEXT)?;
         at_most("message.payload", payload.as_deref().unwrap_or_default(), LONGEST_PAYLOAD)?;
         at_most("message.product", product.as_deref().unwrap_or_default(), LONGEST_PRODUCT)?;
-        if id.is_empty() || text.trim().is_empty() {
-            return Err(VisitError::Invalid("message: needs an id and a text".into()));
+        let picture = picture.as_deref().map(checked_picture).transpose()?;
+        if id.is_empty() || text.trim().is_empty() && picture.is_none() {
+            return Err(VisitError::Invalid(
+                "message: needs an id, and a text or a picture".into(),
+            ));
         }
         // A page that is no product's leaves the chat's topic as it is.
         let on_page = product.and_then(|name| shop.product_called(&name));
         let context = on_page.map(|product| Context::Link { reference: product.id.clone() });
-        Ok(CustomerMessage {
-            id: Some(id),
-            payload,
-            context,
-            ..CustomerMessage::typed(text.trim())
-        })
+        let attached =
+            picture.iter().map(|_| Attachment::new(AttachmentKind::Image, Some(upload_link(&id))));
+        let (attachments, typed) = (attached.collect(), CustomerMessage::typed(text.trim()));
+        Ok((CustomerMessage { id: Some(id), payload, context, attachments, ..typed }, picture))
     }
 }
 
@@ -163,6 +188,19 @@ impl Website {
         spent.map_err(VisitError::TooFast)
     }
 
+    /// A picture that the visitor has sent, in Base64. `None` once it is no longer kept.
+    pub async fn picture_sent(
+        &self,
+        visitor: &Visitor,
+        request: PictureRequest,
+    ) -> Result<Option<String>, VisitError> {
+        let (store, account) = (&self.runtime.store, &visitor.account.id);
+        let Some(chat) = store.find(account, &visitor.address).await? else { return Ok(None) };
+        let source = file_source(account, &upload_link(&request.id));
+        let Some(file) = store.customer_file(source, Some(chat)).await? else { return Ok(None) };
+        Ok(store.copy_of_file(file.id).await?.map(|copy| BASE64_STANDARD.encode(copy.bytes)))
+    }
+
     /// Returns once the post is stored. Its receipt is stored before its message, so that the shop
     /// knows which question a "yes" answers.
     pub async fn receive(
@@ -170,8 +208,13 @@ impl Website {
         visitor: &Visitor,
         VisitorPost { shown, chat, message }: VisitorPost,
     ) -> Result<(), VisitError> {
-        let message =
+        let checked =
             message.map(|message| message.checked(&visitor.shop.current())).transpose()?;
+        let (message, picture) =
+            checked.map_or((None, None), |(message, picture)| (Some(message), picture));
+        if picture.is_some() {
+            self.spend(visitor, RequestKind::Picture)?;
+        }
         if shown.len() > RECENT_PARTS {
             return Err(VisitError::Invalid(format!("shown: more than {RECENT_PARTS} bubbles")));
         }
@@ -204,7 +247,9 @@ impl Website {
             let arrival = |(identity, event): (String, Event)| {
                 let (key, entry) =
                     (entry_key(address.id(), &identity), Entry::Event { event, stamp: now });
-                Arrival::new(account, vec![address.clone()], key, now, entry)
+                let mut arrival = Arrival::new(account, vec![address.clone()], key, now, entry);
+                arrival.entry.files.iter_mut().for_each(|file| file.content.clone_from(&picture));
+                arrival
             };
             self.inbox.append(events.into_iter().map(arrival).collect()).await?;
             // The visitor's other tabs would otherwise wait for the shop's commit.

@@ -72,6 +72,8 @@ struct Bubble {
     /// Set on the visitor's bubbles: the id that their browser gave the message.
     #[serde(skip_serializing_if = "Option::is_none")]
     mine: Option<String>,
+    /// The visitor's message has a picture, which the browser asks for by itself.
+    has_picture: bool,
     /// Set on the shop's bubbles.
     #[serde(skip_serializing_if = "Option::is_none")]
     seq: Option<PartSeq>,
@@ -109,7 +111,15 @@ fn has_left(part: &Part) -> bool {
 fn visitors_bubble(entry: &InboxEntry) -> Option<Bubble> {
     let Entry::Event { event: Event::Message(message), .. } = &entry.entry else { return None };
     let (mine, text) = (message.id.clone(), Some(message.text.clone()));
-    Some(Bubble { mine, text, at: entry.received_at, shown: true, ..Bubble::default() })
+    let has_picture = !message.attachments.is_empty();
+    Some(Bubble {
+        mine,
+        text,
+        has_picture,
+        at: entry.received_at,
+        shown: true,
+        ..Bubble::default()
+    })
 }
 
 /// Merges by time, but keeps each side's own order, which two nodes' clocks could upset.

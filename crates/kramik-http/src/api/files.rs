@@ -11,7 +11,7 @@ use crate::Shared;
 
 /// Read a customer's file
 ///
-/// WhatsApp only. Pictures and documents are copied as they arrive. Anything else is fetched now,
+/// WhatsApp only. Pictures, voice notes and documents are copied as they arrive. Anything else is fetched now,
 /// which works for 7 days.
 #[utoipa::path(
     get,
@@ -32,8 +32,8 @@ pub async fn show(
     State(app): Shared,
     Path((account, id)): Path<(String, String)>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let file =
-        app.engine.media.customers_file(&AccountId::new(account), &id).await.map_err(|error| {
+    let file = app.engine.media.customers_file(&AccountId::new(account), None, &id).await.map_err(
+        |error| {
             let (status, code) = match error {
                 CustomerFileError::UnknownAccount => (StatusCode::NOT_FOUND, "not_found"),
                 CustomerFileError::Expired => (StatusCode::GONE, "expired"),
@@ -43,7 +43,8 @@ pub async fn show(
                 }
             };
             ApiError::new(status, code, error.to_string())
-        })?;
+        },
+    )?;
     // A customer chose the content, so it must never run as a page of this origin.
     let fixed = [
         (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),

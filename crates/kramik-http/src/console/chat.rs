@@ -11,11 +11,13 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use kramik_core::compose::Layout;
+use kramik_core::event::AttachmentKind;
 use kramik_core::message::Author;
 use kramik_core::reply::{MediaSource, ReplyPart};
 use kramik_core::{Address, ConversationId, PartSeq};
-use kramik_engine::{MOST_UPLOAD_BYTES, Submission};
-use kramik_store::Blob;
+use kramik_engine::{MOST_UPLOAD_BYTES, Submission, file_source};
+use kramik_shop::Shop;
+use kramik_store::{Blob, ChatSummary, StoreError};
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
@@ -78,6 +80,11 @@ impl ChatPage {
         self.page.link(&format!("inbox/{}", self.customer.chat.id.0))
     }
 
+    /// The shop that answers in this chat.
+    pub fn shop(&self, app: &App) -> Option<Arc<Shop>> {
+        app.engine.registry().shop_of(&self.customer.chat.account).filter(|_| !self.is_superseded)
+    }
+
     /// Waits briefly, so that the page already shows what was just asked for.
     async fn show_again(&self, app: &App) -> Outcome {
         for _ in 0..CATCHING_UP.1 {
@@ -109,6 +116,8 @@ struct Conversation<'a> {
     thread: Thread,
     /// The order that the customer has begun and not placed.
     cart: Option<String>,
+    /// The id and the name of the product that the chat has come to, for an unmatched picture.
+    topic: Option<(String, String)>,
     is_latest: bool,
     can_hold: bool,
     closed: Option<String>,
@@ -140,10 +149,15 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
             bubble.pictures.extend(copies[photo].clone());
         }
     }
-    let shop = app.engine.registry().shop_of(&customer.chat.account).filter(|_| !is_superseded);
-    let cart = shop.zip(customer.dialogue.as_ref()).and_then(|(shop, it)| shop.describe_cart(it));
+    let shop = open.shop(&app);
+    if shop.is_some() {
+        mark_unmatched(&app, &customer.chat, &mut thread).await?;
+    }
+    let dialogue = shop.as_ref().zip(customer.dialogue.as_ref());
+    let topic = dialogue.and_then(|(shop, it)| shop.product(it.topic()?));
     page.render(&Conversation {
-        cart,
+        cart: dialogue.and_then(|(shop, it)| shop.describe_cart(it)),
+        topic: topic.map(|it| (it.id.clone(), it.name.clone())),
         page,
         customer,
         link: open.link(),
@@ -155,6 +169,29 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
         closed: open.why_closed(),
         nonce: hex::encode(session::random::<12>()),
     })
+}
+
+async fn mark_unmatched(
+    app: &App,
+    chat: &ChatSummary,
+    thread: &mut Thread,
+) -> Result<(), StoreError> {
+    let entries = thread
+        .bubbles
+        .iter()
+        .filter(|it| it.files.iter().any(|it| it.own.is_some()))
+        .map(|it| it.entry);
+    let Some(range) = entries.clone().min().zip(entries.max()) else { return Ok(()) };
+    let stored = app.engine.store().customer_files(chat.id, range).await?;
+    for bubble in &mut thread.bubbles {
+        for file in &mut bubble.files {
+            let Some((AttachmentKind::Image, link)) = &file.own else { continue };
+            let own = (bubble.entry, file_source(&chat.account, link));
+            file.is_unmatched =
+                !stored.iter().any(|it| (it.seq, it.source) == own && it.is_matched == Some(true));
+        }
+    }
+    Ok(())
 }
 
 #[derive(Deserialize)]

@@ -10,6 +10,7 @@ mod catalogue;
 mod chat;
 mod deletion;
 mod error;
+mod files;
 mod form;
 mod inbox;
 mod missed;
@@ -39,7 +40,7 @@ use url::Url;
 use super::{App, Shared, bearer_token, front};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
-                      connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+                      media-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 const MOST_GUESSERS: usize = 10_000;
 
@@ -73,6 +74,7 @@ fn pages() -> Router<Arc<App>> {
         .merge(more::routes())
         .merge(inbox::routes())
         .merge(chat::routes())
+        .merge(files::routes())
         .merge(missed::routes())
         .merge(orders::routes())
         .merge(catalogue::routes())

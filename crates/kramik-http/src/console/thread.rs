@@ -23,14 +23,27 @@ pub struct Bubble {
     pub photos: Vec<Media>,
     /// The hashes of the bubble's photos, for those that are stored.
     pub pictures: Vec<String>,
-    /// The bubble's other attachments, each with its link if it has one.
-    pub files: Vec<(&'static str, Option<String>)>,
+    /// The bubble's other attachments.
+    pub files: Vec<File>,
+    /// The place in the inbox of a customer's bubble.
+    pub entry: i64,
     pub choices: Vec<String>,
     pub remark: Option<String>,
     pub state: Option<Badge>,
     pub reason: Option<String>,
     /// Set on the first part of a reply.
     pub reply: Option<ReplyId>,
+}
+
+#[derive(Default)]
+pub struct File {
+    pub label: &'static str,
+    /// Set for a customer's own file, which the console serves.
+    pub own: Option<(AttachmentKind, String)>,
+    /// Where a shared post or link opens.
+    pub address: Option<String>,
+    /// It is a picture in which the shop found none of its photos.
+    pub is_unmatched: bool,
 }
 
 pub struct Thread {
@@ -91,7 +104,7 @@ impl Bubble {
     pub fn preview(self) -> String {
         match self.files.first() {
             _ if !self.text.is_empty() => self.text,
-            Some((kind, _)) => (*kind).into(),
+            Some(file) => file.label.into(),
             None if self.photos.is_empty() => String::new(),
             None => "Photo".into(),
         }
@@ -105,7 +118,7 @@ fn of_entry(stored: &InboxEntry, parts: &[Part]) -> Option<Bubble> {
         Entry::HandBack => Bubble::new("note", "Handed back to the bot"),
         _ => return None,
     };
-    Some(Bubble { at: stored.received_at, ..bubble })
+    Some(Bubble { at: stored.received_at, entry: stored.seq, ..bubble })
 }
 
 fn of_event(event: &Event, parts: &[Part]) -> Option<Bubble> {
@@ -164,13 +177,13 @@ fn origin(context: &Context) -> String {
     }
 }
 
-fn file(attachment: &Attachment) -> (&'static str, Option<String>) {
-    let kind = match attachment.kind {
+fn file(attachment: &Attachment) -> File {
+    let label = match attachment.kind {
         AttachmentKind::Image => "Photo",
         AttachmentKind::Video => "Video",
         AttachmentKind::Audio => "Voice note",
         AttachmentKind::Sticker => "Sticker",
-        AttachmentKind::ThumbsUp => return ("👍", None),
+        AttachmentKind::ThumbsUp => return File { label: "👍", ..File::default() },
         AttachmentKind::Location => "Location",
         AttachmentKind::Share => "Shared link",
         AttachmentKind::StoryMention => "Story mention",
@@ -181,7 +194,12 @@ fn file(attachment: &Attachment) -> (&'static str, Option<String>) {
         AttachmentKind::File => "File",
         AttachmentKind::Unknown => "A message that only Meta's own app shows",
     };
-    (kind, attachment.link.clone().filter(|link| link.starts_with("https://")))
+    File {
+        label,
+        own: attachment.own_file().map(|link| (attachment.kind, link.to_owned())),
+        address: attachment.link.clone().filter(|link| link.starts_with("https://")),
+        is_unmatched: false,
+    }
 }
 
 pub fn of_part(part: &Part) -> Bubble {
@@ -235,6 +253,9 @@ fn of_message(message: &Message) -> Bubble {
     let media = message.media_needs().into_iter().map(|need| need.media);
     let photos: Vec<_> = media.filter(|media| media.kind == MediaKind::Image).collect();
     let is_bare = text.is_empty() && photos.is_empty();
-    let files = is_bare.then(|| (message.kind_name(), None)).into_iter().collect();
+    let files = is_bare
+        .then(|| File { label: message.kind_name(), ..File::default() })
+        .into_iter()
+        .collect();
     Bubble { text, choices, photos, files, ..Bubble::default() }
 }

@@ -1,6 +1,6 @@
-//! The chat on a shop's own website: its script, and the two calls that the script makes.
+//! The chat on a shop's own website: its script, and the calls that the script makes.
 //!
-//! Both calls are POSTs of plain text with no cookie and no header of their own. So a browser
+//! All calls are POSTs of plain text with no cookie and no header of their own. So a browser
 //! needs no preflight, and the visitor's secret stays out of URLs and logs.
 
 mod script;
@@ -23,6 +23,8 @@ use super::{App, Shared, body};
 
 /// Room for the longest message even if every character of it is escaped.
 const MOST_BYTES: usize = 64_000;
+/// Room for a picture of 2 MB too. The script shrinks one to far less.
+const MOST_BYTES_WITH_PICTURE: usize = 3_000_000;
 
 pub(super) fn routes() -> Router<Arc<App>> {
     Router::new().route("/widget.js", get(script::serve)).route("/widget/{shop}/{call}", post(call))
@@ -34,6 +36,8 @@ enum Call {
     Poll,
     #[serde(rename = "tell")]
     Post,
+    #[serde(rename = "picture")]
+    Picture,
 }
 
 #[derive(Deserialize)]
@@ -90,9 +94,10 @@ async fn call(
 ) -> Response {
     let answer = async {
         check_origin(&app, &shop, &headers)?;
-        let body = body::read(body, MOST_BYTES).await.map_err(|error| match error {
+        let most = if let Call::Post = call { MOST_BYTES_WITH_PICTURE } else { MOST_BYTES };
+        let body = body::read(body, most).await.map_err(|error| match error {
             body::BodyError::TooLarge(_) => {
-                Refusal::new(error.status(), format!("the body is over {MOST_BYTES} bytes"))
+                Refusal::new(error.status(), format!("the body is over {most} bytes"))
             }
             _ => Refusal::new(error.status(), error),
         })?;
@@ -107,6 +112,11 @@ async fn call(
                 let (visitor, post) = read(&body, admit)?;
                 app.engine.website.receive(&visitor, post).await?;
                 Json(json!({})).into_response()
+            }
+            Call::Picture => {
+                let (visitor, request) = read(&body, admit)?;
+                let picture = app.engine.website.picture_sent(&visitor, request).await?;
+                Json(json!({"picture": picture})).into_response()
             }
         })
     };

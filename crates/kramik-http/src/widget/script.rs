@@ -32,6 +32,7 @@ const MODULES: &[&str] = &modules![
     "outbox",
     "taps",
     "media",
+    "pictures",
     "cards",
     "transcript",
     "follow",

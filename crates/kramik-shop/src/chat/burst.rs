@@ -3,16 +3,20 @@
 use std::time::Duration;
 
 use kramik_core::Timestamp;
-use kramik_core::event::{AttachmentKind, CustomerMessage};
+use kramik_core::event::{Attachment, AttachmentKind, CustomerMessage};
 use kramik_core::lane::MessageTimes;
+use kramik_core::picture::PhotoMatches;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Contribution;
 
 /// A second between fragments, and room for their webhooks to be unevenly late.
 const QUIET_PERIOD: Duration = Duration::from_millis(1250);
+/// Room to pick a screenshot after its question, or to type the question after it.
+const QUIET_PERIOD_FOR_PICTURE: Duration = Duration::from_millis(2500);
 const LONGEST_BURST: Duration = Duration::from_secs(8);
 const MOST_FRAGMENTS: usize = 20;
+const MOST_PICTURES: usize = 6;
 const MOST_BYTES: usize = 8000;
 
 /// Stored as JSON. A new field needs a default.
@@ -35,6 +39,10 @@ fn append(whole: &mut CustomerMessage, fragment: &CustomerMessage) {
     whole.text = [whole.text.as_str(), &fragment.text].join("\n").trim().to_owned();
     whole.attachments.extend_from_slice(&fragment.attachments);
     whole.context = fragment.context.clone().or(whole.context.take());
+}
+
+fn is_unsearched(attachment: &Attachment) -> bool {
+    attachment.kind == AttachmentKind::Image && attachment.matches.is_none()
 }
 
 impl Burst {
@@ -113,7 +121,28 @@ impl Burst {
         true
     }
 
-    pub fn ends_at(&self) -> Timestamp {
-        (self.latest.received_at + QUIET_PERIOD).min(self.began_at + LONGEST_BURST)
+    /// Gives each picture that has not been searched what `matches` has for its link.
+    pub fn note_matches(&mut self, matches: impl Fn(Option<&str>) -> Option<PhotoMatches>) {
+        let all =
+            self.fragments.iter_mut().chain([&mut self.message]).flat_map(|it| &mut it.attachments);
+        for picture in all.filter(|it| is_unsearched(it)) {
+            picture.matches = matches(picture.link.as_deref());
+        }
+    }
+
+    /// The links of the pictures to search next. Any beyond a few in one burst match nothing.
+    pub fn pictures_to_search(&mut self) -> Vec<String> {
+        let pictures =
+            self.message.attachments.iter().filter(|it| it.kind == AttachmentKind::Image);
+        let unsearched = pictures.take(MOST_PICTURES).filter(|it| is_unsearched(it));
+        let links: Vec<_> = unsearched.filter_map(|it| it.link.clone()).collect();
+        let is_listed = |link: &str| links.iter().any(|it| it == link);
+        self.note_matches(|link| (!link.is_some_and(is_listed)).then(PhotoMatches::default));
+        links
+    }
+
+    pub fn ends_at(&self, is_half_of_picture: bool) -> Timestamp {
+        let quiet = if is_half_of_picture { QUIET_PERIOD_FOR_PICTURE } else { QUIET_PERIOD };
+        (self.latest.received_at + quiet).min(self.began_at + LONGEST_BURST)
     }
 }

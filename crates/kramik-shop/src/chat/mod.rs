@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::lane::{Lane, MessageTimes, SIGNAL_RACE};
+use kramik_core::picture::PhotoMatches;
 use kramik_core::{ReplyId, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -187,6 +188,22 @@ impl Chat {
         self.unanswered.as_ref().map(|burst| (&burst.message, burst.latest))
     }
 
+    /// The links of the next message's pictures that must be searched before it is answered.
+    pub(crate) fn pictures_to_search(&mut self) -> Vec<String> {
+        let is_backed_up = self.is_backed_up();
+        let Some(burst) = &mut self.unanswered else { return Vec::new() };
+        burst.note_matches(|_| is_backed_up.then(PhotoMatches::default));
+        burst.pictures_to_search()
+    }
+
+    /// A link beyond the end of `found` matches nothing.
+    pub(crate) fn note_matches(&mut self, links: &[String], found: &[PhotoMatches]) {
+        let place = |link: Option<&str>| links.iter().position(|it| Some(it.as_str()) == link);
+        if let Some(burst) = &mut self.unanswered {
+            burst.note_matches(|link| Some(found.get(place(link)?).cloned().unwrap_or_default()));
+        }
+    }
+
     pub(crate) fn is_backed_up(&self) -> bool {
         self.backlog.len() >= MOST_BACKLOG
     }
@@ -219,8 +236,9 @@ impl Chat {
             }
         };
         let turn = respond(visibility.unwrap_or(Visibility::OnItsWay));
-        if turn.is_fragment && self.backlog.is_empty() && situation.now < burst.ends_at() {
-            return Some(Next::Wait(burst.ends_at()));
+        let ends_at = burst.ends_at(turn.is_half_of_picture);
+        if turn.is_fragment && self.backlog.is_empty() && situation.now < ends_at {
+            return Some(Next::Wait(ends_at));
         }
         // A receipt is worth waiting for only if it would change the answer.
         let receipt_due = burst.latest.received_at + self.wait_for_receipt();

@@ -36,7 +36,8 @@ impl CheckoutTurn<'_> {
             self.intents.push(Intent::Order);
             return Classified { event: Some(CartEvent::Progress), phones, rest: None };
         }
-        if let Some(classified) = self.classify_tap().or_else(|| self.classify_short_answer()) {
+        let answer = self.classify_tap().or_else(|| self.classify_shown_answer());
+        if let Some(classified) = answer.or_else(|| self.classify_short_answer()) {
             self.keep_language();
             if self.intents.is_empty() {
                 self.intents.push(Intent::Order);
@@ -235,7 +236,9 @@ impl CheckoutTurn<'_> {
             return None;
         }
         let text = self.utterance.remainder();
-        let rest = CustomerMessage { text, payload: None, ..self.message.clone() };
+        let mut rest = CustomerMessage { text, payload: None, ..self.message.clone() };
+        // The order has taken the goods in the pictures, so these ask for no price.
+        rest.attachments.retain(|it| it.matches.is_none());
         let mut state = DialogueState { pending: None, ..self.before.clone() };
         if let Some(at) = self.current_product() {
             self.shop.set_topic(&mut state, at);

@@ -80,6 +80,7 @@ impl CheckoutTurn<'_> {
         if goods.items.is_empty() && details.goods != 0 && (is_new || asks_more) {
             goods.items.push(Item { words: details.goods, ..Item::default() });
         }
+        shop.weigh_goods(self.message, &self.utterance, &mut goods);
         goods
     }
 

@@ -47,17 +47,18 @@ impl CheckoutTurn<'_> {
     pub(super) fn order_interests(&mut self) {
         let recent = &self.memory.recent;
         let together = recent[recent.len().saturating_sub(self.cart.asked_together)..].to_vec();
+        let pictured = Some(self.shop.picture_choices(self.message)).filter(|it| !it.is_empty());
+        let offered = pictured.unwrap_or_else(|| self.memory.offered.clone());
         match self.topic {
             Some(at) => self.add_product(at),
             None if together.len() > 1 && together == self.memory.offered => {
                 together.into_iter().for_each(|at| self.add_product(at));
             }
-            None if self.memory.offered.is_empty() => {}
+            None if offered.is_empty() => {}
             None => {
                 let wants =
                     self.before.pending.as_ref().map(|it| it.wants.clone()).unwrap_or_default();
-                let (choices, line) =
-                    (self.shop.ids(&self.memory.offered), Line { wants, ..Line::default() });
+                let (choices, line) = (self.shop.ids(&offered), Line { wants, ..Line::default() });
                 self.cart.unclear.push(Request { choices, line, ..Request::default() });
             }
         }

@@ -146,6 +146,9 @@ impl<'a> CheckoutTurn<'a> {
         if is_silent && self.cart.is_open {
             self.answer_anyway();
         }
+        if self.shop.has_unmatched_picture(self.message) {
+            self.reply.leave_to_owner("sent a picture that matches no product");
+        }
         let doubt = self.doubt(event, answer.as_ref());
         Turn { doubt, ..self.finish(state, answer) }
     }
@@ -275,6 +278,7 @@ impl<'a> CheckoutTurn<'a> {
             answered_by: AnsweredBy::Rules,
             effects: Vec::new(),
             is_fragment: false,
+            is_half_of_picture: false,
             is_missed: false,
             doubt: None,
         });

@@ -131,6 +131,7 @@ impl<'a> CheckoutTurn<'a> {
         let says_paid = self.has_role(&[OrderRole::Paid]) && !self.utterance.is_question();
         (says_paid && (is_expected || self.reading.intents.contains(&Intent::Payment)))
             || (has_picture
+                && self.shop.picture_choices(self.message).is_empty()
                 && is_expected
                 && (self.utterance.words.is_empty()
                     || !self.reading.intents.iter().any(|intent| intent.is_about_product())))

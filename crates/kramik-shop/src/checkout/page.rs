@@ -4,8 +4,8 @@ use kramik_core::event::Context;
 
 use super::CheckoutTurn;
 use crate::Intent;
-use crate::language::OrderRole::{Add, Cancel, Confirm, More, Negation, No, Yes};
 use crate::language::Mention;
+use crate::language::OrderRole::{Add, Cancel, Confirm, More, Negation, No, Yes};
 
 impl CheckoutTurn<'_> {
     /// Makes such a message an order of the page's product, and no yes to the summary before it.

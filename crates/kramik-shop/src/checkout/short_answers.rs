@@ -52,6 +52,17 @@ impl CheckoutTurn<'_> {
         Some(Classified::only(if is_latest { CartEvent::Yes } else { CartEvent::Progress }))
     }
 
+    /// A picture or a post, sent in answer to "which product?".
+    pub(super) fn classify_shown_answer(&mut self) -> Option<Classified> {
+        let is_answer = self.cart.is_open
+            && self.cart.is_asking(Field::Product)
+            && self.utterance.words.is_empty();
+        let (at, _) = self.shop.shown(self.message).flatten().filter(|_| is_answer)?;
+        self.add_product(at);
+        self.has_new_goods = true;
+        Some(Classified::only(CartEvent::Progress))
+    }
+
     fn skip_request(&mut self) {
         if !self.cart.unclear.is_empty() {
             let said = self.cart.unclear.remove(0).said;

@@ -37,6 +37,7 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
         }
     } else {
         if asks_price {
+            reply.told_price = true;
             price(reply, &subject.variants, &subject.fixed, subject.facts());
         }
         // A price or a photo of something that is sold out would invite an order for it.

@@ -19,22 +19,28 @@ impl Shop {
         if is_seen {
             state.previous_product = None;
         }
-        let mut shown_options = Vec::new();
-        match self.shown(message) {
+        let (shown, waiting) = (self.shown(message), state.pending.clone());
+        match &shown {
             Some(Some((at, options))) => {
-                self.set_topic(state, at);
-                (state.previous_product, shown_options) = (None, options);
+                self.set_topic(state, *at);
+                (state.previous_product, state.shown_options) = (None, options.clone());
             }
             Some(None) => state.forget_topic(),
             None => {}
         }
         let mut reading = self.read(state, message, utterance, is_seen);
-        if reading.mention == Mention::None {
-            shown_options.retain(|it| reading.wants.iter().all(|own| !own.is_same_option(it)));
-            reading.wants.extend(shown_options);
-        }
+        let is_silent = reading.mention == Mention::None && utterance.words.is_empty();
+        self.weigh_reading(message, utterance, &mut reading);
+        self.keep_to_shown_variant(state, shown.is_some(), utterance, &mut reading);
         state.language = reading.language.unwrap_or(state.language);
         complete(state, message, &mut reading);
+        // The picture is the answer to "which product?".
+        if let Some(question) = waiting.filter(|_| is_silent && has_picture_or_share(message)) {
+            question.restore(&mut reading);
+            (reading.is_fragment, reading.is_half_of_picture) = (false, false);
+        } else if self.awaits_picture(state, message, utterance, &reading) {
+            (reading.is_fragment, reading.is_half_of_picture) = (true, true);
+        }
 
         // The last reply turned to another product, and the customer wrote before seeing it.
         let needs_product = |intent: &Intent| {
@@ -51,6 +57,52 @@ impl Shop {
             }
         }
         reading
+    }
+
+    /// "This" is the variant that was shown, until the customer asks for another or for the range.
+    fn keep_to_shown_variant(
+        &self,
+        state: &mut DialogueState,
+        is_shown: bool,
+        utterance: &Utterance,
+        reading: &mut Reading,
+    ) {
+        state.shown_options.retain(|it| reading.wants.iter().all(|own| !own.is_same_option(it)));
+        let topic = state.product.as_deref().and_then(|id| self.position(id));
+        let is_meant = match reading.mention {
+            Mention::None => is_shown || reading.intents.iter().any(|it| it.is_about_product()),
+            Mention::One(at) => is_shown && Some(at) == topic,
+            Mention::Unsure(_) => false,
+        };
+        let asks_for_range = reading.has(Signal::Others)
+            || utterance.has_colour_word()
+                && !reading.intents.contains(&Intent::Price)
+                && !utterance.has_demonstrative();
+        if is_meant && !asks_for_range {
+            reading.wants.extend(state.shown_options.iter().cloned());
+            reading.wants.sort_by_key(|want| want.kind);
+        }
+    }
+
+    /// Whether the message asks about a "this" that the chat does not explain.
+    fn awaits_picture(
+        &self,
+        state: &DialogueState,
+        message: &CustomerMessage,
+        utterance: &Utterance,
+        reading: &Reading,
+    ) -> bool {
+        let repeats_itself = state.told_price
+            && reading.intents == [Intent::Price]
+            && reading.goods.items.is_empty();
+        utterance.has_demonstrative()
+            && (message.payload.is_none()
+                && message.context.is_none()
+                && message.attachments.is_empty())
+            && !matches!(reading.mention, Mention::One(_))
+            && reading.intents.iter().any(|it| it.is_about_product())
+            && (state.product.is_none() || repeats_itself)
+            && self.catalog.products.iter().any(|it| !it.photos.is_empty())
     }
 
     fn read(
@@ -76,7 +128,10 @@ impl Shop {
     /// Makes a product the one that "this" refers to.
     pub(crate) fn set_topic(&self, state: &mut DialogueState, at: usize) {
         let id = &self.catalog.products[at].id;
-        let colour = state.colour.take().filter(|_| state.product.as_ref() == Some(id));
+        let is_same = state.product.as_ref() == Some(id);
+        let colour = state.colour.take().filter(|_| is_same);
+        let shown_options =
+            if is_same { std::mem::take(&mut state.shown_options) } else { Vec::new() };
         // After one of a list, "the second one" still means the list's.
         let mut offered = std::mem::take(&mut state.offered);
         if offered.len() < 2 || !offered.contains(id) {
@@ -84,6 +139,7 @@ impl Shop {
         }
         state.forget_topic();
         (state.product, state.colour, state.offered) = (Some(id.clone()), colour, offered);
+        state.shown_options = shown_options;
     }
 }
 
@@ -91,7 +147,9 @@ impl Shop {
 fn complete(state: &DialogueState, message: &CustomerMessage, reading: &mut Reading) {
     let is_named = reading.mention != Mention::None;
     let asks_nothing = reading.intents.iter().all(|&intent| intent == Intent::Greeting);
-    let is_bare_picture = has_picture_or_share(message) && asks_nothing && !is_named;
+    let is_bare_picture = has_picture_or_share(message) && asks_nothing && !reading.is_name_only;
+    reading.is_half_of_picture =
+        is_bare_picture && message.attachments.iter().any(|it| it.matches.is_some());
     let answers_choice = state.pending.as_ref().filter(|_| is_named && reading.is_name_only);
     let is_unread = message.text.trim().is_empty() && shows_something(message);
     // The Page chooses the payload and the title of Get Started, so neither can be known.

@@ -12,6 +12,7 @@ mod failed_reply;
 mod model_facts;
 mod offers;
 mod photos;
+mod pictures;
 mod products;
 mod shown;
 mod subject;
@@ -110,7 +111,7 @@ impl Shop {
         if !reply.is_empty() {
             let has_moved = |before: &String| state.product.as_ref().is_some_and(|id| id != before);
             state.previous_product = reply.product_before.take().filter(has_moved);
-            state.told_sold_out = reply.told_sold_out;
+            (state.told_sold_out, state.told_price) = (reply.told_sold_out, reply.told_price);
         }
         if reading.has(Signal::Later) || reading.has(Signal::Declines) {
             state.has_declined = true;
@@ -128,6 +129,7 @@ impl Shop {
             is_missed,
             doubt: doubt(&reply, &reading),
             is_fragment: reading.is_fragment,
+            is_half_of_picture: reading.is_half_of_picture,
             product: reply.product.or(named).map(|at| self.catalog.products[at].name.clone()),
             effects: std::mem::take(&mut reply.effects),
             reply: reply.build(),

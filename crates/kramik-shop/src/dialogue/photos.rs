@@ -93,7 +93,7 @@ fn shows(photo: &Photo, view: &str) -> bool {
 }
 
 /// Whether the file's name or the alt text has these words.
-fn mentions(photo: &Photo, words: &str) -> bool {
+pub(super) fn mentions(photo: &Photo, words: &str) -> bool {
     let words = format!("-{}-", slug(words));
     let file_name = photo.location.rsplit('/').next().unwrap_or_default();
     let mut texts = [file_name].into_iter().chain(photo.alt.as_deref());

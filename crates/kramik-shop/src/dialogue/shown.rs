@@ -40,9 +40,11 @@ impl Shop {
         let mut attached =
             message.attachments.iter().filter(shows_goods).map(|it| self.attached(it));
         match attached.next() {
-            Some(first) => {
-                Some(first.filter(|first| attached.all(|it| it.as_ref() == Some(first))))
-            }
+            Some(first) => Some(attached.fold(first, |known, next| {
+                let ((at, mut options), (other, also)) = known.zip(next)?;
+                options.retain(|it| also.contains(it));
+                (at == other).then_some((at, options))
+            })),
             None => message.context.as_ref().map(|context| self.in_context(context)),
         }
     }
@@ -51,6 +53,7 @@ impl Shop {
         let (id, link) = (attachment.id.as_deref(), attachment.link.as_deref());
         let by_title = || self.titled(attachment.title.as_deref()?);
         match attachment.kind {
+            AttachmentKind::Image => self.pictured(attachment.matches.as_ref()?),
             AttachmentKind::Product => {
                 id.and_then(|id| self.find_by_retailer_id(id)).or_else(by_title)
             }

@@ -42,6 +42,8 @@ pub(crate) struct Reading {
     pub is_name_only: bool,
     /// The next message will probably complete this one.
     pub is_fragment: bool,
+    /// The message is a picture with no question, or a question about a picture that is yet to come.
+    pub is_half_of_picture: bool,
     /// Some word was not understood, and might name a product that the shop lacks.
     pub has_unknown_words: bool,
     /// The message says "this" with no name of a thing beside it.

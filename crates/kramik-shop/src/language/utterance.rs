@@ -214,6 +214,11 @@ impl Utterance {
         self.as_written.iter().any(Word::is_demonstrative)
     }
 
+    /// Whether the message speaks of colours as such, as "which colours?" does.
+    pub fn has_colour_word(&self) -> bool {
+        self.as_written.iter().any(|word| word.plays(Role::ColourWord))
+    }
+
     pub fn opens_with_and(&self) -> bool {
         self.words.first().is_some_and(|word| word.marks(&[Particle::And]))
     }

@@ -14,7 +14,7 @@ use kramik_core::lane::{Cancellation, Lane, Visibility};
 use kramik_core::message::Author;
 use kramik_core::order::{Order, OrderStatus, OrderWrite};
 use kramik_core::responder::{
-    Effects, Missed, Query, Responder, ResponderInput, Response, Waiting,
+    Answer, Effects, Missed, Query, Responder, ResponderInput, Response, Waiting,
 };
 use kramik_core::send::Failure;
 use kramik_core::{Channel, Timestamp};
@@ -26,8 +26,8 @@ use crate::{AnsweredBy, Effect, Shop, Situation, Turn};
 
 /// Longer than any burst or any deadline of a language model.
 const LONGEST_TYPING: Duration = Duration::from_secs(60);
-/// If the server stops while a model is being asked, this wakes the conversation to ask again.
-const MODEL_RECHECK: Duration = Duration::from_secs(1);
+/// If the server stops while a query is open, this wakes the conversation to ask again.
+const QUERY_RECHECK: Duration = Duration::from_secs(1);
 
 /// A shop as all its conversations share it. Its catalogue and settings can change at any time.
 pub trait SharedShop: Send + Sync {
@@ -50,6 +50,8 @@ pub struct ShopResponder {
     /// The numbers of the orders that are placed and not yet committed.
     reserved: Vec<u32>,
     consultation: Option<Consulting>,
+    /// The links of the pictures that are being searched.
+    searching: Vec<String>,
     /// The ids of the messages that the latest turn answered.
     answered: Vec<String>,
     is_switched_off: bool,
@@ -88,6 +90,7 @@ impl ShopResponder {
             orders: snapshot.orders.iter().filter(is_ours).cloned().collect(),
             reserved: Vec::new(),
             consultation: None,
+            searching: Vec::new(),
             answered: Vec::new(),
             is_switched_off: false,
             responses: VecDeque::new(),
@@ -168,7 +171,9 @@ impl ShopResponder {
         self.chat.resolve_quote(lane);
         let chat = &self.chat;
         match (chat.unanswered(), &chat.last_reply) {
-            (Some(_), _) if self.consultation.is_some() => Some(Next::Wait(now + MODEL_RECHECK)),
+            (Some(_), _) if self.consultation.is_some() || !self.searching.is_empty() => {
+                Some(Next::Wait(now + QUERY_RECHECK))
+            }
             (Some(_), _) => {
                 let visibility = self.visibility(lane);
                 self.decide(now, |shop, situation| chat.next(shop, visibility, situation))
@@ -184,6 +189,16 @@ impl ShopResponder {
                 _ => self.say(now, |shop, situation| shop.follow_up(&chat.dialogue, situation)),
             },
         }
+    }
+
+    /// A new query, if the next message has pictures that no open one covers.
+    fn search_pictures(&mut self) -> Option<Query> {
+        let links = self.chat.pictures_to_search();
+        if self.searching.iter().any(|link| links.contains(link)) {
+            return None;
+        }
+        self.searching.clone_from(&links);
+        (!links.is_empty()).then_some(Query::Pictures { links })
     }
 
     fn ask_model_or_take(&mut self, now: Timestamp, lane: &Lane, turn: Turn) -> Response {
@@ -315,9 +330,17 @@ impl Responder for ShopResponder {
                     self.note_order(*order);
                 }
             }
+            ResponderInput::Answer(Query::Pictures { links }, answer) => {
+                let found =
+                    if let Some(Answer::Pictures(found)) = answer { found } else { Vec::new() };
+                self.chat.note_matches(&links, &found);
+                self.searching.retain(|link| !links.contains(link));
+            }
             ResponderInput::Answer(query, answer) => {
                 if let Some(asked) = self.consultation.take_if(|it| it.query == query) {
-                    let turn = self.turn_after_model(now, asked, answer.as_deref());
+                    let text =
+                        if let Some(Answer::Text(text)) = &answer { Some(&**text) } else { None };
+                    let turn = self.turn_after_model(now, asked, text);
                     let reply = self.take_turn(now, turn);
                     self.responses.push_back(reply);
                 }
@@ -350,6 +373,9 @@ impl Responder for ShopResponder {
             return response;
         }
         let is_silent = std::mem::take(&mut self.is_switched_off) || self.unreadable.is_some();
+        if !is_silent && let Some(query) = self.search_pictures() {
+            return Response::Ask(query);
+        }
         let wake_at = match (!is_silent).then(|| self.next_turn(now, lane)).flatten() {
             Some(Next::Say(turn)) => return self.ask_model_or_take(now, lane, *turn),
             Some(Next::Wait(until)) => Some(until),

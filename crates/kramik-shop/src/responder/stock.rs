@@ -101,6 +101,7 @@ mod tests {
                 answered_by: AnsweredBy::Rules,
                 effects: vec![Effect::PlaceOrder(Box::new(order))],
                 is_fragment: false,
+                is_half_of_picture: false,
                 is_missed: false,
                 doubt: None,
             })))

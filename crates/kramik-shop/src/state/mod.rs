@@ -32,6 +32,9 @@ pub struct DialogueState {
     /// The colour of that product that the customer last asked about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) colour: Option<Want>,
+    /// The options of that product that the customer showed, as by a picture of one variant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) shown_options: Vec<Want>,
     /// The options of that product that the last comparison kept to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) compared: Vec<Want>,
@@ -59,6 +62,9 @@ pub struct DialogueState {
     /// The last reply said "sold out", so "when will it come?" is not about delivery.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) told_sold_out: bool,
+    /// The last reply gave the product's price, so "how much is this?" is likely about a picture to come.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) told_price: bool,
     /// The customer said "later" or "no", and has not asked to order since. Send no reminder.
     #[serde(rename = "is_left_alone", skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_declined: bool,
@@ -116,6 +122,7 @@ impl Default for DialogueState {
             last_message_at: Timestamp::default(),
             product: None,
             colour: None,
+            shown_options: Vec::new(),
             compared: Vec::new(),
             pending: None,
             offered: Vec::new(),
@@ -125,6 +132,7 @@ impl Default for DialogueState {
             asked_to_type_at: None,
             previous_product: None,
             told_sold_out: false,
+            told_price: false,
             has_declined: false,
             has_spoken: false,
             cart: Cart::default(),
@@ -136,6 +144,11 @@ impl DialogueState {
     /// Whether an unfinished order waits for the owner's help.
     pub fn has_stuck_order(&self) -> bool {
         self.cart.is_stuck()
+    }
+
+    /// The id of the product under discussion.
+    pub fn topic(&self) -> Option<&str> {
+        self.product.as_deref()
     }
 
     /// Whether the cart holds anything.
@@ -172,6 +185,7 @@ impl DialogueState {
         (self.product, self.colour, self.pending) = (None, None, None);
         self.previous_product = None;
         self.offered.clear();
+        self.shown_options.clear();
         self.compared.clear();
     }
 }

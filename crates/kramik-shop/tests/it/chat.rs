@@ -6,6 +6,7 @@ use kramik_commerce::{Catalog, Import, ReadOptions, StockLedger};
 use kramik_core::Timestamp;
 use kramik_core::event::{Attachment, AttachmentKind, CustomerMessage};
 use kramik_core::order::{Order, OrderStatus};
+use kramik_core::picture::{PhotoMatches, ShopPhoto};
 use kramik_core::reply::{MediaSource, ReplyPart};
 use kramik_shop::{DialogueState, Effect, Shop, ShopProfile, Situation, Turn, Visibility, sample};
 
@@ -79,17 +80,32 @@ impl Chat {
     }
 
     /// Plays lines of `message => expected | expected | !absent`. `-` expects silence, `OWNER` an
-    /// alert, and a message that begins with `[image]` comes with a picture.
+    /// alert, and a message that begins with `[image]` comes with a picture. `[image a.jpg ?b.jpg]` is one
+    /// in which the first photo was surely found, and the second perhaps. In `[image ]` none was.
     #[track_caller]
     pub fn play(&mut self, script: &str) {
         let mut faults = Vec::new();
         for line in script.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let (text, expected) = line.split_once(" => ").unwrap();
-            let mut message =
-                CustomerMessage::typed(text.trim_start_matches("[image]").replace("\\n", "\n"));
-            if text.starts_with("[image]") {
-                message.attachments.push(Attachment::new(AttachmentKind::Image, None));
+            let (mut words, mut attachments) = (text, Vec::new());
+            while let Some((found, rest)) =
+                words.strip_prefix("[image").and_then(|it| it.split_once(']'))
+            {
+                let (plausible, sure) =
+                    found.split_whitespace().partition::<Vec<_>, _>(|it| it.starts_with('?'));
+                let listed = |all: Vec<&str>| {
+                    all.iter().map(|it| ShopPhoto::Listed(it.replace('?', ""))).collect()
+                };
+                let matches = (!found.is_empty())
+                    .then(|| PhotoMatches { sure: listed(sure), plausible: listed(plausible) });
+                attachments
+                    .push(Attachment { matches, ..Attachment::new(AttachmentKind::Image, None) });
+                words = rest;
             }
+            let message = CustomerMessage {
+                attachments,
+                ..CustomerMessage::typed(words.replace("\\n", "\n"))
+            };
             let turn = self.send(message);
             let calls = turn.effects.iter().any(|it| matches!(it, Effect::CallOwner { .. }));
             let shown = screen(&turn) + if calls { " OWNER" } else { "" };

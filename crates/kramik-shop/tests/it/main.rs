@@ -13,5 +13,6 @@ mod model;
 mod options;
 mod owner;
 mod phrasings;
+mod pictures;
 mod stories;
 mod understanding;

@@ -65,3 +65,37 @@ CREATE TABLE exported_orders (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX exported_orders_by_shop ON exported_orders (shop, export);
+
+-- A row for each file that a customer attached, made with its inbox entry and deleted with it.
+-- bytes is null until a copy has been fetched. is_matched is set for a picture that has been searched.
+CREATE TABLE customer_files (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    conversation INTEGER NOT NULL,
+    seq          INTEGER NOT NULL,
+    source       BLOB    NOT NULL,
+    received_at  INTEGER NOT NULL,
+    is_matched   INTEGER,
+    content_type TEXT,
+    bytes        BLOB
+) STRICT;
+
+CREATE INDEX customer_files_by_entry ON customer_files (conversation, seq);
+CREATE INDEX customer_files_by_source ON customer_files (source);
+CREATE INDEX customer_files_by_age ON customer_files (received_at);
+
+-- What a shop's photos are recognised by. A changed row is replaced, and so gets a higher id.
+-- product and conversation are set for a customer's picture that the owner has tied to a product.
+CREATE TABLE fingerprints (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    shop         TEXT    NOT NULL,
+    photo        TEXT    NOT NULL,
+    content      TEXT    NOT NULL,
+    product      TEXT,
+    conversation INTEGER,
+    bytes        BLOB    NOT NULL,
+    UNIQUE (shop, photo)
+) STRICT;
+
+CREATE INDEX fingerprints_by_shop ON fingerprints (shop, id);
+CREATE INDEX fingerprints_by_content ON fingerprints (content);
+CREATE INDEX fingerprints_by_conversation ON fingerprints (conversation) WHERE conversation IS NOT NULL;

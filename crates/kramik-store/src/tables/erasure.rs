@@ -4,8 +4,8 @@ use kramik_core::event::Event;
 use kramik_core::inbox::Entry;
 use kramik_core::{Address, ConversationId, Timestamp};
 
-use super::addresses;
 use super::orders::stored_order;
+use super::{addresses, customer_files};
 use crate::sql::{Sql, to_json, values};
 use crate::{Result, Store};
 
@@ -35,13 +35,14 @@ fn erase(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
          WHERE id = ?2",
         values![to_json(&Address::Customer(String::new()))?, id],
     )?;
+    customer_files::delete(sql, id, None)?;
     let event = Event::Other { kind: "erased".into() };
     sql.execute(
         "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE conversation = ?2",
         values![to_json(&Entry::Event { event, stamp: Timestamp::default() })?, id],
     )?;
     addresses::delete(sql, id)?;
-    for table in ["parts", "missed", "jobs"] {
+    for table in ["parts", "missed", "jobs", "fingerprints"] {
         sql.execute(&format!("DELETE FROM {table} WHERE conversation = ?1"), values![id])?;
     }
     // The update changes nothing but locks the orders, so that a change by the owner is not overwritten.

@@ -6,7 +6,7 @@ use kramik_core::message::Author;
 use kramik_core::{AccountId, ConversationId, Timestamp};
 
 use super::addresses::{self, Found};
-use super::{missed, shops};
+use super::{customer_files, missed, shops};
 use crate::records::*;
 use crate::sql::{Row, Sql, to_json, values};
 use crate::{MOST_WAITING, Result, Store, StoreError, WhenBusy};
@@ -22,6 +22,7 @@ struct Columns {
     body: Option<String>,
     forward: Option<Traffic>,
     erases: Option<EntryKey>,
+    files: Vec<NewFile>,
     /// Only a reply can be refused: its sender is told, whereas Meta's event would be lost.
     may_be_refused: bool,
     /// A person wrote the entry, so it brings its conversation to the top of the console's list.
@@ -55,6 +56,7 @@ impl Store {
                 body: new.body,
                 forward: new.forward,
                 erases: new.erases,
+ files: new.files,
             });
             kept.push((new.received_at, new.entry));
         }
@@ -127,6 +129,11 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
         values![new.key.0, new.account, conversation, seq, new.received_at, new.entry, new.body, new.forward],
     )?;
+    if let Some(place) = conversation.zip(seq) {
+        new.files
+            .iter()
+            .try_for_each(|file| customer_files::insert(sql, place, new.received_at, file))?;
+    }
     Ok(placed)
 }
 
@@ -138,6 +145,9 @@ fn unsend(sql: &mut dyn Sql, key: EntryKey, now: Timestamp) -> Result<()> {
     let select = "SELECT conversation, seq, entry_json FROM inbox WHERE key = ?1";
     let found: Option<(_, Option<i64>, _)> =
         sql.one(select, values![key.0], |row| Ok((row.get(0)?, row.get(1)?, row.json(2).ok())))?;
+    if let Some((Some(id), seq @ Some(_), _)) = found {
+        customer_files::delete(sql, id, seq)?;
+    }
     if let Some((Some(id), seq, Some(Entry::Event { event: Event::Message(message), .. }))) = found
     {
         missed::delete_quoting(sql, id, &message)?;

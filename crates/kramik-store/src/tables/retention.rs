@@ -60,7 +60,7 @@ const MISSED: AgeOrderedTable = AgeOrderedTable {
 };
 
 /// An old conversation can be busy today, so every batch is looked at. A conversation is kept while
-/// erasure needs it to reach a job, or the customer's conversation with an earlier shop.
+/// erasure needs it to reach a job, a tied picture, or the customer's conversation with an earlier shop.
 const CONVERSATIONS: AgeOrderedTable = AgeOrderedTable {
     next_batch: "SELECT max(id), 0 FROM
                  (SELECT id FROM conversations WHERE id > ?1 ORDER BY id LIMIT ?2) AS batch",
@@ -72,6 +72,7 @@ const CONVERSATIONS: AgeOrderedTable = AgeOrderedTable {
              AND NOT EXISTS (SELECT 1 FROM parts WHERE conversation = conversations.id)
              AND NOT EXISTS (SELECT 1 FROM orders WHERE conversation = conversations.id)
              AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation = conversations.id)
+             AND NOT EXISTS (SELECT 1 FROM fingerprints WHERE conversation = conversations.id)
              AND NOT EXISTS (SELECT 1 FROM addresses JOIN former_addresses USING (account, address_json)
                              WHERE addresses.conversation = conversations.id)
              RETURNING id",
@@ -85,7 +86,8 @@ const CONVERSATIONS: AgeOrderedTable = AgeOrderedTable {
     },
 };
 
-const UNUSED_MEDIA: [&str; 3] = [
+const UNUSED_MEDIA: [&str; 4] = [
+    "DELETE FROM customer_files WHERE id IN (SELECT id FROM customer_files WHERE received_at < ?1 LIMIT 20)",
     "DELETE FROM origins WHERE source IN (SELECT source FROM origins WHERE fresh_until < ?1 LIMIT 500)",
     "DELETE FROM blobs WHERE hash IN (SELECT hash FROM blobs WHERE stored_at < ?1
          AND NOT EXISTS (SELECT 1 FROM origins WHERE hash = blobs.hash) LIMIT 20)",

@@ -35,6 +35,7 @@ pub fn message(key: u128, addresses: &[&str]) -> NewEntry {
         body: None,
         forward: None,
         erases: None,
+        files: Vec::new(),
     }
 }
 

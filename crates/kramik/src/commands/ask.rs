@@ -1,15 +1,19 @@
-use std::io::{BufRead, Write};
+use std::io::{BufRead, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
-use kramik_core::event::CustomerMessage;
+use kramik_core::event::{Attachment, AttachmentKind, CustomerMessage};
 use kramik_core::reply::ReplyPart;
-use kramik_engine::{Clock, Model};
+use kramik_engine::{Clock, Model, try_picture};
 use kramik_shop::model::Consultation;
-use kramik_shop::{DialogueState, Situation};
+use kramik_shop::{DialogueState, Shop, Situation};
+use kramik_store::peek_at_fingerprints;
 use serde_json::json;
 
 use super::ConfigFile;
+use crate::config::Config;
 
 #[derive(Args)]
 pub struct Options {
@@ -21,6 +25,23 @@ pub struct Options {
     /// Print one line of JSON for each line read
     #[arg(long)]
     json: bool,
+    /// Send this picture with each line, or alone if there is none
+    #[arg(long, value_name = "FILE")]
+    picture: Option<PathBuf>,
+}
+
+async fn searched_picture(config: &Config, shop: &Arc<Shop>, path: &Path) -> Result<Attachment> {
+    let file = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let (database, id) = (config.database()?, shop.profile().id.clone());
+    let stored = tokio::task::spawn_blocking(move || peek_at_fingerprints(&database, &id)).await?;
+    let allows_private = config.start_settings()?.media.allow_private_hosts;
+    let found =
+        try_picture(shop.clone(), stored.unwrap_or_default(), allows_private, file.into()).await;
+    let (matches, unread) = found.map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    if unread > 0 {
+        eprintln!("kramik: {unread} of the shop's photos cannot be read, and were not compared");
+    }
+    Ok(Attachment { matches: Some(matches), ..Attachment::new(AttachmentKind::Image, None) })
 }
 
 pub async fn run(options: &Options) -> Result<()> {
@@ -44,10 +65,18 @@ pub async fn run(options: &Options) -> Result<()> {
         eprintln!("kramik: the bot is switched off in the console, so customers get none of this");
     }
     let shop = opened.revision.shop;
-    let mut output = std::io::stdout().lock();
-    for line in std::io::stdin().lock().split(b'\n') {
+    let mut attachments = Vec::new();
+    if let Some(path) = &options.picture {
+        attachments.push(searched_picture(&config, &shop, path).await?);
+    }
+    let (mut output, mut input) = (std::io::stdout().lock(), std::io::stdin().lock());
+    let is_alone =
+        options.picture.is_some() && (input.is_terminal() || input.fill_buf()?.is_empty());
+    let lines: Box<dyn BufRead> = if is_alone { Box::new(&b"\n"[..]) } else { Box::new(input) };
+    for line in lines.split(b'\n') {
         let line = line.context("cannot read standard input")?;
-        let message = CustomerMessage::typed(String::from_utf8_lossy(&line).trim());
+        let typed = CustomerMessage::typed(String::from_utf8_lossy(&line).trim());
+        let message = CustomerMessage { attachments: attachments.clone(), ..typed };
         let state = DialogueState::default();
         let situation = Situation::plain(Clock::default().now(), &opened.ledger);
         let mut turn = shop.respond(&state, &message, &situation);

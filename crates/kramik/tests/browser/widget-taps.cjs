@@ -6,7 +6,7 @@ const { DETAILS, PHONE, visit } = require('./visitor.cjs');
 withChromium(async (browser) => {
   const context = await browser.newContext(PHONE);
   await context.clock.install();
-  const { page, log, answers, input, button, open, say, ask, written } = await visit(context, '/products/fleece-hoodie');
+  const { page, log, answers, input, button, open, ask, written } = await visit(context, '/products/fleece-hoodie');
   const tapAt = async ({ x, y }, afterMs) => {
     await page.clock.runFor(afterMs);
     await page.touchscreen.tap(x, y);

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use reqwest::header::{COOKIE, SET_COOKIE};
-use reqwest::{RequestBuilder, Response};
+use reqwest::Response;
+use reqwest::header::SET_COOKIE;
 use serde_json::Value;
 
 use crate::browser;
 use crate::rig::*;
+use crate::signed_in::*;
 
 /// The first Page answers for Himal. The other accounts have no shop.
 const TWO_SHOPS: &str = "shop = 'himal'\n\
@@ -18,64 +19,6 @@ const UNKNOWN: &str = "do you sponsor football teams";
 /// For the user 7, made with Python's `hmac` under each of the rig's two app secrets.
 const DELETION: &str = "UFL0Acsass-2ctZKR28c-a-eR4-iqteUTKNYYn1b4Xg.eyJhbGdvcml0aG0iOiJITUFDLVNIQTI1NiIsImlzc3VlZF9hdCI6MTI5MTgzNjgwMCwidXNlcl9pZCI6IjcifQ";
 const DELETION_BY_OTHER_APP: &str = "Mb4giXEWpfD2amonlMTwfK79JkBuHGyuH2qWFsjmKeo.eyJhbGdvcml0aG0iOiJITUFDLVNIQTI1NiIsImlzc3VlZF9hdCI6MTI5MTgzNjgwMCwidXNlcl9pZCI6IjcifQ";
-
-struct Visitor<'a> {
-    rig: &'a Rig,
-    cookie: String,
-    csrf: String,
-}
-
-fn client() -> reqwest::Client {
-    kramik_meta::http_client()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .build()
-        .unwrap()
-}
-
-fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
-    Some(text.split_once(start)?.1.split_once(end)?.0)
-}
-
-fn signing_in(rig: &Rig, key: &str) -> RequestBuilder {
-    client().post(rig.url("/sign-in")).form(&[("key", key)])
-}
-
-impl<'a> Visitor<'a> {
-    async fn with_key(rig: &'a Rig, key: &str) -> Self {
-        let answer = signing_in(rig, key).send().await.unwrap();
-        let header = |name| answer.headers()[name].to_str().unwrap();
-        let cookie = header("set-cookie").split(';').next().unwrap().to_owned();
-        let visitor = Self { rig, cookie, csrf: String::new() };
-        let more = visitor.page(&header("location").replace("inbox", "more")).await;
-        Self { csrf: between(&more, r#"name="csrf" value=""#, "\"").unwrap().into(), ..visitor }
-    }
-
-    async fn get(&self, path: &str) -> Response {
-        client().get(self.rig.url(path)).header(COOKIE, &self.cookie).send().await.unwrap()
-    }
-
-    async fn page(&self, path: &str) -> String {
-        let answer = self.get(path).await;
-        assert_eq!(answer.status(), 200, "{path}");
-        answer.text().await.unwrap()
-    }
-
-    fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
-        let fields = [fields, &[("csrf", &self.csrf)]].concat();
-        client().post(self.rig.url(path)).header(COOKIE, &self.cookie).form(&fields)
-    }
-
-    async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
-        self.form(path, fields).send().await.unwrap()
-    }
-
-    async fn new_key(&self, shop: &str) -> String {
-        let page =
-            self.post("/logins", &[("shop", shop), ("name", "Sita")]).await.text().await.unwrap();
-        between(&page, r#"class="key">"#, "<").unwrap().into()
-    }
-}
 
 async fn place_order(rig: &Rig, customer: &str) {
     rig.ask(customer, "I want to order the dhaka topi").await;

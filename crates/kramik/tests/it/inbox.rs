@@ -97,6 +97,7 @@ async fn a_message_stored_before_a_crash_is_answered_after_it() {
         body: None,
         forward: None,
         erases: None,
+        files: Vec::new(),
     };
     store.append(vec![unread]).await.unwrap();
     drop(store);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kramik_shop::sample;
 use serde_json::{Value, json};
 
@@ -295,7 +296,13 @@ async fn in_chromium(script: &str) -> Vec<Value> {
     let site = Site::new().await;
     let server = site.serve(&pages.url, "").await;
     server_url.send_replace(server.url());
-    let settings = [("SITE", &*pages.url), ("CONSOLE", &server.url()), ("API_KEY", API_KEY)];
+    let screenshot = BASE64_STANDARD.encode(crate::screenshots::of_topi());
+    let settings = [
+        ("SITE", &*pages.url),
+        ("CONSOLE", &server.url()),
+        ("API_KEY", API_KEY),
+        ("SCREENSHOT", &screenshot),
+    ];
     browser::run(script, &settings).await;
     orders(&server).await
 }
@@ -336,4 +343,10 @@ async fn chromium_means_the_product_of_the_page_after_back_and_in_a_second_tab()
 #[ignore = "needs Chromium"]
 async fn chromium_keeps_a_readers_place_and_chats_on_after_an_erasure() {
     in_chromium("widget-reading.cjs").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn chromium_attaches_a_screenshot_and_gets_its_price() {
+    in_chromium("widget-picture.cjs").await;
 }

@@ -14,6 +14,11 @@ function scrollToEnd() {
   scrollTo(0, document.documentElement.scrollHeight);
 }
 
+/** @param {Element} part */
+function isInUse(part) {
+  return part.querySelector("details[open]") || [...part.querySelectorAll("audio")].some((player) => !player.paused);
+}
+
 /** Swaps in the live parts that have changed. A reply that is being typed is outside them. */
 async function refresh() {
   const answer = await fetch(location.href, { signal: AbortSignal.timeout(15_000) });
@@ -24,7 +29,7 @@ async function refresh() {
   for (const [id, markup] of shown) {
     const part = document.getElementById(id);
     const next = fresh.getElementById(id);
-    if (!part || !next || next.innerHTML === markup || part.querySelector("details[open]")) continue;
+    if (!part || !next || next.innerHTML === markup || isInUse(part)) continue;
     shown.set(id, next.innerHTML);
     part.replaceWith(next);
     if (isChat && wasAtEnd) scrollToEnd();

@@ -5,7 +5,7 @@ use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use kramik_core::lint::lint;
-use kramik_engine::{SeenPost, ShopRevision};
+use kramik_engine::{SeenPost, ShopRevision, TiedPicture};
 use kramik_shop::owner::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
 use kramik_shop::{Language, Shop, ShopProfile};
 use serde::Deserialize;
@@ -18,6 +18,7 @@ use crate::{App, Shared};
 
 /// With more products than this, the owner types a name in place of choosing it.
 const MOST_IN_A_MENU: usize = 500;
+const MOST_TIED_PICTURES: usize = 50;
 const MOST_SEEN_POSTS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -56,6 +57,7 @@ struct Answers<'a> {
     problem: Option<String>,
     /// The posts and ads that customers wrote from, and that are not tied to a product yet.
     seen: Vec<SeenPost>,
+    tied: Vec<TiedPicture>,
 }
 
 impl Answers<'_> {
@@ -91,6 +93,14 @@ async fn draw(page: &ShopPage, app: &App, mut fields: Fields, problem: Option<St
         fields,
         problem,
         seen,
+        tied: app
+            .engine
+            .recognition
+            .ties(shop)
+            .await?
+            .into_iter()
+            .take(MOST_TIED_PICTURES)
+            .collect(),
     })
 }
 

@@ -20,7 +20,9 @@ export const scroller = make('div', { class: 'scroll', tabindex: '0', role: 'gro
 export const newer = make('button', { class: 'action', hidden: '' }, t('New message', 'नयाँ सन्देश'));
 export const notice = make('p', { class: 'status', role: 'status' });
 export const input = make('textarea', { rows: '1', maxlength: `${LONGEST_TEXT}`, enterkeyhint: 'send', placeholder: inputLabel, 'aria-label': inputLabel });
-export const form = make('form', {}, input, iconButton(t('Send', 'पठाउनुहोस्'), 'M12 19V5M5 12l7-7 7 7'));
+export const picker = make('input', { type: 'file', accept: 'image/*', hidden: '' });
+export const attach = Object.assign(iconButton(t('Send a picture', 'फोटो पठाउनुहोस्'), 'M4 5h16v14H4zM4 16l5-5 5 5 2-2 4 4M15.5 9h.01', 'attach'), { type: 'button' });
+export const form = make('form', {}, attach, picker, input, iconButton(t('Send', 'पठाउनुहोस्'), 'M12 19V5M5 12l7-7 7 7'));
 export const panel = make('dialog', { 'aria-labelledby': 'title' }, make('header', {}, title, closer), pageStrip, scroller, make('div', { class: 'below' }, newer), notice, form);
 export const root = make('div', { class: 'root', lang: t('en', 'ne'), popover: 'manual' }, launcher, panel);
 

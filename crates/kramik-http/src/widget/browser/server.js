@@ -29,7 +29,7 @@ export const backOff = (failures) => RETRY_MS * Math.min(failures, 6) * (0.5 + M
 
 /**
  * With no `answer` and no refusal, the call is worth another try, and may have been carried out.
- * @param {'look' | 'tell'} call
+ * @param {'look' | 'tell' | 'picture'} call
  * @param {object} request
  * @param {AbortController} stopper
  * @returns {Promise<{answer?: unknown, isRefused?: boolean, wait?: number}>}
@@ -38,7 +38,8 @@ export async function ask(call, request, stopper) {
   const url = new URL(`widget/${encodeURIComponent(shop)}/${call}`, script.src);
   hasChat();
   const body = JSON.stringify({ secret, ...request });
-  const patience = setTimeout(() => stopper.abort(), call === 'look' ? 40000 : 15000);
+  // A picture is given time to leave at 5 KB a second.
+  const patience = setTimeout(() => stopper.abort(), call === 'tell' ? 15000 + body.length / 5 : 40000);
   try {
     const response = await fetch(url, { method: 'POST', credentials: 'omit', body, signal: stopper.signal });
     const answer = await response.json();

@@ -7,6 +7,7 @@ import { card, showOffers } from './cards.js';
 import { make, spoken, words } from './elements.js';
 import { forgetMedia, medium } from './media.js';
 import { dropWaiting, isSafe, isStalled, sendAgain, waiting } from './outbox.js';
+import { ownPicture } from './pictures.js';
 import { choices, dots, log, markUnread, panel, title } from './screen.js';
 import { revealNewest } from './scrolling.js';
 import { t } from './settings.js';
@@ -36,9 +37,9 @@ export function showTyping(isTyping = showsTyping) {
   dots.hidden = !isTyping && !undrawn.size;
 }
 
-/** @type {(id: string, content: Content) => HTMLElement} */
-function ownRow(id, { text }) {
-  const row = ownRows.get(id) ?? make('div', { class: 'row mine' }, spoken(t('You:', 'तपाईं:')), words(text));
+/** @type {(id: string, content: Content, hasPicture?: boolean) => HTMLElement} */
+function ownRow(id, { text, picture }, hasPicture = Boolean(picture)) {
+  const row = ownRows.get(id) ?? make('div', { class: 'row mine' }, spoken(t('You:', 'तपाईं:')), hasPicture ? ownPicture(id, picture) : '', text && words(text));
   ownRows.set(id, row);
   return row;
 }
@@ -77,8 +78,8 @@ export function showOutbox() {
 }
 
 /** @type {(id: string, bubble: Bubble) => void} */
-function drawOwn(id, { text }) {
-  const row = ownRow(id, { text: text ?? '' });
+function drawOwn(id, { text, has_picture }) {
+  const row = ownRow(id, { text: text ?? '' }, has_picture);
   // The server has it, whatever became of the call that brought it.
   row.classList.remove('stopped');
   dropWaiting(id);

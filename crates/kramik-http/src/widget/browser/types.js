@@ -7,13 +7,13 @@
  * @typedef {{title: string, payload?: string}} Choice
  * @typedef {{title: string, subtitle: string | null, image: Picture | null, buttons: Button[], product: string | null}} Card
  * @typedef {{name: string, price: string, options: string, left: number | null}} Offer
- * @typedef {{mine?: string, seq: number, shown: boolean, by_person: boolean, text: string | null, media: Picture[], cards: Card[], buttons: Button[], choices: Choice[]}} Bubble
+ * @typedef {{mine?: string, has_picture: boolean, seq: number, shown: boolean, by_person: boolean, text: string | null, media: Picture[], cards: Card[], buttons: Button[], choices: Choice[]}} Bubble
  * @typedef {{shop: string, after: unknown, chat: string | null, restart: boolean, bubbles: Bubble[], typing: boolean, offers: Record<string, Offer | null>, product: string | null, pause: boolean}} View
  */
 
 /**
- * What the visitor wrote or tapped.
- * @typedef {{text: string, payload?: string}} Content
+ * What the visitor wrote, tapped or attached. A picture is in Base64.
+ * @typedef {{text: string, payload?: string, picture?: string}} Content
  */
 
 /**

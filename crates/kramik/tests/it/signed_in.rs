@@ -1,0 +1,64 @@
+//! Somebody who has signed in to the console, with no browser.
+
+use reqwest::header::COOKIE;
+use reqwest::{RequestBuilder, Response};
+
+use crate::rig::Rig;
+
+pub struct Visitor<'a> {
+    pub rig: &'a Rig,
+    pub cookie: String,
+    pub csrf: String,
+}
+
+pub fn client() -> reqwest::Client {
+    kramik_meta::http_client()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
+}
+
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    Some(text.split_once(start)?.1.split_once(end)?.0)
+}
+
+pub fn signing_in(rig: &Rig, key: &str) -> RequestBuilder {
+    client().post(rig.url("/sign-in")).form(&[("key", key)])
+}
+
+impl<'a> Visitor<'a> {
+    pub async fn with_key(rig: &'a Rig, key: &str) -> Self {
+        let answer = signing_in(rig, key).send().await.unwrap();
+        let header = |name| answer.headers()[name].to_str().unwrap();
+        let cookie = header("set-cookie").split(';').next().unwrap().to_owned();
+        let visitor = Self { rig, cookie, csrf: String::new() };
+        let more = visitor.page(&header("location").replace("inbox", "more")).await;
+        Self { csrf: between(&more, r#"name="csrf" value=""#, "\"").unwrap().into(), ..visitor }
+    }
+
+    pub async fn get(&self, path: &str) -> Response {
+        client().get(self.rig.url(path)).header(COOKIE, &self.cookie).send().await.unwrap()
+    }
+
+    pub async fn page(&self, path: &str) -> String {
+        let answer = self.get(path).await;
+        assert_eq!(answer.status(), 200, "{path}");
+        answer.text().await.unwrap()
+    }
+
+    pub fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
+        let fields = [fields, &[("csrf", &self.csrf)]].concat();
+        client().post(self.rig.url(path)).header(COOKIE, &self.cookie).form(&fields)
+    }
+
+    pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
+        self.form(path, fields).send().await.unwrap()
+    }
+
+    pub async fn new_key(&self, shop: &str) -> String {
+        let page =
+            self.post("/logins", &[("shop", shop), ("name", "Sita")]).await.text().await.unwrap();
+        between(&page, r#"class="key">"#, "<").unwrap().into()
+    }
+}

@@ -27,6 +27,9 @@ pub struct Alert {
     pub customer: Option<String>,
     /// An owner's alert can quote a customer, so its text stays out of logs.
     pub text: String,
+    /// Its Web Push messages have been stored as jobs of their own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_pushed: bool,
 }
 
 impl Alert {

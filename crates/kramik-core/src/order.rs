@@ -40,6 +40,15 @@ pub struct Order {
     /// When the status last changed.
     pub updated_at: Timestamp,
     pub exported_at: Option<Timestamp>,
+    /// The customer collects the order from the shop.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_pickup: bool,
+    /// The shop wrote the order down, in the console or by API.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_manual: bool,
+    /// The status before the latest change, and since when it had held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_status: Option<(OrderStatus, Timestamp)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -132,6 +141,9 @@ impl Order {
         let paid = paid.unwrap_or(self.paid);
         let status = status.unwrap_or(match self.status {
             OrderStatus::AwaitingAdvance if paid >= self.advance => OrderStatus::Placed,
+            OrderStatus::Placed if paid < self.advance.min(self.paid) => {
+                OrderStatus::AwaitingAdvance
+            }
             unchanged => unchanged,
         });
         if paid > self.total {
@@ -140,12 +152,24 @@ impl Order {
         if self.status == OrderStatus::Cancelled && status != self.status {
             return Err("a cancelled order stays cancelled, since its stock is on sale again");
         }
-        Ok(Self {
-            status,
-            paid,
-            updated_at: if status == self.status { self.updated_at } else { now },
-            ..self.clone()
-        })
+        let mut order = Self { paid, ..self.clone() };
+        if status != self.status {
+            // A status that follows from a payment is put right by correcting the payment.
+            order.previous_status = (paid == self.paid).then_some((self.status, self.updated_at));
+            (order.status, order.updated_at) = (status, now);
+        }
+        Ok(order)
+    }
+
+    /// The order with the status that it had before its latest change.
+    pub fn undone(&self) -> Option<Self> {
+        let (status, updated_at) = self.previous_status?;
+        Some(Self { status, updated_at, previous_status: None, ..self.clone() })
+    }
+
+    /// The items whose stock the order holds.
+    pub fn held_items(&self) -> &[OrderItem] {
+        if self.status == OrderStatus::Cancelled { &[] } else { &self.items }
     }
 }
 

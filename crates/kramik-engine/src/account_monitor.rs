@@ -1,4 +1,4 @@
-//! Watches each Meta account's webhook subscription, and renews its token.
+//! Watches each Meta account's webhook subscription, renews its token and sets its ice breakers.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ const RENEWAL_RETRY: Duration = Duration::from_hours(6);
 const FAILED_RENEWALS_BEFORE_ALERT: u32 = 6;
 const INVALID_TOKEN: i64 = 190;
 
-const PAGE_FIELDS: &[&str] = &[
+pub(crate) const PAGE_FIELDS: &[&str] = &[
     "messages",
     "messaging_postbacks",
     "messaging_referrals",
@@ -39,6 +39,7 @@ const PAGE_FIELDS: &[&str] = &[
     "message_edits",
     "messaging_policy_enforcement",
     "standby",
+    "feed",
 ];
 const INSTAGRAM_LOGIN_FIELDS: &[&str] = &[
     "messages",
@@ -48,6 +49,12 @@ const INSTAGRAM_LOGIN_FIELDS: &[&str] = &[
     "message_edit",
     "standby",
 ];
+
+/// The webhook fields that Kramik subscribes an account to.
+pub(crate) fn fields_for(route: Route) -> Vec<String> {
+    let fields = if route == Route::InstagramLogin { INSTAGRAM_LOGIN_FIELDS } else { PAGE_FIELDS };
+    fields.iter().map(|&field| field.to_owned()).collect()
+}
 
 pub(crate) struct AccountMonitors {
     pub runtime: Arc<Runtime>,
@@ -108,16 +115,13 @@ impl AccountMonitors {
 
 impl AccountMonitor {
     fn new(shared: Arc<AccountMonitors>, account: Arc<LiveAccount>, meta: Arc<MetaAccess>) -> Self {
-        let fields = match meta.credentials.route {
-            Route::InstagramLogin => INSTAGRAM_LOGIN_FIELDS,
-            _ => PAGE_FIELDS,
-        };
+        let fields = fields_for(meta.credentials.route);
         Self {
             shared,
             account,
             meta,
             app_id: None,
-            fields: fields.iter().map(|&field| field.to_owned()).collect(),
+            fields,
             renew_at: Timestamp::default(),
             failed_renewals: 0,
             warned_of_version: false,
@@ -132,7 +136,12 @@ impl AccountMonitor {
             if self.account.lease().is_some() {
                 // The first check also opens the connection that the first reply will use.
                 match self.check_subscription().await {
-                    Ok(()) => self.renew_token_if_due().await,
+                    Ok(()) => {
+                        self.renew_token_if_due().await;
+                        if let Err(error) = self.sync_ice_breakers().await {
+                            tracing::warn!(account = %self.account.id, "the ice breakers were not set: {error}");
+                        }
+                    }
                     Err(error) => self.on_failed_check(error),
                 }
             }
@@ -210,6 +219,30 @@ impl AccountMonitor {
             }
             Some(fields) => self.fields = fields,
             None => {}
+        }
+        Ok(())
+    }
+
+    /// Meta takes ten such calls in ten minutes, so only a change is sent. Ice breakers that were
+    /// set elsewhere are left alone until the shop has some.
+    async fn sync_ice_breakers(&self) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        let (runtime, credentials) = (&self.shared.runtime, &self.meta.credentials);
+        let Some(shop) =
+            self.account.shop.as_ref().filter(|_| credentials.route != Route::WhatsApp)
+        else {
+            return Ok(());
+        };
+        let (name, questions) =
+            (format!("ice breakers {}", self.account.id), shop.options().ice_breakers.clone());
+        if runtime.store.value(&name, runtime.now()).await?.unwrap_or_default()
+            != questions.join("\n")
+        {
+            self.shared
+                .transports
+                .graph
+                .set_ice_breakers(credentials, &questions, kramik_shop::TITLE_PAYLOAD)
+                .await?;
+            runtime.store.put_value(&name, &questions.join("\n"), None).await?;
         }
         Ok(())
     }

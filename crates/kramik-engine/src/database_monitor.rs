@@ -143,7 +143,7 @@ impl DatabaseMonitor {
         let text = fault.map_or(news.into(), |fault| format!("{news} {advice} Cause: {fault}"));
         tracing::warn!(kind, "{text}");
         let snapshot = self.registry.current();
-        if snapshot.alerts.is_some() {
+        if snapshot.settings.alerts.is_some() {
             return self.jobs.post_unstored(&Alert { kind: kind.into(), text, ..Alert::default() });
         }
         // With no webhook for the operator, the owners are the only people who can be told.

@@ -8,7 +8,7 @@ use kramik_meta::GraphClient;
 use kramik_store::{Store, StoreError};
 use tokio::sync::{Notify, mpsc};
 
-use crate::account_monitor::{self, AccountMonitors};
+use crate::account_monitor::AccountMonitors;
 use crate::backups::NightlyBackup;
 use crate::callers::Callers;
 use crate::clock::Clock;
@@ -21,8 +21,10 @@ use crate::inbox::Inbox;
 use crate::ingress::Ingress;
 use crate::jobs::Jobs;
 use crate::mailboxes::Mailboxes;
+use crate::management::Management;
 use crate::media::MediaLibrary;
 use crate::model::Model;
+use crate::names::Names;
 use crate::node_messages;
 use crate::recognition::Recognition;
 use crate::registry::{Registry, RegistrySnapshot};
@@ -58,10 +60,14 @@ pub struct Engine {
     pub shops: Arc<Shops>,
     pub media: Arc<MediaLibrary>,
     pub recognition: Arc<Recognition>,
-    pub erasure: Erasure,
+    pub erasure: Arc<Erasure>,
+    pub management: Arc<Management>,
+    pub jobs: Arc<Jobs>,
+    pub names: Names,
+    /// How long messages are kept. `None` for ever.
+    pub retention: Option<Duration>,
+    pub uses_model: bool,
     runners: Arc<Runners>,
-    /// Settings are applied one set at a time.
-    applying: tokio::sync::Mutex<()>,
 }
 
 /// Builds the runners, and everything that they use.
@@ -72,7 +78,8 @@ fn build_runners(
 ) -> reqwest::Result<Arc<Runners>> {
     let (registry, mailboxes) = (Arc::new(Registry::default()), Arc::new(Mailboxes::default()));
     let cluster = Arc::new(Cluster::new(runtime.clone(), registry.clone()));
-    let jobs = Arc::new(Jobs::new(runtime.clone(), registry.clone())?);
+    let jobs =
+        Arc::new(Jobs::new(runtime.clone(), registry.clone(), start.media.allow_private_hosts)?);
     let graph = GraphClient::new(start.hosts, start.api_version)?;
     let transports = Arc::new(Transports::new(runtime.clone(), cluster.clone(), graph));
     let media =
@@ -84,6 +91,7 @@ fn build_runners(
         cluster: cluster.clone(),
         mailboxes: mailboxes.clone(),
         jobs: jobs.clone(),
+        media: media.clone(),
         catalogue_changed: Notify::new(),
         stock_changed: Notify::new(),
     };
@@ -124,8 +132,8 @@ impl Engine {
             runners: runners.clone(),
             forwarding: forwarding.clone(),
         });
-        let engine = Self::with_handles(&runners, &inbox);
-        engine.replace_settings(settings).await?;
+        let engine = Self::with_handles(&runners, &inbox, retention);
+        engine.management.apply_config(settings).await?;
         runtime.store.look_for_damage().await;
 
         if let Some(nodes) = runtime.store.nodes() {
@@ -153,9 +161,10 @@ impl Engine {
         runtime.in_background(shops.clone().follow_stock());
         runtime.in_background(runners.recognition.clone().run_indexer());
         runtime.tasks.spawn(jobs.clone().run());
-        if let Some(retention) = retention {
-            runtime.in_background(run_retention(runtime.clone(), retention));
-        }
+        runtime.in_background(run_retention(runtime.clone(), retention));
+        runtime.in_background(shops.clone().follow_links());
+        runtime.in_background(engine.management.clone().follow());
+        runtime.in_background(engine.erasure.clone().scrub());
         engine.look_after_database(backup);
         Ok(Arc::new(engine))
     }
@@ -176,7 +185,11 @@ impl Engine {
         }
     }
 
-    fn with_handles(runners: &Arc<Runners>, inbox: &Arc<Inbox>) -> Self {
+    fn with_handles(
+        runners: &Arc<Runners>,
+        inbox: &Arc<Inbox>,
+        retention: Option<Duration>,
+    ) -> Self {
         let Runners { runtime, registry, mailboxes, transports, media, shops, .. } = &**runners;
         let replies = Arc::new(Replies {
             runtime: runtime.clone(),
@@ -194,18 +207,23 @@ impl Engine {
             },
             relay: Arc::new(Relay { runners: runners.clone(), replies: replies.clone() }),
             website: Website::new(runners, inbox.clone()),
-            erasure: Erasure {
+            management: Arc::new(Management::new(runners.clone())),
+            jobs: runners.jobs.clone(),
+            names: Names::new(runners.clone()),
+            retention,
+            uses_model: runners.model.is_some(),
+            erasure: Arc::new(Erasure {
+                erased: Notify::new(),
                 transports: transports.clone(),
                 runtime: runtime.clone(),
                 registry: registry.clone(),
                 mailboxes: mailboxes.clone(),
-            },
+            }),
             shops: shops.clone(),
             media: media.clone(),
             recognition: runners.recognition.clone(),
             replies,
             runners: runners.clone(),
-            applying: tokio::sync::Mutex::default(),
         }
     }
 
@@ -220,32 +238,11 @@ impl Engine {
         }
     }
 
-    /// Replaces the accounts, shops and keys while the server runs. An account that is removed or
+    /// Replaces the config's accounts, shops and keys while the server runs. An account that is removed or
     /// changed first finishes its open calls. The others are not disturbed.
     pub async fn apply(&self, settings: Settings) -> Result<(), SettingsError> {
-        self.replace_settings(settings).await?;
-        let (cluster, snapshot) = (&self.runners.cluster, self.registry());
-        snapshot.shops.values().for_each(|shop| self.shops.reload_stock_later(shop));
-        // If this fails, the next heartbeat does the same.
-        let _ = cluster.renew_leases().await;
-        cluster.heartbeat_now.notify_one();
-        Ok(())
-    }
-
-    async fn replace_settings(&self, mut settings: Settings) -> Result<(), SettingsError> {
-        let _applying = self.applying.lock().await;
-        settings.check()?;
-        for account in &mut settings.accounts {
-            let renewed = account_monitor::renewed_token(
-                self.store(),
-                &account.id,
-                account.route,
-                &account.token,
-            );
-            account.renewed_token = renewed.await?.map(|renewed| renewed.token.into());
-        }
-        self.store().assign_shops(settings.shops_by_account()).await?;
-        self.runners.registry.replace(self.now(), settings).await;
+        self.management.apply_config(settings).await?;
+        self.management.renew_leases().await;
         Ok(())
     }
 

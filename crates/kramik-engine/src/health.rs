@@ -25,8 +25,8 @@ pub(crate) struct AccountHealth {
 impl AccountHealth {
     pub fn report_pause(&self, account: &LiveAccount, cause: &Failure) {
         let text = format!(
-            "Account {} is paused: {cause}. Replies wait in order. Put it right, or put a new token \
-             in the config, and send Kramik a SIGHUP.",
+            "Account {} is paused: {cause}. Replies wait in order. Connect it again in the console, \
+             or put it right in the config and send Kramik a SIGHUP.",
             account.id
         );
         self.jobs.alert(&Alert::for_operator("account_paused", &account.id, text));

@@ -77,6 +77,8 @@ impl Arrival {
             body: None,
             forward: None,
             erases: None,
+            name: None,
+            author: None,
         };
         Self { account: account.clone(), entry, typing: ArrivalTyping::None }
     }
@@ -187,7 +189,11 @@ impl Inbox {
         self: Arc<Self>,
         mut queue: mpsc::UnboundedReceiver<Introduction>,
     ) {
-        while let Some(Introduction { account, customer, topic }) = queue.recv().await {
+        while let Some(Introduction { account, comment, customer, topic }) = queue.recv().await {
+            // Only now is it sure under which id the comment's author chats, which erasure goes by.
+            if let Ok(Some(id)) = self.runtime.store.find(&account.id, &comment).await {
+                let _ = self.runtime.store.set_comment_author(id, customer.id().to_owned()).await;
+            }
             let entry = Entry::Introduction { dialogue: topic };
             if let Err(error) = self.append_command(&account, customer, entry).await {
                 tracing::warn!("a comment's topic was not passed on to its chat: {error}");

@@ -183,5 +183,6 @@ fn arrival(account: &Arc<LiveAccount>, inbound: Inbound, now: Timestamp) -> Arri
     let mut arrival = Arrival::new(account, inbound.addresses, key(&inbound.identity), now, entry);
     arrival.entry.body = (is_unread || forward.is_some()).then_some(inbound.body);
     (arrival.entry.forward, arrival.entry.erases) = (forward, erases);
+    (arrival.entry.name, arrival.entry.author) = (inbound.name, inbound.author);
     arrival
 }

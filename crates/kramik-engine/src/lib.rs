@@ -12,8 +12,11 @@
 // Helpers that every other module uses.
 mod clock;
 mod digest;
+mod guard;
+pub mod keys;
 mod metrics;
 mod pictures;
+mod plain_words;
 
 mod runtime;
 
@@ -21,6 +24,8 @@ mod runtime;
 mod catalogue;
 
 mod settings;
+
+pub mod declared;
 
 mod callers;
 mod mailboxes;
@@ -55,6 +60,8 @@ mod sweep;
 // The ways in.
 mod erasure;
 mod ingress;
+mod management;
+mod names;
 mod replies;
 mod website;
 
@@ -70,14 +77,16 @@ pub use digest::{file_source, token_fingerprint};
 pub use engine::{Engine, StartError};
 pub use erasure::Deletion;
 pub use ingress::WebhookError;
-pub use media::{CustomerFileError, MOST_UPLOAD_BYTES, PhotoState, Preupload};
+pub use management::{ManageError, Management, PageChoice, PastedToken, ServerSettings};
+pub use media::{CustomerFileError, MOST_UPLOAD_BYTES, PhotoError, PhotoState, Preupload};
 pub use model::{Model, ModelError};
+pub use plain_words::plain_words;
 pub use recognition::{TieError, TiedPicture, try_picture};
 pub use registry::{AccountOverloaded, RegistrySnapshot};
 pub use replies::{Submission, SubmitError};
 pub use runtime::log_store_failure;
 pub use settings::*;
-pub use shops::{Preview, Proposal, SeenPost};
+pub use shops::{OrderError, Preview, Proposal, SeenPost};
 pub use website::{PictureRequest, PollRequest, View, VisitError, Visitor, VisitorPost};
 
 /// A turn makes a few thousand small allocations on several threads. With the system's allocator

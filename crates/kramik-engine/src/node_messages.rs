@@ -64,6 +64,7 @@ fn act_on(runners: &Arc<Runners>, forwarding: &Arc<Forwarding>, message: NodeMes
         NodeMessage::StockChanged { shop } => {
             registry.shop(&shop).into_iter().for_each(|shop| shops.reload_stock_later(&shop));
         }
+        NodeMessage::SettingsChanged => cluster.settings_changed.notify_one(),
         NodeMessage::CatalogueChanged => shops.catalogue_changed.notify_one(),
         NodeMessage::AccountOverloaded(account) => {
             if let Some(account) = registry.account(&account) {

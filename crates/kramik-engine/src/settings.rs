@@ -1,6 +1,7 @@
 //! What the engine is told to run. The config file is read elsewhere.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use kramik_shop::{People, ShopProfile};
 use kramik_store::StoreError;
 use secrecy::SecretString;
 use serde::Deserialize;
+use serde_json::Value;
 use url::Url;
 
 use crate::catalogue::ShopRevision;
@@ -30,21 +32,30 @@ pub struct StartSettings {
 
 #[derive(Clone)]
 pub struct BackupSettings {
-    pub folder: std::path::PathBuf,
+    pub folder: PathBuf,
     pub keep: std::num::NonZeroUsize,
 }
 
 /// The settings that can be replaced while the server runs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     pub accounts: Vec<AccountSettings>,
-    pub shops: Vec<ShopSettings>,
+    pub shops: Vec<ShopOptions>,
+    /// The shops that have just been read, by id. Any other goes on as it runs, if its declaration
+    /// is the same, or else is opened from the store.
+    pub opened: HashMap<String, OpenedShop>,
+    pub app_id: Option<String>,
+    pub login_config_id: Option<String>,
     /// Signs the webhooks of accounts that have no app of their own.
     pub app_secret: Option<SecretString>,
-    pub verify_tokens: Vec<SecretString>,
+    pub verify_token: Option<SecretString>,
     pub api_key: Option<SecretString>,
+    /// Of the key that setting up gave. An `api_key` takes its place.
+    pub operator_key_hash: Option<SecretString>,
     /// Where the operator's alerts go.
     pub alerts: Option<AlertSettings>,
+    /// Where Meta and customers reach this server.
+    pub public_url: Option<Url>,
 }
 
 /// The settings were not taken, and the earlier ones still hold.
@@ -66,11 +77,17 @@ pub fn website_account(shop: &str) -> AccountId {
 }
 
 impl Settings {
+    /// Every token that Meta's handshake may bring.
+    pub fn verify_tokens(&self) -> Vec<SecretString> {
+        let own = self.accounts.iter().flat_map(|it| &it.verify_token);
+        own.chain(&self.verify_token).cloned().collect()
+    }
+
     /// Each account with the shop that answers it, the websites among them.
     pub(crate) fn shops_by_account(&self) -> Vec<(AccountId, Option<String>)> {
         let shop_of = |it: &AccountSettings| it.options.responder.shop().map(str::to_owned);
-        let websites = self.shops.iter().filter(|shop| shop.options.widget_origins.is_some());
-        let websites = websites.map(|shop| &shop.options.profile.id);
+        let websites = self.shops.iter().filter(|shop| shop.widget_origins.is_some());
+        let websites = websites.map(|shop| &shop.profile.id);
         (self.accounts.iter().map(|account| (account.id.clone(), shop_of(account))))
             .chain(websites.map(|shop| (website_account(shop), Some(shop.clone()))))
             .collect()
@@ -78,7 +95,7 @@ impl Settings {
 
     pub(crate) fn check(&self) -> Result<(), SettingsError> {
         let (mut shops, mut accounts) = (HashSet::new(), HashSet::new());
-        for id in self.shops.iter().map(|shop| &shop.options.profile.id) {
+        for id in self.shops.iter().map(|shop| &shop.profile.id) {
             if !shops.insert(id) {
                 return Err(SettingsError::DuplicateShop(id.clone()));
             }
@@ -95,6 +112,7 @@ impl Settings {
     }
 }
 
+#[derive(Clone)]
 pub struct AccountSettings {
     pub id: AccountId,
     pub route: Route,
@@ -102,7 +120,12 @@ pub struct AccountSettings {
     /// What Meta gave in exchange for `token`. The engine looks this up in the store.
     pub renewed_token: Option<SecretString>,
     pub app_secret: SecretString,
+    pub verify_token: Option<SecretString>,
     pub options: AccountOptions,
+    /// The account's table as it was written, secrets included.
+    pub declaration: Arc<Value>,
+    /// It comes from the database. What the config declares cannot be changed while the server runs.
+    pub is_stored: bool,
 }
 
 /// How an account behaves, whatever its transport.
@@ -129,7 +152,7 @@ pub enum ResponderSettings {
 }
 
 impl ResponderSettings {
-    pub(crate) fn shop(&self) -> Option<&str> {
+    pub fn shop(&self) -> Option<&str> {
         if let Self::Shop(id) = self { Some(id) } else { None }
     }
 }
@@ -152,11 +175,20 @@ impl Audience {
     }
 }
 
-pub struct ShopSettings {
-    pub options: ShopOptions,
-    /// The shop's catalogue and stock, as [`crate::ShopLoader`] found them.
-    pub revision: ShopRevision,
+/// A shop's catalogue and stock, as [`crate::ShopLoader`] found them.
+#[derive(Clone)]
+pub struct OpenedShop {
+    pub revision: Arc<ShopRevision>,
     pub ledger: StockLedger,
+}
+
+/// Where a shop's sheet comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CatalogSource {
+    File(PathBuf),
+    Link(Url),
+    /// The owner uploads it, or does without one.
+    Console,
 }
 
 #[derive(Clone)]
@@ -168,6 +200,11 @@ pub struct ShopOptions {
     pub alerts: Option<AlertSettings>,
     /// The sites that may show the shop's chat. `None` if it has no widget.
     pub widget_origins: Option<Vec<String>>,
+    pub ice_breakers: Vec<String>,
+    pub catalog: CatalogSource,
+    /// As in [`AccountSettings`].
+    pub declaration: Arc<Value>,
+    pub is_stored: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -196,8 +233,6 @@ pub struct MediaSettings {
     pub allow_private_hosts: bool,
     /// Send links, and let Meta fetch them each time.
     pub send_by_url: bool,
-    /// Where Meta can fetch the fitted copies.
-    pub public_url: Option<Url>,
 }
 
 #[derive(Clone, Debug)]

@@ -27,6 +27,9 @@ fn pages(ids: &[&str]) -> Settings {
         renewed_token: None,
         app_secret: "secret".into(),
         options: AccountOptions::default(),
+        verify_token: None,
+        declaration: Arc::default(),
+        is_stored: false,
     };
     Settings { accounts: ids.iter().map(page).collect(), ..Settings::default() }
 }
@@ -50,6 +53,9 @@ async fn start(settings: Settings) -> (Arc<Engine>, impl Sized) {
 async fn an_overloaded_account_does_not_keep_out_receipts_or_other_accounts_events() {
     let (engine, _around) = start(pages(&["1", "2"])).await;
     let full = engine.registry().accounts[&AccountId::new("1")].clone();
+    let reader = Address::Customer("reads".into());
+    engine.replies.inbox.append_command(&full, reader.clone(), Entry::HandBack).await.unwrap();
+    let reader = engine.store().find(&full.id, &reader).await.unwrap().unwrap();
     let lease = full.lease().unwrap();
     let busy: Vec<_> = (0..50_000).map(|_| lease.tasks.token()).collect();
 
@@ -72,7 +78,8 @@ async fn an_overloaded_account_does_not_keep_out_receipts_or_other_accounts_even
 
     let refusal = engine.ingress.receive(&body, &signature).await;
     assert!(matches!(refusal, Err(WebhookError::Overloaded(_))), "{refusal:?}");
-    assert!(is_stored("1", "reads").await && is_stored("2", "writes").await);
+    assert_eq!(engine.store().load(reader).await.unwrap().last_entry, 2);
+    assert!(is_stored("2", "writes").await);
     assert!(!is_stored("1", "writes").await);
     drop(busy);
     engine.ingress.receive(&body, &signature).await.unwrap();
@@ -129,7 +136,7 @@ fn hashing_an_upload_and_reading_a_sheet_are_done_off_the_runtime() {
         drop(release);
         upload.await.unwrap();
 
-        let file = Ok(FileCopy::new("products.csv".into(), b"no sheet".into(), now));
+        let file = Some(Ok(FileCopy::new("products.csv".into(), b"no sheet".into(), now)));
         let loader = ShopLoader { profile: Arc::default(), file, is_shared: false, now };
         let reads = waits(async { (store.catalogue("").await, store.sold("").await) }).await;
         assert_eq!(waits(loader.open(store)).await, reads + 1);

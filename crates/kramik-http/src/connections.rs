@@ -14,6 +14,8 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
 use tokio_util::sync::CancellationToken;
 
 /// Past this many connections, callers wait in the system's listen backlog.
@@ -22,17 +24,30 @@ const MOST_CONNECTIONS: usize = 20_000;
 /// idle connection first, or its next request races our closing. Caddy keeps one for 120 s.
 const LONGEST_IDLE: Duration = Duration::from_secs(135);
 const MOST_HEADER_BYTES: usize = 64 * 1024;
+const LONGEST_HANDSHAKE: Duration = Duration::from_secs(15);
 const WAIT_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 
 /// The task ends once `stopping` is cancelled and the requests in progress have their answers.
 // Spawned here, since a future is compiled where it is polled, and the caller is not optimised.
-pub fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) -> JoinHandle<()> {
-    tokio::spawn(accept_connections(listener, routes, TokioTimer::new(), stopping))
+pub fn serve(
+    listener: TcpListener,
+    routes: Router,
+    tls: Option<Arc<ServerConfig>>,
+    stopping: CancellationToken,
+) -> JoinHandle<()> {
+    tokio::spawn(accept_connections(
+        listener,
+        routes,
+        tls.map(TlsAcceptor::from),
+        TokioTimer::new(),
+        stopping,
+    ))
 }
 
 async fn accept_connections(
     listener: TcpListener,
     routes: Router,
+    tls: Option<TlsAcceptor>,
     timer: impl Timer + Send + Sync + 'static,
     stopping: CancellationToken,
 ) {
@@ -57,9 +72,25 @@ async fn accept_connections(
             request.extensions_mut().insert(ConnectInfo(peer));
             routes.call(request)
         });
-        let connection = connections.watch(http.serve_connection(TokioIo::new(stream), service));
+        let (http, tls, watcher) = (http.clone(), tls.clone(), connections.watcher());
         tokio::spawn(async move {
-            let _ = connection.await;
+            match tls {
+                None => {
+                    drop(watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await)
+                }
+                Some(tls) => {
+                    Box::pin(async {
+                        if let Ok(Ok(stream)) =
+                            tokio::time::timeout(LONGEST_HANDSHAKE, tls.accept(stream)).await
+                        {
+                            let _ = watcher
+                                .watch(http.serve_connection(TokioIo::new(stream), service))
+                                .await;
+                        }
+                    })
+                    .await
+                }
+            }
             drop(place);
         });
     }
@@ -98,7 +129,7 @@ mod tests {
         let mut proxy = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         let (started, (timer, mut deadlines)) = (Instant::now(), mpsc::unbounded_channel());
         let stopping = CancellationToken::new();
-        tokio::spawn(accept_connections(listener, Router::new(), Watched(timer), stopping));
+        tokio::spawn(accept_connections(listener, Router::new(), None, Watched(timer), stopping));
         proxy.write_all(b"GET / HTTP/1.1\r\nhost: kramik\r\n\r\n").unwrap();
         // One is for the first request's headers, and one for the wait after its answer.
         for _ in 0..2 {

@@ -22,9 +22,9 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 pub use connections::serve;
+pub use console::{Diagnosis, Doctor};
 use kramik_engine::Engine;
 use kramik_meta::signature::is_secret;
-use url::Url;
 
 struct App {
     engine: Arc<Engine>,
@@ -33,18 +33,11 @@ struct App {
     console: console::Console,
 }
 
-impl App {
-    /// Always false if no API key is configured.
-    fn is_api_key(&self, offered: &str) -> bool {
-        self.engine.registry().api_key().is_some_and(|key| is_secret(key, offered))
-    }
-}
-
 type Shared = State<Arc<App>>;
 
 /// `proxies` is how many of the operator's own proxies stand in front, if the config says.
-pub fn routes(engine: Arc<Engine>, public_url: Option<Url>, proxies: Option<u8>) -> Router {
-    let (front, console) = (front::Front::default(), console::Console::new(public_url));
+pub fn routes(engine: Arc<Engine>, proxies: Option<u8>, doctor: Doctor) -> Router {
+    let (front, console) = (front::Front::default(), console::Console::new(doctor));
     let app = Arc::new(App { engine, proxies, front, console });
     Router::new()
         .route("/webhook", get(webhook::handshake).post(webhook::receive))

@@ -9,6 +9,8 @@ mod credentials;
 mod errors;
 pub mod forwarded;
 mod json;
+mod login;
+mod profile;
 pub mod relayed;
 mod send_call;
 pub mod signature;
@@ -23,4 +25,5 @@ pub use client::{
     is_version, root_cause,
 };
 pub use credentials::{Credentials, Route};
+pub use login::{App, ManagedPage};
 pub use whatsapp::Download;

@@ -12,7 +12,7 @@ pub(crate) const ORDER_PAYLOAD: &str = "order:";
 /// The payload of the button under a summary. The summary's number follows.
 pub(crate) const CONFIRM_PAYLOAD: &str = "confirm:";
 /// The payload of a button whose title is read as if it had been typed.
-pub(crate) const TITLE_PAYLOAD: &str = "title";
+pub const TITLE_PAYLOAD: &str = "title";
 /// A [`Payload`] follows, as JSON.
 const PREFIX: &str = "shop:";
 /// Meta's limit, in UTF-16 units.
@@ -28,6 +28,8 @@ pub(crate) enum Payload {
     Choose { product: String, options: Vec<(String, Option<String>)> },
     /// Go on with the order without the thing that the shop could not place.
     Skip,
+    /// The customer will collect the order from the shop.
+    Pickup,
 }
 
 pub(crate) fn is_ours(payload: &str) -> bool {

@@ -30,8 +30,11 @@ impl Shop {
         let meant =
             self.typed_button(state, message, situation).or_else(|| with_links_as_shares(message));
         let (before, message) = (state.resumed(situation.now), meant.as_ref().unwrap_or(message));
+        let spelt_out = self.with_nicknames_spelt_out(&before, message, situation);
+        let message = spelt_out.as_ref().unwrap_or(message);
         let mut turn = CheckoutTurn::new(self, &before, message, situation).respond(quote);
         turn.state.has_spoken = true;
+        self.mention_holiday(&mut turn, situation);
         turn
     }
 
@@ -78,6 +81,10 @@ impl Shop {
             ..CustomerMessage::typed(untagged.join(" "))
         };
         let before = DialogueState::default().resumed(situation.now);
-        CheckoutTurn::new(self, &before, &message, situation).respond_to_comment()
+        let message =
+            self.with_nicknames_spelt_out(&before, &message, situation).unwrap_or(message);
+        let mut turn = CheckoutTurn::new(self, &before, &message, situation).respond_to_comment();
+        self.mention_holiday(&mut turn, situation);
+        turn
     }
 }

@@ -57,6 +57,10 @@ pub(crate) struct ReplyBuilder<'a> {
     pub unanswered: Option<Unanswered>,
     /// The reply asks which product is meant, since the words for it matched none.
     pub is_unmatched: bool,
+    /// The owner could teach the answer that the reply lacks.
+    pub lacks_a_fact: bool,
+    /// What was asked for and is not in stock.
+    pub unmet: Vec<String>,
     /// The position of the product that the reply is about.
     pub product: Option<usize>,
     /// The id of the product that "this" meant before the reply.
@@ -81,6 +85,8 @@ impl<'a> ReplyBuilder<'a> {
             needs_owner: false,
             unanswered: None,
             is_unmatched: false,
+            lacks_a_fact: false,
+            unmet: Vec::new(),
             product: None,
             product_before: None,
             told_sold_out: false,

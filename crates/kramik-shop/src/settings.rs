@@ -47,6 +47,9 @@ pub struct Faq {
     /// Keywords or phrasings. A message matches when it holds every keyword of one.
     pub questions: Vec<String>,
     pub answer: OwnerText,
+    /// The id of the one product that the answer is true of.
+    #[serde(default)]
+    pub product: Option<String>,
 }
 
 impl Faq {
@@ -103,6 +106,8 @@ pub struct CheckoutSettings {
     /// Whether an abandoned cart gets its one reminder.
     pub reminder: bool,
     pub reminder_after_minutes: u32,
+    /// Whether a customer may collect an order from the shop.
+    pub pickup: bool,
 }
 
 impl Default for CheckoutSettings {
@@ -112,6 +117,7 @@ impl Default for CheckoutSettings {
             payment: Vec::new(),
             reminder: true,
             reminder_after_minutes: 120,
+            pickup: false,
         }
     }
 }

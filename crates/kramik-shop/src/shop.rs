@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
-use kramik_commerce::catalog::{Catalog, Photo, Product, Variant};
+use kramik_commerce::catalog::{Catalog, Photo, Product, UPLOAD_PREFIX, Variant};
 use kramik_commerce::{Currency, Money};
 use kramik_core::reply::MediaSource;
 
 use crate::language::Reader;
+use crate::nicknames::Nickname;
 use crate::places::Zones;
 use crate::wording::{Wording, WordingError, WordingOverrides};
-use crate::{CheckoutSettings, DeliveryZone, Faq, ShopInfo};
+use crate::{CheckoutSettings, DeliveryZone, Faq, Holiday, Sale, ShopInfo};
 
 #[derive(Clone, Debug)]
 pub struct ShopProfile {
@@ -22,6 +23,8 @@ pub struct ShopProfile {
     pub columns: kramik_commerce::ColumnRoles,
     /// The folder that local photos' names are relative to.
     pub photo_folder: PathBuf,
+    /// False for a shop that was not given a folder, and so may name no file on the server.
+    pub has_photo_folder: bool,
     pub wording: WordingOverrides,
     pub info: ShopInfo,
     pub faqs: Vec<Faq>,
@@ -29,6 +32,11 @@ pub struct ShopProfile {
     pub posts: BTreeMap<String, String>,
     pub delivery: Vec<DeliveryZone>,
     pub checkout: CheckoutSettings,
+    /// A [`Shop`] takes these two to be on. See [`Self::keep_to`].
+    pub holiday: Option<Holiday>,
+    pub sale: Option<Sale>,
+    /// The names that the owner has taught, each with its product's id.
+    pub nicknames: Vec<(String, String)>,
     pub timezone: TimeZone,
 }
 
@@ -40,6 +48,10 @@ impl Default for ShopProfile {
             currency: Currency::default(),
             columns: Default::default(),
             photo_folder: PathBuf::new(),
+            has_photo_folder: true,
+            holiday: None,
+            sale: None,
+            nicknames: Vec::new(),
             wording: WordingOverrides::new(),
             info: ShopInfo::default(),
             faqs: Vec::new(),
@@ -48,6 +60,14 @@ impl Default for ShopProfile {
             checkout: CheckoutSettings::default(),
             timezone: TimeZone::get("Asia/Kathmandu").expect("the time zones are built in"),
         }
+    }
+}
+
+impl ShopProfile {
+    /// Where the size charts and the payment QRs are.
+    pub fn pictures(&self) -> impl Iterator<Item = &String> {
+        let qrs = self.checkout.payment.iter().flat_map(|method| &method.qr);
+        self.info.size_chart.iter().chain(self.info.size_charts.values()).chain(qrs)
     }
 }
 
@@ -67,6 +87,7 @@ pub struct Shop {
     pub(crate) reader: Reader,
     pub(crate) wording: Wording,
     pub(crate) zones: Zones,
+    pub(crate) literal_nicknames: Vec<Nickname>,
     by_id: HashMap<String, usize>,
 }
 
@@ -90,9 +111,17 @@ impl Shop {
             return Err(ShopError::BadProduct { id: product.id.clone(), problem });
         }
         let wording = Wording::new(&profile.wording)?;
-        let faqs: Vec<_> = profile.faqs.iter().map(Faq::phrasings).collect();
-        let (reader, zones) = (Reader::new(&catalog, &faqs), Zones::new(&profile.delivery));
-        Ok(Self { profile, catalog, reader, wording, zones, by_id })
+        let faqs =
+            profile.faqs.iter().map(|faq| match faq.product.as_ref().map(|id| by_id.get(id)) {
+                Some(None) => (&[][..], None),
+                product => (faq.phrasings(), product.flatten().copied()),
+            });
+        let (reader, zones) =
+            (Reader::new(&catalog, &faqs.collect::<Vec<_>>()), Zones::new(&profile.delivery));
+        let mut shop =
+            Self { profile, catalog, reader, wording, zones, literal_nicknames: Vec::new(), by_id };
+        shop.literal_nicknames = shop.nicknames_that_reading_misses();
+        Ok(shop)
     }
 
     pub fn profile(&self) -> &ShopProfile {
@@ -111,10 +140,7 @@ impl Shop {
             products.flat_map(|product| product.photos.iter().enumerate()).collect();
         ranked.sort_by_key(|&(rank, _)| rank);
         let mut seen = HashSet::new();
-        let info = &self.profile.info;
-        let charts = info.size_chart.iter().chain(info.size_charts.values());
-        let qrs = self.profile.checkout.payment.iter().flat_map(|method| &method.qr);
-        let charts = charts.chain(qrs).map(|location| self.source_at(location));
+        let charts = self.profile.pictures().map(|location| self.source_at(location));
         let photos = ranked.into_iter().map(|(_, photo)| self.source(photo));
         charts.chain(photos).filter(|source| seen.insert(source.clone())).collect()
     }
@@ -173,13 +199,15 @@ impl Shop {
         positions.iter().map(|&at| self.catalog.products[at].id.clone()).collect()
     }
 
-    pub(crate) fn source_at(&self, location: &str) -> MediaSource {
+    pub fn source_at(&self, location: &str) -> MediaSource {
         self.source(&Photo { location: location.to_owned(), alt: None })
     }
 
     pub(crate) fn source(&self, photo: &Photo) -> MediaSource {
         if photo.is_url() {
             MediaSource::Url(photo.location.clone())
+        } else if let Some(hash) = photo.location.strip_prefix(UPLOAD_PREFIX) {
+            MediaSource::Stored(hash.to_owned())
         } else {
             MediaSource::File(self.profile.photo_folder.join(&photo.location))
         }

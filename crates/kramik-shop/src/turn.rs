@@ -89,6 +89,8 @@ pub struct Turn {
     pub(crate) is_half_of_picture: bool,
     /// The rules had no answer to a question, so it joins the owner's list of missed ones.
     pub is_missed: bool,
+    /// What was asked for and is not in stock, each as a product's name with its options.
+    pub unmet: Vec<String>,
     /// What a language model might read better than the rules did.
     pub(crate) doubt: Option<Doubt>,
 }

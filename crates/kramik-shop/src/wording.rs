@@ -86,6 +86,7 @@ pub(crate) struct OrderFacts {
     /// Empty when the charge is not known, or when `is_free`.
     pub charge: String,
     pub is_free: bool,
+    pub is_pickup: bool,
     pub total: String,
     pub advance: String,
     pub rest: String,

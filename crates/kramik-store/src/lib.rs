@@ -27,7 +27,7 @@ pub use damage::check_for_damage;
 pub use health::Failures;
 pub use inspect::{Format, Inspection, inspect};
 pub use migrations::OpenError;
-pub use peek::{peek_at_fingerprints, peek_at_shop};
+pub use peek::{peek_at_fingerprints, peek_at_settings, peek_at_shop};
 pub use postgres::{Heartbeat, LEASE, NodeEvent, Nodes, PostgresUrl, notifications_arrive};
 pub use records::*;
 pub use restore::{RestorePlan, Restored, RestoredShop, restore};
@@ -40,6 +40,10 @@ pub use tables::history::{ChatSummary, History, ListPlace};
 pub use tables::latest::Latest;
 pub use tables::logins::{Login, Session};
 pub use tables::missed::StoredMissed;
+pub use tables::orders::OrderRequestKey;
+pub use tables::push::PushSubscription;
+pub use tables::sales::Sale;
+pub use tables::settings::{SettingRow, StoredSettings};
 pub use tables::shop_front::PhotoFailure;
 
 /// How many parts and unread entries a conversation may hold before a new reply is refused.

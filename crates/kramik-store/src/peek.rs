@@ -7,8 +7,8 @@ use rusqlite::{Connection, OpenFlags};
 use crate::postgres::{self, Session};
 use crate::sql::Sql;
 use crate::sqlite::open;
-use crate::tables::{catalogues, fingerprints, orders};
-use crate::{Location, OpenError, Sold, StoredCatalogue, StoredFingerprint};
+use crate::tables::{catalogues, fingerprints, orders, settings};
+use crate::{Location, OpenError, Sold, StoredCatalogue, StoredFingerprint, StoredSettings};
 
 /// `None` if there is no database yet, or the shop is not in it. This blocks.
 pub fn peek_at_shop(
@@ -27,6 +27,11 @@ pub fn peek_at_fingerprints(
     shop: &str,
 ) -> Result<Vec<StoredFingerprint>, OpenError> {
     peek(location, 2, |sql| fingerprints::of_shop(sql, shop, true))
+}
+
+/// This blocks.
+pub fn peek_at_settings(location: &Location) -> Result<StoredSettings, OpenError> {
+    peek(location, 2, settings::all)
 }
 
 /// Gives the default if there is no database of at least that format.

@@ -25,6 +25,10 @@ pub struct NewEntry {
     /// An earlier entry whose content must go, because the customer took it back.
     pub erases: Option<EntryKey>,
     pub files: Vec<NewFile>,
+    /// The customer's name, if the event gives it.
+    pub name: Option<String>,
+    /// The id of a comment's author.
+    pub author: Option<String>,
 }
 
 /// Messages and signals are forwarded in separate queues, because a bot that is still handling a
@@ -72,10 +76,13 @@ pub struct Pending {
     pub last_entry: i64,
 }
 
+pub const NO_CONVERSATION: ConversationId = ConversationId(0);
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredOrder {
     /// Ids count up across all shops.
     pub id: i64,
+    /// [`NO_CONVERSATION`] for an order that was taken by phone.
     pub conversation: ConversationId,
     pub order: Order,
 }

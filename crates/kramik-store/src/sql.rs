@@ -1,6 +1,7 @@
 //! The small interface that both databases implement, so that each query is written once.
 //!
-//! Parameters are written `?1`, `?2`. Columns are integers, text or bytes.
+//! Parameters are written `?1`, `?2`. Columns are integers, text or bytes. A query with
+//! `ILIKE` is respelt for SQLite, whose plain `LIKE` ignores the case of Latin letters.
 
 use std::borrow::Cow;
 

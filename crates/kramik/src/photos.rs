@@ -8,9 +8,8 @@ use kramik_engine::Engine;
 
 const FAILURES_LOGGED: usize = 5;
 
-/// With `shop`, only that shop's photos are uploaded.
-pub fn upload(engine: &Arc<Engine>, shop: Option<&str>) -> impl Future<Output = ()> + use<> {
-    let mut preupload = engine.media.preupload(shop);
+pub fn upload(engine: &Arc<Engine>) -> impl Future<Output = ()> + use<> {
+    let mut preupload = engine.media.preupload(None);
     async move {
         let style = ProgressStyle::with_template("Uploading photos {bar:30} {pos}/{len}")
             .expect("the template is a constant");

@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::config::Config;
-use crate::photos;
 use crate::shops::{ShopSource, Watcher};
+use crate::{certificates, doctor, photos};
 
 /// Room for a boosted post's webhooks to connect at once.
 const LISTEN_BACKLOG: u32 = 4096;
@@ -42,20 +42,18 @@ pub fn listen(address: SocketAddr) -> Result<TcpListener> {
     bind().with_context(|| format!("cannot listen on {address}"))
 }
 
+/// Opens the shops that have a file.
 async fn open_shops(
-    sources: Vec<ShopSource>,
     settings: &mut Settings,
     store: &Store,
     now: Timestamp,
 ) -> Result<Vec<Watcher>> {
-    if settings.accounts.is_empty() && sources.iter().all(|it| it.options.widget_origins.is_none())
-    {
-        tracing::warn!("no [[account]] is configured, so no customer can be answered yet");
-    }
+    let sources = settings.shops.iter().map(ShopSource::new).filter(ShopSource::has_file);
     let mut watchers = Vec::new();
-    for source in sources {
+    for source in sources.collect::<Vec<_>>() {
+        let id = source.options.profile.id.clone();
         let (shop, watcher) = source.open(store, now).await?;
-        settings.shops.push(shop);
+        settings.opened.insert(id, shop);
         watchers.push(watcher);
     }
     Ok(watchers)
@@ -69,18 +67,26 @@ fn watch(engine: &Arc<Engine>, watchers: Vec<Watcher>) -> Vec<AbortOnDropHandle<
 
 impl Server {
     pub async fn start(config: &Config, listener: TcpListener, clock: Clock) -> Result<Self> {
-        let sources = config.shop_sources()?;
         let (start, mut settings) = (config.start_settings()?, config.settings()?);
-        let database = config.database()?;
+        let (database, https) = (config.database()?, config.https()?);
         let store = Store::open(&database)
             .await
             .with_context(|| format!("cannot open the database {database}"))?;
-        let watchers = open_shops(sources, &mut settings, &store, clock.now()).await?;
+        let watchers = open_shops(&mut settings, &store, clock.now()).await?;
         let engine = Engine::start(start, settings, store, clock).await?;
 
         let (address, stopping) = (listener.local_addr()?, CancellationToken::new());
-        let routes = kramik_http::routes(engine.clone(), config.public_url(), config.proxies());
-        let serving = kramik_http::serve(listener, routes, stopping.clone());
+        let doctor = doctor::for_console(config.start_settings()?, database);
+        let routes = kramik_http::routes(engine.clone(), config.proxies(), doctor);
+        let start_tls = |(domain, directory)| {
+            certificates::start(engine.clone(), domain, directory, stopping.clone())
+        };
+        let serving = kramik_http::serve(
+            listener,
+            routes,
+            https.map(start_tls).transpose()?,
+            stopping.clone(),
+        );
         let watchers = watch(&engine, watchers);
         Ok(Self { address, engine, stopping, serving, watchers })
     }
@@ -90,8 +96,7 @@ impl Server {
     pub async fn reload(&mut self, config: &Config) -> Result<()> {
         let (engine, mut settings) = (&self.engine, config.settings()?);
         engine.apply_tokens(&settings.accounts);
-        let sources = config.shop_sources()?;
-        let watchers = open_shops(sources, &mut settings, engine.store(), engine.now()).await?;
+        let watchers = open_shops(&mut settings, engine.store(), engine.now()).await?;
         engine.apply(settings).await?;
         self.watchers = watch(engine, watchers);
         Ok(())
@@ -101,16 +106,20 @@ impl Server {
         format!("http://{}", self.address)
     }
 
+    /// The one-time link by which a server that nobody has set up is claimed.
+    pub async fn setup_link(&self) -> Result<Option<String>> {
+        let Some(token) = self.engine.management.new_setup_token().await? else { return Ok(None) };
+        let path = format!("/setup?token={token}");
+        Ok(Some(self.engine.registry().public_link(&path).unwrap_or_else(|| self.url() + &path)))
+    }
+
     pub fn engine(&self) -> &Arc<Engine> {
         &self.engine
     }
 
     /// Ends when every shop's photos are at Meta, or when the server stops.
     pub fn upload_photos(&self) -> impl Future<Output = ()> + use<> {
-        self.stopping
-            .clone()
-            .run_until_cancelled_owned(photos::upload(&self.engine, None))
-            .map(drop)
+        self.stopping.clone().run_until_cancelled_owned(photos::upload(&self.engine)).map(drop)
     }
 
     /// Whatever is unsent stays in the store, and goes out after the next start.

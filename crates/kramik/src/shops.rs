@@ -11,27 +11,25 @@ use kramik_commerce::{Catalog, Import, ReadOptions};
 use kramik_core::Timestamp;
 use kramik_core::lint::lint;
 use kramik_engine::{
-    CatalogueError, Engine, FileCopy, LoadedShop, ShopLoader, ShopOptions, ShopRevision,
-    ShopSettings,
+    CatalogSource, CatalogueError, Engine, FileCopy, LoadedShop, OpenedShop, ShopLoader,
+    ShopOptions, ShopRevision,
 };
 use kramik_shop::ShopProfile;
 use kramik_store::{Location, Store, StoreError, peek_at_shop};
-use tokio_util::task::AbortOnDropHandle;
-
-use crate::photos;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct ShopSource {
     pub options: ShopOptions,
+    /// Empty for a shop that has no file, and so only what the store holds.
     pub catalog: PathBuf,
 }
 
 /// Enough to tell that a file has been written. `None` while it is missing.
 type FileStamp = Option<(SystemTime, u64)>;
 
-/// Watches one shop's file, and uploads the photos of each new sheet, wherever it came from.
+/// Watches one shop's file.
 pub struct Watcher {
     source: ShopSource,
     read: FileStamp,
@@ -55,11 +53,24 @@ pub fn read_catalog(path: &Path, options: &ReadOptions) -> Result<Import> {
 }
 
 impl ShopSource {
-    pub async fn open(self, store: &Store, now: Timestamp) -> Result<(ShopSettings, Watcher)> {
+    pub fn new(options: &ShopOptions) -> Self {
+        let catalog = if let CatalogSource::File(path) = &options.catalog {
+            path.clone()
+        } else {
+            PathBuf::new()
+        };
+        Self { options: options.clone(), catalog }
+    }
+
+    pub fn has_file(&self) -> bool {
+        matches!(self.options.catalog, CatalogSource::File(_))
+    }
+
+    pub async fn open(self, store: &Store, now: Timestamp) -> Result<(OpenedShop, Watcher)> {
         let (id, read) = (&self.options.profile.id, self.file_stamp());
         let (source, is_shared) = (self.clone(), store.nodes().is_some());
         let loader = tokio::task::spawn_blocking(move || source.loader(is_shared, now)).await?;
-        let contents = loader.file.as_ref().ok().map(|file| file.hash().to_owned());
+        let contents = loader.file.iter().flatten().next().map(|file| file.hash().to_owned());
         let LoadedShop { revision, ledger, file_problem, file_is_stale } =
             loader.open(store).await.with_context(|| format!("shop {id:?}"))?;
         if file_is_stale {
@@ -80,8 +91,8 @@ impl ShopSource {
                 .iter()
                 .for_each(|finding| tracing::warn!(shop = id, "the wording {name}: {finding}"));
         }
-        let settings = ShopSettings { options: self.options.clone(), revision, ledger };
-        Ok((settings, Watcher { source: self, read, contents, problem_at_start: file_problem }))
+        let opened = OpenedShop { revision: Arc::new(revision), ledger };
+        Ok((opened, Watcher { source: self, read, contents, problem_at_start: file_problem }))
     }
 
     /// The file alone, with nothing from the store.
@@ -104,7 +115,12 @@ impl ShopSource {
 
     /// Reads and hashes the file, which blocks.
     fn loader(&self, is_shared: bool, now: Timestamp) -> ShopLoader {
-        ShopLoader { profile: self.options.profile.clone(), file: self.file(), is_shared, now }
+        ShopLoader {
+            profile: self.options.profile.clone(),
+            file: self.has_file().then(|| self.file()),
+            is_shared,
+            now,
+        }
     }
 
     fn file(&self) -> Result<FileCopy, String> {
@@ -140,7 +156,7 @@ impl Watcher {
             engine.shops.report_broken_catalog(&id, &problem);
         }
         let mut serving = engine.shops.revision(&id).map(|revision| revision.sheet.clone());
-        let (mut seen, mut _uploading) = (self.read, None);
+        let mut seen = self.read;
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
             let stamp = self.source.file_stamp();
@@ -155,8 +171,6 @@ impl Watcher {
                 serving = Some(revision.sheet.clone());
                 tracing::info!(shop = id, "took up the changed catalogue");
                 warn_of_skipped_rows(&revision);
-                let upload = tokio::spawn(photos::upload(&engine, Some(&id)));
-                _uploading = Some(AbortOnDropHandle::new(upload));
             }
         }
     }

@@ -7,12 +7,13 @@ use jiff::Timestamp;
 use super::offer::{self, Offer};
 use super::row::Row;
 use super::{
-    Catalog, CatalogError, Import, MAX_BYTES, MAX_PHOTOS_PER_PRODUCT, MAX_VARIANTS, Product,
-    RowIssue, Stock, TakenColumn, Variant, cells,
+    Catalog, CatalogError, Import, LeftOutPhoto, MAX_BYTES, MAX_PHOTOS_PER_PRODUCT, MAX_VARIANTS,
+    Product, RowIssue, Stock, TakenColumn, Variant, cells,
 };
-use crate::text::quoted;
+use crate::text::{quoted, shorten};
 
 const MAX_PHOTOS_PER_CELL: usize = 20;
+const MAX_QUOTED_LINK_CHARS: usize = 500;
 
 #[derive(Default)]
 pub(super) struct CatalogBuilder {
@@ -29,6 +30,7 @@ pub(super) struct CatalogBuilder {
     without_count: HashSet<usize>,
     skipped: Vec<RowIssue>,
     warnings: Vec<RowIssue>,
+    left_out_photos: Vec<LeftOutPhoto>,
 }
 
 impl CatalogBuilder {
@@ -93,7 +95,16 @@ impl CatalogBuilder {
         if cells::is_blank(location) {
             return None;
         }
-        let photo = cells::photo(location, alt).map_err(|reason| self.warn(row, reason)).ok()?;
+        let photo = match cells::photo(location, alt) {
+            Ok(photo) => photo,
+            Err(reason) => {
+                let location = shorten(location, MAX_QUOTED_LINK_CHARS);
+                self.warn(row, format!("photo {location:?} is left out: {reason}"));
+                let product = self.products[at].name.clone();
+                self.left_out_photos.push(LeftOutPhoto { product, location, reason });
+                return None;
+            }
+        };
         let photos = &mut self.products[at].photos;
         if let Some(known) = photos.iter().position(|known| known.location == photo.location) {
             photos[known].alt = photos[known].alt.take().or(photo.alt);
@@ -205,6 +216,7 @@ impl CatalogBuilder {
             issues.sort_by_key(|issue| issue.row);
             issues.dedup();
         }
+        self.left_out_photos.dedup();
         if self.products.is_empty() {
             return Err(CatalogError::NothingToSell { skipped: self.skipped });
         }
@@ -213,6 +225,7 @@ impl CatalogBuilder {
             catalog,
             skipped: self.skipped,
             warnings: self.warnings,
+            left_out_photos: self.left_out_photos,
             format: self.format.unwrap_or(format),
             columns: self.columns,
             changes_at,

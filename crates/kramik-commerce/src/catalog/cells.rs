@@ -118,16 +118,13 @@ fn extension(location: &str) -> String {
 
 /// Checks a photo's location. Photos go to customers, so a path must stay in the photo folder.
 pub(super) fn photo(location: &str, alt: &str) -> Result<Photo, String> {
-    let alt = optional(alt);
-    if ["avif", "heic"].contains(&extension(location).as_str()) {
-        return Err(format!(
-            "photo {:?} is left out: Meta does not take .{}; use a JPEG or PNG",
-            shorten(location, 80),
-            extension(location)
-        ));
+    let (alt, extension) = (optional(alt), extension(location));
+    if ["avif", "heic", "heif"].contains(&extension.as_str()) {
+        return Err(format!("Meta does not take .{extension}; use a JPEG or PNG"));
     }
     if is_url(location) {
-        return Ok(Photo { location: location.to_owned(), alt });
+        let location = drive_download(location).unwrap_or_else(|| location.to_owned());
+        return Ok(Photo { location, alt });
     }
     let path = location.replace('\\', "/");
     if path.starts_with('/')
@@ -135,12 +132,23 @@ pub(super) fn photo(location: &str, alt: &str) -> Result<Photo, String> {
         || path.contains(':')
         || path.split('/').any(|part| part == "..")
     {
-        return Err(format!(
-            "photo {:?} is left out; give an https:// address, or the name of a file in the photo folder",
-            shorten(location, 80)
-        ));
+        return Err("give an https:// address, or the name of a file in the photo folder".into());
     }
     Ok(Photo { location: path, alt })
+}
+
+/// The file behind a link that Google Drive gives for sharing, which itself opens a web page.
+fn drive_download(link: &str) -> Option<String> {
+    let (origin, path) = link.split_at(link.match_indices('/').nth(2)?.0);
+    let steps: Vec<_> = path.split(['/', '?', '&', '#']).collect();
+    let id = match steps[1..] {
+        ["file", "d", id, ..] | ["file", "u", _, "d", id, ..] => id,
+        ["open", ..] if origin.ends_with("//drive.google.com") => {
+            steps.iter().find_map(|step| step.strip_prefix("id="))?
+        }
+        _ => return None,
+    };
+    (!id.contains('.')).then(|| format!("{origin}/uc?export=download&id={id}"))
 }
 
 pub(super) fn description(text: &str) -> String {

@@ -26,6 +26,7 @@ mod row;
 mod sale;
 mod shopify;
 mod stock;
+mod storefronts;
 mod table;
 mod values;
 mod woocommerce;
@@ -41,11 +42,14 @@ use self::builder::CatalogBuilder;
 use self::columns::Layout;
 pub use self::error::CatalogError;
 use self::header::Header;
-pub use self::model::{Catalog, Fact, Photo, Product, Stock, Variant, VariantOption};
+pub use self::model::{
+    Catalog, Fact, Photo, Product, Stock, UPLOAD_PREFIX, Variant, VariantOption,
+};
 pub use self::number::{parse_count, parse_price};
 pub use self::report::{CheckReport, CheckedProduct, CheckedVariant};
 pub use self::role::{BadRole, ColumnRoles, Role, TakenColumn};
 use self::sale::SaleCalendar;
+pub use self::storefronts::{shopify_sheet, woocommerce_sheet};
 use self::table::Table;
 use crate::Currency;
 use crate::text::quoted;
@@ -88,13 +92,14 @@ impl Default for ReadOptions {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Import {
     pub catalog: Catalog,
     /// Rows that are not for sale.
     pub skipped: Vec<RowIssue>,
     /// Rows that are for sale, but that the owner should look at.
     pub warnings: Vec<RowIssue>,
+    pub left_out_photos: Vec<LeftOutPhoto>,
     /// The name of the format that the header showed.
     pub format: &'static str,
     /// The columns that have a title, in the file's order.
@@ -105,6 +110,15 @@ pub struct Import {
     /// [`Stock`] alone cannot tell "sold out" from a count of 0.
     without_count: HashSet<(String, String)>,
     header_row: usize,
+}
+
+/// A photo that the file names, and that cannot be used.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LeftOutPhoto {
+    /// The name of its product.
+    pub product: String,
+    pub location: String,
+    pub reason: String,
 }
 
 /// Why a row was skipped, or what the owner should check in it.
@@ -162,6 +176,18 @@ impl Catalog {
 }
 
 impl Import {
+    /// For a shop that has no folder on the server, and so can only link to its photos.
+    pub fn leave_out_local_photos(&mut self) {
+        for product in &mut self.catalog.products {
+            let left_out = product.remove_photos(|photo| !photo.is_url());
+            self.left_out_photos.extend(left_out.into_iter().map(|photo| LeftOutPhoto {
+                product: product.name.clone(),
+                location: photo.location,
+                reason: "it is not a link; give an https:// address, or add the photo to the product here".into(),
+            }));
+        }
+    }
+
     /// Warns of each title that the file lacks, since a mistyped one would do nothing.
     pub fn warn_of_absent(&mut self, roles: &ColumnRoles) {
         let absent =

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Money;
 
+/// Begins the location of a photo that was uploaded in the console. No sheet can name one.
+pub const UPLOAD_PREFIX: &str = "upload:";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
     pub products: Vec<Product>,
@@ -28,6 +31,20 @@ pub struct Product {
     pub variants: Vec<Variant>,
 }
 
+impl Product {
+    /// Takes photos out and returns them. The variants keep those that are left.
+    pub fn remove_photos(&mut self, is_unwanted: impl Fn(&Photo) -> bool) -> Vec<Photo> {
+        let unwanted: Vec<_> = self.photos.iter().map(&is_unwanted).collect();
+        for photos in self.variants.iter_mut().map(|variant| &mut variant.photos) {
+            photos.retain(|&at| !unwanted[at]);
+            photos
+                .iter_mut()
+                .for_each(|at| *at -= unwanted[..*at].iter().filter(|it| **it).count());
+        }
+        self.photos.extract_if(.., |photo| is_unwanted(photo)).collect()
+    }
+}
+
 /// A cell that the shop can quote, such as a warranty. It is never a cost or a supplier.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fact {
@@ -41,7 +58,7 @@ pub struct Fact {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Photo {
-    /// An http(s) URL, or a relative path that stays inside the shop's photo folder.
+    /// An http(s) URL, an upload, or a relative path that stays inside the shop's photo folder.
     pub location: String,
     pub alt: Option<String>,
 }
@@ -83,6 +100,21 @@ pub struct Variant {
 }
 
 impl Variant {
+    pub fn new(options: Vec<VariantOption>, price: Money, stock: Stock) -> Self {
+        let (photos, facts, empty_options) = Default::default();
+        Self {
+            sku: None,
+            options,
+            price,
+            was: None,
+            stock,
+            photos,
+            facts,
+            empty_options,
+            former_key: None,
+        }
+    }
+
     /// Names the variant within its product, such as `color=black;size=l`. Orders and stock refer
     /// to this key, so it ignores row order, column order, letter case, price and SKU.
     pub fn key(&self) -> String {

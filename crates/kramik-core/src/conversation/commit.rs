@@ -37,12 +37,13 @@ impl Conversation {
         env: &mut impl Environment,
         parts: Vec<Part>,
     ) -> Option<Writes> {
-        let Effects { dialogue, orders, missed, alerts } = self.responder.take_effects();
+        let Effects { dialogue, orders, missed, unmet, alerts } = self.responder.take_effects();
         let (stored, wake_at) = (&mut self.stored, self.waiting.wake_at);
         stored.is_being_written = !(parts.is_empty()
             && dialogue.is_none()
             && orders.is_empty()
             && missed.is_empty()
+            && unmet.is_empty()
             && alerts.is_empty()
             && (self.cursor, wake_at) == (stored.cursor, stored.wake_at)
             && *self.lane.state() == stored.lane_state);
@@ -65,6 +66,7 @@ impl Conversation {
             wake_at,
             orders,
             missed,
+            unmet,
             jobs: alerts.into_iter().map(about_this_customer).collect(),
         })
     }

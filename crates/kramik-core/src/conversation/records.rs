@@ -3,7 +3,7 @@
 use crate::job::Job;
 use crate::lane::{LaneState, Part};
 use crate::order::{Order, OrderWrite};
-use crate::responder::Missed;
+use crate::responder::{Missed, Unmet};
 use crate::{AccountId, Address, Timestamp};
 
 /// A conversation as the store holds it.
@@ -64,6 +64,7 @@ pub struct Writes {
     pub wake_at: Option<Timestamp>,
     pub orders: Vec<OrderWrite>,
     pub missed: Vec<Missed>,
+    pub unmet: Vec<Unmet>,
     /// Erasing the customer deletes these, since their payloads can quote the customer.
     pub jobs: Vec<Job>,
 }

@@ -145,6 +145,7 @@ pub struct Effects {
     pub dialogue: Option<String>,
     pub orders: Vec<OrderWrite>,
     pub missed: Vec<Missed>,
+    pub unmet: Vec<Unmet>,
     pub alerts: Vec<Alert>,
 }
 
@@ -156,7 +157,19 @@ pub struct Missed {
     /// The texts of the customer's messages, joined by line breaks.
     pub question: String,
     pub model_answered: bool,
+    /// The id of the product that the chat was about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
     /// The ids of those messages, so that the question can go when one is unsent. Format 1 has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub message_ids: Vec<String>,
+}
+
+/// Something that a customer asked for, and that the shop did not have in stock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unmet {
+    pub shop: String,
+    /// The product's name, with the options that were asked for.
+    pub item: String,
+    pub asked_at: Timestamp,
 }

@@ -7,7 +7,9 @@ use kramik_core::Timestamp;
 use kramik_shop::ShopProfile;
 use kramik_store::{CatalogueWrite, Sold, Store, StoreError, StoredCatalogue};
 
-use super::revision::{CatalogueError, CatalogueUpdate, FileCopy, ShopRevision, apply_update};
+use super::revision::{
+    CatalogueError, CatalogueUpdate, FileCopy, ShopRevision, apply_update, no_sheet,
+};
 use crate::runtime::run_blocking;
 
 pub struct LoadedShop {
@@ -30,8 +32,8 @@ pub enum LoadError {
 
 pub struct ShopLoader {
     pub profile: Arc<ShopProfile>,
-    /// The shop's product file, or why it could not be read.
-    pub file: Result<FileCopy, String>,
+    /// The shop's product file, or why it could not be read. `None` for a shop that has no file.
+    pub file: Option<Result<FileCopy, String>>,
     /// Whether other nodes, with files of their own, can use the store.
     pub is_shared: bool,
     pub now: Timestamp,
@@ -82,7 +84,16 @@ impl ShopLoader {
                 write,
             ))
         };
-        let (file, stored) = match (&self.file, stored) {
+        let Some(file) = &self.file else {
+            let blank =
+                || after(CatalogueUpdate::Upload(no_sheet(self.now), Vec::new()), None, false);
+            return Ok(if stored.is_some() {
+                after(CatalogueUpdate::Reload, None, false)
+            } else {
+                blank()
+            }?);
+        };
+        let (file, stored) = match (file, stored) {
             (Err(problem), None) => return Err(LoadError::NoFile(problem.clone())),
             (Err(problem), Some(_)) => {
                 return Ok(after(CatalogueUpdate::Reload, Some(problem.clone()), false)?);

@@ -6,5 +6,6 @@ mod revision;
 pub use loader::{LoadError, LoadedShop, ShopLoader};
 pub use revision::{CatalogueError, Corrections, FileCopy, ShopRevision};
 pub(crate) use revision::{
-    CatalogueUpdate, apply_update, corrected, edits_of, new_sheet, old_catalog, read, read_options,
+    CatalogueUpdate, apply_update, corrected, edits_of, new_sheet, no_sheet, old_catalog, read,
+    read_options,
 };

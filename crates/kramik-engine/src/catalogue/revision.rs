@@ -2,10 +2,11 @@
 //!
 //! Nothing here does I/O, but reading a large sheet takes a while, so it runs off the runtime.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use kramik_commerce::catalog::{Product, Role, TakenColumn};
+use kramik_commerce::catalog::{LeftOutPhoto, Product, Role, TakenColumn};
 use kramik_commerce::{
     Catalog, CatalogError, ColumnRoles, Import, ReadOptions, RowIssue, StockLedger,
 };
@@ -41,10 +42,13 @@ pub struct ShopRevision {
     pub sheet: Sheet,
     pub skipped: Vec<RowIssue>,
     pub columns: Vec<TakenColumn>,
+    pub left_out_photos: Vec<LeftOutPhoto>,
+    /// The catalogue at its regular prices, while a shop-wide sale is on.
+    before_sale: Option<Catalog>,
     pub(crate) number: i64,
     /// The settings that the revision was built from.
     pub(crate) configured: Arc<ShopProfile>,
-    /// When a sale next starts or ends.
+    /// When a sale or a holiday next starts or ends.
     pub(crate) changes_at: Option<Timestamp>,
     /// The edited products as the sheet has them, by position. With these the next edit need not
     /// read the sheet again, and no second catalogue is kept.
@@ -56,6 +60,7 @@ struct Contents {
     catalog: Catalog,
     skipped: Vec<RowIssue>,
     columns: Vec<TakenColumn>,
+    left_out_photos: Vec<LeftOutPhoto>,
     changes_at: Option<Timestamp>,
 }
 
@@ -66,25 +71,52 @@ impl From<Import> for Contents {
             catalog: import.catalog,
             skipped: import.skipped,
             columns: import.columns,
+            left_out_photos: import.left_out_photos,
             changes_at,
         }
     }
 }
 
 impl ShopRevision {
+    /// What is sold, at the prices that the owner has set and without a shop-wide sale.
+    pub fn regular(&self) -> &Catalog {
+        self.before_sale.as_ref().unwrap_or(self.shop.catalog())
+    }
+
+    /// False for a shop whose products were all added in the console.
+    pub fn has_sheet(&self) -> bool {
+        !self.sheet.name.is_empty()
+    }
+
+    /// The name of one of the sheet's products that the owner has hidden or changed.
+    pub fn name_in_sheet(&self, id: &str) -> Option<&str> {
+        self.unedited.iter().find(|(_, it)| it.id == id).map(|(_, it)| it.name.as_str())
+    }
+
     /// The sheet's contents, rebuilt from this revision. `None` if the revision was made from
     /// another sheet or with other roles for its columns, or if a sale has started or ended since.
     fn contents_of(&self, sheet: &Sheet, edits: &Edits, now: Timestamp) -> Option<Contents> {
         let is_same = self.sheet.hash == sheet.hash && self.edits.columns == edits.columns;
         (is_same && self.changes_at.is_none_or(|at| now < at)).then(|| {
-            let mut catalog = self.shop.catalog().clone();
+            let replaced: HashSet<_> = self
+                .unedited
+                .iter()
+                .map(|(_, it)| &it.id)
+                .chain(self.edits.own_products())
+                .collect();
+            let mut kept =
+                self.regular().products.iter().filter(|it| !replaced.contains(&it.id)).cloned();
+            let mut catalog = Catalog::default();
             for (at, product) in &self.unedited {
-                catalog.products[*at] = product.clone();
+                catalog.products.extend(kept.by_ref().take(at - catalog.products.len()));
+                catalog.products.push(product.clone());
             }
+            catalog.products.extend(kept);
             Contents {
                 catalog,
                 skipped: self.skipped.clone(),
                 columns: self.columns.clone(),
+                left_out_photos: self.left_out_photos.clone(),
                 changes_at: self.changes_at,
             }
         })
@@ -161,8 +193,20 @@ pub(crate) fn read(
     sheet: &Sheet,
     now: Timestamp,
 ) -> Result<Import, CatalogueError> {
-    Catalog::read(&sheet.bytes, &read_options(profile, picked, now))
-        .map_err(|cause| CatalogueError::BadSheet { name: sheet.name.clone(), cause })
+    if sheet.name.is_empty() && sheet.bytes.is_empty() {
+        return Ok(Import::default());
+    }
+    let mut import = Catalog::read(&sheet.bytes, &read_options(profile, picked, now))
+        .map_err(|cause| CatalogueError::BadSheet { name: sheet.name.clone(), cause })?;
+    if !profile.has_photo_folder {
+        import.leave_out_local_photos();
+    }
+    Ok(import)
+}
+
+/// What a shop has in place of a sheet until it is given one.
+pub(crate) fn no_sheet(now: Timestamp) -> Sheet {
+    new_sheet(String::new(), Bytes::new(), true, now)
 }
 
 /// The stored sheet's catalogue. It is empty if that sheet can no longer be read, as after a change
@@ -213,7 +257,7 @@ pub(crate) fn apply_update(
     if let CatalogueUpdate::Upload(_, corrections) = update {
         edits.columns = corrected(&edits.columns, corrections);
     }
-    let Contents { catalog, skipped, columns, changes_at } =
+    let Contents { catalog, skipped, columns, left_out_photos, changes_at } =
         match serving.and_then(|serving| serving.contents_of(sheet, &edits, now)) {
             Some(contents) => contents,
             None => read(profile, &edits.columns, sheet, now)?.into(),
@@ -234,10 +278,20 @@ pub(crate) fn apply_update(
     };
     let revision = stored.map_or(0, |stored| stored.revision) + i64::from(recounted.is_some());
     let edited = edits.catalog(catalog.clone());
+    let by_id: HashMap<_, _> = edited.products.iter().map(|it| (&it.id, it)).collect();
     let products = catalog.products.into_iter().enumerate();
-    let unedited = products.filter(|(at, product)| *product != edited.products[*at]).collect();
+    let unedited =
+        products.filter(|(_, product)| by_id.get(&product.id) != Some(&product)).collect();
+    let mut in_force = edits.profile(ShopProfile::clone(profile));
+    let changes_at = changes_at.into_iter().chain(in_force.keep_to(now)).min();
+    let (sold, before_sale) = match &in_force.sale {
+        Some(sale) => (sale.reduce(edited.clone()), Some(edited)),
+        None => (edited, None),
+    };
     let next = ShopRevision {
-        shop: Arc::new(Shop::new(edits.profile(ShopProfile::clone(profile)), edited)?),
+        shop: Arc::new(Shop::new(in_force, sold)?),
+        before_sale,
+        left_out_photos,
         sheet: Sheet { bytes: Bytes::new(), ..sheet.clone() },
         skipped,
         columns,

@@ -46,6 +46,7 @@ pub(crate) enum NodeMessage {
         shop: String,
     },
     CatalogueChanged,
+    SettingsChanged,
     /// Repeated at every heartbeat, for as long as the account has no room.
     #[serde(rename = "crowded")]
     AccountOverloaded(AccountId),

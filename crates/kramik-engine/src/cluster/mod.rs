@@ -32,6 +32,8 @@ pub(crate) struct Cluster {
     /// Only the holder of this lock claims or releases leases, so its list of them stays current.
     leases: Mutex<Leases>,
     pub heartbeat_now: Notify,
+    /// Another node has changed the stored settings.
+    pub settings_changed: Notify,
     /// Asks for a sweep of the store, which may hold work that this node was never told of.
     pub sweep_now: Notify,
     /// Cancelled once this node has begun to stop.
@@ -53,6 +55,7 @@ impl Cluster {
             registry,
             leases: Mutex::default(),
             heartbeat_now: Notify::new(),
+            settings_changed: Notify::new(),
             sweep_now: Notify::new(),
             resigning: CancellationToken::new(),
             resigned: CancellationToken::new(),

@@ -4,6 +4,7 @@
 //! that dies in the middle of a job loses nothing.
 
 mod alerts;
+mod push;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,6 +15,7 @@ use kramik_core::job::{Alert, Job};
 use kramik_store::StoreError;
 use tokio::sync::Notify;
 
+use crate::guard::{check_url, guarded_client};
 use crate::registry::Registry;
 use crate::runtime::{Runtime, until_available};
 
@@ -35,17 +37,49 @@ enum JobError {
     Unreadable,
 }
 
-pub(crate) struct Jobs {
+impl From<StoreError> for JobError {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+pub struct Jobs {
     runtime: Arc<Runtime>,
     registry: Arc<Registry>,
     http: reqwest::Client,
+    /// For addresses that an owner can type.
+    guarded_http: reqwest::Client,
+    pub(crate) allows_private_hosts: bool,
+    push_tokens: push::Tokens,
     added: Notify,
 }
 
 impl Jobs {
-    pub fn new(runtime: Arc<Runtime>, registry: Arc<Registry>) -> reqwest::Result<Self> {
-        let http = kramik_meta::http_client().timeout(REQUEST_TIMEOUT).build()?;
-        Ok(Self { runtime, registry, http, added: Notify::new() })
+    pub(crate) fn new(
+        runtime: Arc<Runtime>,
+        registry: Arc<Registry>,
+        allows_private_hosts: bool,
+    ) -> reqwest::Result<Self> {
+        Ok(Self {
+            runtime,
+            registry,
+            http: kramik_meta::http_client().timeout(REQUEST_TIMEOUT).build()?,
+            guarded_http: guarded_client(allows_private_hosts).timeout(REQUEST_TIMEOUT).build()?,
+            allows_private_hosts,
+            push_tokens: Default::default(),
+            added: Notify::new(),
+        })
+    }
+
+    /// A request to an address that an owner has typed.
+    fn guarded(
+        &self,
+        method: http::Method,
+        url: url::Url,
+    ) -> Result<reqwest::RequestBuilder, JobError> {
+        check_url(&url, self.allows_private_hosts)
+            .map_err(|cause| JobError::Failed(cause.to_string()))?;
+        Ok(self.guarded_http.request(method, url))
     }
 
     /// Tells the worker that a commit has stored jobs.
@@ -64,7 +98,7 @@ impl Jobs {
             let mut stored = store.add_job(job.clone()).await;
             if stored.is_err() {
                 // The database's trouble may be the very thing that the alert is about.
-                if alerts::post(&jobs.http, &jobs.registry.current(), &job).await.is_ok() {
+                if jobs.post_alert(&job).await.is_ok() {
                     return;
                 }
                 stored = until_available(stopping, || store.add_job(job.clone())).await;
@@ -81,9 +115,7 @@ impl Jobs {
     pub fn post_unstored(self: &Arc<Self>, alert: &Alert) {
         let (jobs, mut job) = (self.clone(), alert.to_job(self.runtime.now(), 0));
         self.runtime.in_background(async move {
-            while let Err(JobError::Failed(cause)) =
-                alerts::post(&jobs.http, &jobs.registry.current(), &job).await
-            {
+            while let Err(JobError::Failed(cause)) = jobs.post_alert(&job).await {
                 job.attempts += 1;
                 tracing::warn!("an alert about the database was not delivered: {cause}");
                 let Some(wait) = retry_wait(job.attempts) else { break };
@@ -134,7 +166,11 @@ impl Jobs {
 
     async fn attempt(self: Arc<Self>, job: Job) {
         let outcome = match job.kind.as_str() {
-            Alert::JOB_KIND => alerts::post(&self.http, &self.registry.current(), &job).await,
+            Alert::JOB_KIND => {
+                let pushed = self.branch_into_pushes(&job).await;
+                self.post_alert(&job).await.and(pushed)
+            }
+            push::JOB_KIND => self.push(&job).await,
             _ => Err(JobError::Unreadable),
         };
         let retry_in = outcome.err().and_then(|error| {

@@ -8,7 +8,7 @@ use http::{HeaderMap, StatusCode, header};
 use kramik_store::{Blob, Origin};
 use url::Url;
 
-use super::guard::{PublicResolver, check_url};
+use crate::guard::{check_url, guarded_client};
 use crate::transport::file_name;
 
 const MOST_REDIRECTS: usize = 5;
@@ -50,10 +50,7 @@ impl Fetcher {
                 Ok(()) => hop.follow(),
             }
         });
-        // A proxy would resolve names itself, where the guard cannot check them.
-        let builder = kramik_meta::http_client().redirect(redirects).no_proxy();
-        let http = if allow_private_hosts { builder } else { builder.dns_resolver(PublicResolver) }
-            .build()?;
+        let http = guarded_client(allow_private_hosts).redirect(redirects).build()?;
         Ok(Self { http, allow_private_hosts })
     }
 

@@ -86,7 +86,11 @@ fn fit_picture(blob: Blob, picture: &Picture, limits: &MediaLimits) -> Result<Bl
 }
 
 /// A PNG stays a PNG if the result is small, since it may be a QR code or a chart.
-fn encode(picture: &RgbImage, was: ImageFormat, limits: &MediaLimits) -> image::ImageResult<Blob> {
+pub(super) fn encode(
+    picture: &RgbImage,
+    was: ImageFormat,
+    limits: &MediaLimits,
+) -> image::ImageResult<Blob> {
     let mut bytes = Vec::new();
     if was == ImageFormat::Png {
         picture.write_to(&mut Cursor::new(&mut bytes), ImageFormat::Png)?;

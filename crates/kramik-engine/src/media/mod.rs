@@ -5,13 +5,14 @@
 
 pub(crate) mod fetch;
 mod fit;
-mod guard;
 mod origins;
+mod owners_photos;
 mod received;
 mod shop_photos;
 mod single_flight;
 mod uploads;
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ use kramik_core::send::{Failure, SendError};
 use kramik_store::{Blob, Origin, StoreError, Uploaded};
 use lru::LruCache;
 pub(crate) use origins::IMAGE_FETCH_TIME;
+pub use owners_photos::PhotoError;
 use parking_lot::Mutex;
 pub use received::CustomerFileError;
 pub(crate) use received::{FILES_OF_A_CUSTOMER, MOST_BYTES_UNASKED, MOST_SENDERS};
@@ -32,6 +34,7 @@ pub use shop_photos::{PhotoState, Preupload};
 use single_flight::SingleFlight;
 use std::sync::atomic::AtomicU64;
 use tokio::sync::Semaphore;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::digest::digest;
 use crate::registry::{LiveAccount, Registry, Transport};
@@ -54,7 +57,7 @@ pub struct MediaLibrary {
     registry: Arc<Registry>,
     transports: Arc<Transports>,
     settings: MediaSettings,
-    fetcher: fetch::Fetcher,
+    pub(crate) fetcher: fetch::Fetcher,
     origins: Mutex<LruCache<String, Origin>>,
     uploads: Mutex<LruCache<UploadKey, Uploaded>>,
     fetching: SingleFlight<String, Origin>,
@@ -64,6 +67,8 @@ pub struct MediaLibrary {
     waiting_room: Semaphore,
     upload_slots: Semaphore,
     downloads: received::Downloads,
+    /// Each shop's latest upload of its photos in the background.
+    preuploads: Mutex<HashMap<String, AbortOnDropHandle<()>>>,
     /// Counts the sources that were found to have new content.
     pub(crate) replaced_sources: AtomicU64,
 }
@@ -89,6 +94,7 @@ impl MediaLibrary {
             waiting_room: Semaphore::new(BYTES_WAITING_TO_BE_FITTED),
             upload_slots: Semaphore::new(UPLOADS_AT_ONCE),
             downloads: received::Downloads::default(),
+            preuploads: Mutex::default(),
             replaced_sources: AtomicU64::new(0),
         })
     }
@@ -106,12 +112,15 @@ impl MediaLibrary {
     }
 
     fn can_link(&self, media: &Media) -> bool {
-        self.settings.public_url.is_some() || matches!(media.source, MediaSource::Url(_))
+        self.has_public_url() || matches!(media.source, MediaSource::Url(_))
     }
 
     fn link_to(&self, hash: &str) -> Option<MediaHandle> {
-        let base = self.settings.public_url.as_ref()?.as_str().trim_end_matches('/');
-        Some(MediaHandle::Link(format!("{base}/media/{hash}")))
+        self.registry.current().public_link(&format!("/media/{hash}")).map(MediaHandle::Link)
+    }
+
+    fn has_public_url(&self) -> bool {
+        self.registry.current().settings.public_url.is_some()
     }
 }
 
@@ -138,12 +147,14 @@ impl MediaLibrary {
     pub(crate) fn cached(&self, account: &LiveAccount, job: &MediaJob) -> Option<PreparedMedia> {
         let handle = |need: &MediaNeed| {
             if let Transport::Website = account.transport {
-                return Some(MediaHandle::Id(self.fresh_origin(account, &need.media)?.hash));
+                return Some(MediaHandle::Id(
+                    self.fresh_origin(account.channel, &need.media)?.hash,
+                ));
             }
             if let Some(link) = own_link(need).filter(|_| self.wants_link(need, &job.refused)) {
                 return Some(link);
             }
-            let hash = self.fresh_origin(account, &need.media)?.hash;
+            let hash = self.fresh_origin(account.channel, &need.media)?.hash;
             if self.wants_link(need, &job.refused) {
                 return self.link_to(&hash);
             }
@@ -178,15 +189,15 @@ impl MediaLibrary {
     ) -> Result<MediaHandle, SendError> {
         // A website needs no upload: the browser fetches the fitted copy by its hash.
         let Transport::Meta(meta) = &account.transport else {
-            return Ok(MediaHandle::Id(self.origin(account, &need.media).await?.hash));
+            return Ok(MediaHandle::Id(self.origin(account.channel, &need.media).await?.hash));
         };
         let wants_link = self.wants_link(need, refused);
-        if let (true, None, MediaSource::Url(url)) =
-            (wants_link, &self.settings.public_url, &need.media.source)
+        if let (true, false, MediaSource::Url(url)) =
+            (wants_link, self.has_public_url(), &need.media.source)
         {
             return Ok(MediaHandle::Link(url.clone()));
         }
-        let hash = self.origin(account, &need.media).await?.hash;
+        let hash = self.origin(account.channel, &need.media).await?.hash;
         if wants_link {
             let nowhere = || {
                 SendError::Refused(Failure::new(

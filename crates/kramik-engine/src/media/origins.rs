@@ -45,8 +45,8 @@ fn unusable(media: &Media, cause: &str) -> SendError {
 }
 
 impl MediaLibrary {
-    pub(super) fn fresh_origin(&self, account: &LiveAccount, media: &Media) -> Option<Origin> {
-        let key = origin_key(account.channel, media);
+    pub(super) fn fresh_origin(&self, channel: Channel, media: &Media) -> Option<Origin> {
+        let key = origin_key(channel, media);
         self.origins
             .lock()
             .get(&key)
@@ -84,13 +84,13 @@ impl MediaLibrary {
 
     pub(crate) async fn origin(
         self: &Arc<Self>,
-        account: &LiveAccount,
+        channel: Channel,
         media: &Media,
     ) -> Result<Origin, SendError> {
-        if let Some(origin) = self.fresh_origin(account, media) {
+        if let Some(origin) = self.fresh_origin(channel, media) {
             return Ok(origin);
         }
-        let (library, channel, media) = (self.clone(), account.channel, media.clone());
+        let (library, media) = (self.clone(), media.clone());
         let key = origin_key(channel, &media);
         let job = {
             let key = key.clone();

@@ -9,6 +9,7 @@ use kramik_core::reply::{Media, MediaKind, MediaSource};
 use kramik_core::send::SendError;
 use kramik_shop::SharedShop;
 use kramik_store::{PhotoFailure, StoreError};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::MediaLibrary;
 use super::origins::origin_key;
@@ -35,7 +36,7 @@ pub enum PhotoState {
     SentByLink,
 }
 
-fn image(source: &MediaSource) -> Media {
+pub(super) fn image(source: &MediaSource) -> Media {
     Media { kind: MediaKind::Image, source: source.clone() }
 }
 
@@ -55,6 +56,14 @@ impl MediaLibrary {
         }
         let total = uploads.len();
         Preupload { total, outcomes: stream::iter(uploads).buffer_unordered(PREUPLOADS_AT_ONCE) }
+    }
+
+    /// Begins to upload a shop's photos, in place of any such upload that is under way.
+    pub(crate) fn preupload_in_background(self: &Arc<Self>, shop: &str) {
+        let uploads = self.preupload(Some(shop)).outcomes.for_each(async |_| ());
+        let uploads = self.runtime.stopping.clone().run_until_cancelled_owned(uploads);
+        let task = self.runtime.tasks.spawn(async move { uploads.await.unwrap_or(()) });
+        self.preuploads.lock().insert(shop.to_owned(), AbortOnDropHandle::new(task));
     }
 
     async fn upload_ahead(

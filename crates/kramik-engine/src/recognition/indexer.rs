@@ -169,8 +169,10 @@ impl Recognition {
         (name, source): &(String, MediaSource),
         known: Option<&String>,
     ) -> Option<()> {
-        let (store, hash) =
-            (&self.runtime.store, self.media.origin(account, &image(source)).await.ok()?.hash);
+        let (store, hash) = (
+            &self.runtime.store,
+            self.media.origin(account.channel, &image(source)).await.ok()?.hash,
+        );
         let content = content_name(&hash);
         if known == Some(&content) {
             return Some(());

@@ -58,7 +58,7 @@ impl LiveAccount {
         shops: &HashMap<String, Arc<LiveShop>>,
         now: Timestamp,
     ) -> Arc<Self> {
-        let AccountSettings { id, route, token, renewed_token, app_secret, options } = settings;
+        let AccountSettings { id, route, token, renewed_token, app_secret, options, .. } = settings;
         let in_use = renewed_token.unwrap_or_else(|| token.clone());
         let access = MetaAccess {
             credentials: Credentials::new(id.clone(), route, app_secret, in_use),
@@ -94,7 +94,7 @@ impl LiveAccount {
 
     /// Whether the settings are this account's, apart from the token. Only a token can change
     /// under running conversations.
-    pub(super) fn has_settings(&self, settings: &AccountSettings) -> bool {
+    pub fn has_settings(&self, settings: &AccountSettings) -> bool {
         self.meta().is_some_and(|meta| {
             meta.credentials.route == settings.route
                 && same_secret(&meta.credentials.app_secret, &settings.app_secret)

@@ -22,7 +22,8 @@ use secrecy::SecretString;
 pub(crate) use shop::LiveShop;
 use tokio::sync::watch;
 
-use crate::settings::{AlertSettings, Settings, website_account};
+use crate::keys::key_hash;
+use crate::settings::{AccountSettings, Settings, ShopOptions, website_account};
 
 #[derive(Default)]
 pub(crate) struct Registry(watch::Sender<Arc<RegistrySnapshot>>);
@@ -34,11 +35,9 @@ pub struct RegistrySnapshot {
     pub(crate) shops: HashMap<String, Arc<LiveShop>>,
     /// One secret for each Meta app.
     pub(crate) app_secrets: Vec<SecretString>,
-    default_app_secret: Option<SecretString>,
-    api_key: Option<SecretString>,
     verify_tokens: Vec<SecretString>,
-    /// Where the operator's alerts go.
-    pub(crate) alerts: Option<AlertSettings>,
+    /// What the snapshot was made from.
+    pub(crate) settings: Settings,
 }
 
 impl Registry {
@@ -64,22 +63,23 @@ impl Registry {
         self.0.subscribe()
     }
 
-    /// The settings must have passed [`Settings::check`], and only one call may run at a time.
-    pub async fn replace(&self, now: Timestamp, settings: Settings) {
-        let old = self.current();
+    /// The settings must have passed [`Settings::check`], and only one call may run at a time. A shop
+    /// that is not running must be among the opened ones.
+    pub async fn replace(&self, now: Timestamp, mut settings: Settings) {
+        let (old, mut opened) = (self.current(), std::mem::take(&mut settings.opened));
         let mut new = RegistrySnapshot {
             app_secrets: settings.app_secret.iter().cloned().collect(),
-            default_app_secret: settings.app_secret,
-            api_key: settings.api_key,
-            verify_tokens: settings.verify_tokens,
-            alerts: settings.alerts,
+            verify_tokens: settings.verify_tokens(),
+            settings: settings.clone(),
             ..RegistrySnapshot::default()
         };
-        for settings in settings.shops {
-            let has_widget = settings.options.widget_origins.is_some();
-            let shop = match old.shops.get(&settings.options.profile.id) {
-                Some(shop) => shop.update(settings).await,
-                None => Arc::new(LiveShop::new(settings)),
+        for options in settings.shops {
+            let (has_widget, id) = (options.widget_origins.is_some(), &options.profile.id);
+            let shop = match (old.shops.get(id), opened.remove(id)) {
+                (Some(shop), Some(opened)) => shop.update(options, opened).await,
+                (Some(shop), None) => shop.clone(),
+                (None, Some(opened)) => Arc::new(LiveShop::new(options, opened)),
+                (None, None) => continue,
             };
             if has_widget {
                 let website = old.accounts.get(&website_account(&shop.id));
@@ -107,8 +107,33 @@ impl Registry {
 }
 
 impl RegistrySnapshot {
-    pub fn api_key(&self) -> Option<&SecretString> {
-        self.api_key.as_ref()
+    /// What the operator's sessions hang on, so that a new key ends them. `None` until there is a key.
+    pub fn operator_secret(&self) -> Option<&SecretString> {
+        self.settings.api_key.as_ref().or(self.settings.operator_key_hash.as_ref())
+    }
+
+    pub fn is_operator_key(&self, offered: &str) -> bool {
+        match (&self.settings.api_key, &self.settings.operator_key_hash) {
+            (Some(key), _) => is_secret(key, offered),
+            (None, hash) => hash.as_ref().is_some_and(|hash| is_secret(hash, &key_hash(offered))),
+        }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn account_settings(&self, id: &str) -> Option<&AccountSettings> {
+        self.settings.accounts.iter().find(|it| it.id.as_str() == id)
+    }
+
+    pub fn shop_options(&self, id: &str) -> Option<Arc<ShopOptions>> {
+        self.shops.get(id).map(|shop| shop.options())
+    }
+
+    /// The address of a path on this server, which must begin with a slash.
+    pub fn public_link(&self, path: &str) -> Option<String> {
+        Some(format!("{}{path}", self.settings.public_url.as_ref()?.as_str().trim_end_matches('/')))
     }
 
     /// Meta's handshake names no account, so any app's token is accepted.
@@ -165,7 +190,7 @@ impl RegistrySnapshot {
     /// own beside the app's, and Meta does not say which of the two signs.
     pub(crate) fn may_sign_for(&self, secret: &SecretString, account: &LiveAccount) -> bool {
         let is_default =
-            || self.default_app_secret.as_ref().is_some_and(|it| same_secret(secret, it));
+            || self.settings.app_secret.as_ref().is_some_and(|it| same_secret(secret, it));
         account.meta().is_some_and(|meta| {
             same_secret(secret, &meta.credentials.app_secret)
                 || meta.credentials.route == Route::InstagramLogin && is_default()

@@ -7,7 +7,7 @@ use kramik_shop::{People, SharedShop, SharedStock, Shop};
 use parking_lot::RwLock;
 
 use crate::catalogue::ShopRevision;
-use crate::settings::{ShopOptions, ShopSettings};
+use crate::settings::{OpenedShop, ShopOptions};
 
 pub(crate) struct LiveShop {
     pub id: String,
@@ -24,13 +24,13 @@ pub(crate) struct LiveShop {
 }
 
 impl LiveShop {
-    pub(super) fn new(ShopSettings { options, revision, ledger }: ShopSettings) -> Self {
+    pub(super) fn new(options: ShopOptions, OpenedShop { revision, ledger }: OpenedShop) -> Self {
         let stock = SharedStock::default();
         stock.reload(ledger);
         Self {
             id: options.profile.id.clone(),
             options: RwLock::new(Arc::new(options)),
-            revision: RwLock::new(Arc::new(revision)),
+            revision: RwLock::new(revision),
             revising: tokio::sync::Mutex::default(),
             stock,
             stock_lock: tokio::sync::RwLock::default(),
@@ -38,14 +38,18 @@ impl LiveShop {
         }
     }
 
-    /// The settings' ledger is passed over, since orders may have been placed since it was read.
-    pub(super) async fn update(self: &Arc<Self>, settings: ShopSettings) -> Arc<Self> {
+    /// The opened shop's ledger is passed over, since orders may have been placed since it was read.
+    pub(super) async fn update(
+        self: &Arc<Self>,
+        options: ShopOptions,
+        opened: OpenedShop,
+    ) -> Arc<Self> {
         let _revising = self.revising.lock().await;
-        *self.options.write() = Arc::new(settings.options);
+        *self.options.write() = Arc::new(options);
         // The owner may have made an edit since the settings' revision was read. The revision that
         // has it goes on serving until it has been rebuilt with the new settings.
-        if settings.revision.number >= self.revision().number {
-            self.serve(settings.revision);
+        if opened.revision.number >= self.revision().number {
+            self.serve(opened.revision);
         }
         self.clone()
     }
@@ -58,9 +62,9 @@ impl LiveShop {
         self.revision.read().clone()
     }
 
-    pub fn serve(&self, revision: ShopRevision) {
+    pub fn serve(&self, revision: Arc<ShopRevision>) {
         // The old revision is freed after the lock, since a large one takes a while.
-        let _old = std::mem::replace(&mut *self.revision.write(), Arc::new(revision));
+        let _old = std::mem::replace(&mut *self.revision.write(), revision);
     }
 
     pub fn is_switched_on(&self) -> bool {

@@ -49,6 +49,7 @@ pub(crate) struct Runners {
 /// A comment's topic, for the inbox of the chat that its private reply has opened.
 pub(crate) struct Introduction {
     pub account: Arc<LiveAccount>,
+    pub comment: Address,
     pub customer: Address,
     pub topic: String,
 }

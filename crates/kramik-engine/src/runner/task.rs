@@ -265,8 +265,8 @@ async fn send(
     if let Some(topic) = topic
         && let Some(author) = answer.and_then(|answer| answer.recipient_id())
     {
-        let customer = Address::Customer(author);
-        let _ = runners.introductions.send(Introduction { account, customer, topic });
+        let (comment, customer) = (customer, Address::Customer(author));
+        let _ = runners.introductions.send(Introduction { account, comment, customer, topic });
     }
     outcome
 }

@@ -1,5 +1,9 @@
 //! Keeps each shop's catalogue and stock in step with the store, and changes them.
 
+mod folders;
+mod linked;
+mod links;
+mod orders;
 mod posts;
 mod revisions;
 mod stock;
@@ -8,6 +12,7 @@ use std::sync::Arc;
 
 use kramik_core::job::Alert;
 use kramik_shop::SharedShop;
+pub use orders::OrderError;
 pub use posts::SeenPost;
 pub use revisions::{Preview, Proposal};
 use tokio::sync::Notify;
@@ -15,6 +20,8 @@ use tokio::sync::Notify;
 use crate::cluster::Cluster;
 use crate::jobs::Jobs;
 use crate::mailboxes::Mailboxes;
+use crate::media::MediaLibrary;
+use crate::plain_words::plain_words;
 use crate::registry::Registry;
 use crate::runtime::Runtime;
 
@@ -24,6 +31,7 @@ pub struct Shops {
     pub(crate) cluster: Arc<Cluster>,
     pub(crate) mailboxes: Arc<Mailboxes>,
     pub(crate) jobs: Arc<Jobs>,
+    pub(crate) media: Arc<MediaLibrary>,
     /// Another node has stored a new revision of some shop.
     pub(crate) catalogue_changed: Notify,
     /// Some shop's stock has been marked as stale.
@@ -35,8 +43,9 @@ impl Shops {
         tracing::error!(shop, "the old catalogue goes on serving: {problem}");
         if let Some(live) = self.registry.shop(shop) {
             let text = format!(
-                "{}: the changed product file was not taken up, and the old one goes on serving. {problem}",
-                live.current().profile().name
+                "{}: the changed product file was not taken up, and the old one goes on serving. {}",
+                live.current().profile().name,
+                plain_words(problem)
             );
             self.jobs.alert(&Alert::for_owner("catalog_broken", shop, text));
         }

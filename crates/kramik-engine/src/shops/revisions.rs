@@ -22,6 +22,7 @@ use crate::catalogue::{
 use crate::cluster::NodeMessage;
 use crate::registry::LiveShop;
 use crate::runtime::run_blocking;
+use crate::settings::CatalogSource;
 
 /// How often the stored revisions are checked. This bounds the delay when another node's message
 /// about a change is lost, and when a sale starts or ends.
@@ -45,7 +46,7 @@ pub struct Preview {
 }
 
 impl Shops {
-    fn live_shop(&self, id: &str) -> Result<Arc<LiveShop>, Refusal> {
+    pub(super) fn live_shop(&self, id: &str) -> Result<Arc<LiveShop>, Refusal> {
         self.registry.shop(id).ok_or_else(|| Refusal(format!("there is no shop {id:?}")))
     }
 
@@ -92,10 +93,17 @@ impl Shops {
     ) -> Result<(), CatalogueError> {
         let (live, now) = (self.live_shop(shop)?, self.runtime.now());
         let (_revising, profile) = (live.revising.lock().await, live.options().profile.clone());
-        let picked = live.revision().edits.columns.clone();
+        if let CatalogSource::Link(_) = live.options().catalog {
+            return Err(Refusal(
+                "the shop reads its link; take the link away before you upload a sheet".into(),
+            )
+            .into());
+        }
+        let (picked, others) = (live.revision().edits.columns.clone(), self.others_files(&live));
         let (sheet, outcome, is_kept) = run_blocking(move || {
             let sheet = new_sheet(name, bytes, true, now);
-            let outcome = read(&profile, &picked, &sheet, now).map(drop);
+            let outcome =
+                read(&profile, &picked, &sheet, now).and_then(|it| others.check(&it.catalog));
             let columns = || Catalog::columns(&sheet.bytes, &read_options(&profile, &picked, now));
             let is_kept = outcome.is_ok() || !columns().is_empty();
             (sheet, outcome, is_kept)
@@ -124,10 +132,13 @@ impl Shops {
         let Some(sheet) = self.runtime.store.proposed_sheet(shop).await? else { return Ok(None) };
         let (stored, sold) =
             (self.runtime.store.catalogue(shop).await?, self.runtime.store.sold(shop).await?);
+        let others = self.others_files(&live);
         run_blocking(move || {
             let edits = edits_of(stored.as_ref())?;
             let picked = corrected(&edits.columns, &corrections);
-            let (columns, preview) = match read(&profile, &picked, &sheet, now) {
+            let import = read(&profile, &picked, &sheet, now)
+                .and_then(|it| others.check(&it.catalog).map(|()| it));
+            let (columns, preview) = match import {
                 Ok(mut new) => {
                     new.warn_of_absent(&profile.columns);
                     let old = old_catalog(&profile, stored.as_ref(), now);
@@ -153,7 +164,14 @@ impl Shops {
         corrections: Corrections,
     ) -> Result<(), CatalogueError> {
         match self.runtime.store.proposed_sheet(shop).await?.filter(|sheet| sheet.hash == hash) {
-            Some(sheet) => self.revise(shop, CatalogueUpdate::Upload(sheet, corrections)).await,
+            Some(sheet) => {
+                let (live, now, copy) = (self.live_shop(shop)?, self.runtime.now(), sheet.clone());
+                let (profile, others) = (live.options().profile.clone(), self.others_files(&live));
+                let picked = corrected(&live.revision().edits.columns, &corrections);
+                run_blocking(move || others.check(&read(&profile, &picked, &copy, now)?.catalog))
+                    .await??;
+                self.revise(shop, CatalogueUpdate::Upload(sheet, corrections)).await
+            }
             // The sheet is serving already, so the owner pressed the button twice.
             None if self.latest_revision(shop).await?.0.sheet.hash == hash => Ok(()),
             None => Err(Refusal("that sheet was discarded or replaced meanwhile".into()).into()),
@@ -164,7 +182,11 @@ impl Shops {
         Ok(self.runtime.store.discard_proposed_sheet(shop, hash).await?)
     }
 
-    async fn revise(&self, shop: &str, update: CatalogueUpdate) -> Result<(), CatalogueError> {
+    pub(super) async fn revise(
+        &self,
+        shop: &str,
+        update: CatalogueUpdate,
+    ) -> Result<(), CatalogueError> {
         let live = self.live_shop(shop)?;
         let _revising = live.revising.lock().await;
         self.revise_locked(&live, update).await
@@ -210,7 +232,11 @@ impl Shops {
             self.cluster.broadcast(&NodeMessage::CatalogueChanged);
             break revision;
         };
-        live.serve(revision);
+        let (before, revision) = (live.revision(), Arc::new(revision));
+        live.serve(revision.clone());
+        if before.sheet != revision.sheet || before.shop.photos() != revision.shop.photos() {
+            self.media.preupload_in_background(&live.id);
+        }
         self.reload_stock_now_or_later(live).await;
         Ok(())
     }

@@ -1,19 +1,16 @@
-//! The owner's changes to orders, and reloads of the stock that orders have used up.
+//! Reloads the stock that orders have used up.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use kramik_commerce::StockLedger;
-use kramik_core::conversation::Input;
-use kramik_core::order::Order;
 use kramik_shop::SharedShop;
-use kramik_store::{StoreError, StoredOrder};
+use kramik_store::StoreError;
 use tokio::time::Instant;
 
 use super::Shops;
 use crate::cluster::NodeMessage;
-use crate::mailboxes::Mail;
 use crate::registry::LiveShop;
 use crate::runtime::until_available;
 
@@ -22,20 +19,6 @@ use crate::runtime::until_available;
 const RELOAD_INTERVAL: Duration = Duration::from_secs(30);
 
 impl Shops {
-    /// Fails with a conflict if the order is no longer as `from` has it.
-    pub async fn change_order(&self, from: &StoredOrder, to: Order) -> Result<(), StoreError> {
-        let may_free_stock = to.status != from.order.status;
-        self.runtime.store.change_order(from.order.clone(), to.clone()).await?;
-        let (conversation, order) = (from.conversation, Box::new(to));
-        self.mailboxes.send_if_awake(conversation, Mail::Input(Input::OrderChanged(order.clone())));
-        self.cluster.broadcast(&NodeMessage::OrderChanged { conversation, order });
-        if let Some(shop) = self.registry.shop(&from.order.shop).filter(|_| may_free_stock) {
-            self.announce_stock(&shop);
-            self.reload_stock_now_or_later(&shop).await;
-        }
-        Ok(())
-    }
-
     /// Tells the other nodes to read the shop's stock again.
     pub(crate) fn announce_stock(&self, shop: &LiveShop) {
         self.cluster.broadcast(&NodeMessage::StockChanged { shop: shop.id.clone() });

@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use kramik_engine::SubmitError;
+use kramik_engine::{ManageError, OrderError, SubmitError};
 use kramik_store::StoreError;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -75,6 +75,27 @@ impl From<SubmitError> for ApiError {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, "queue_full", error)
             }
             SubmitError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<ManageError> for ApiError {
+    fn from(error: ManageError) -> Self {
+        match error {
+            ManageError::Invalid(_) => Self::invalid(error),
+            ManageError::Conflict(_) => Self::new(StatusCode::CONFLICT, "conflict", error),
+            ManageError::NotFound(_) => Self::new(StatusCode::NOT_FOUND, "not_found", error),
+            ManageError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<OrderError> for ApiError {
+    fn from(error: OrderError) -> Self {
+        match error {
+            OrderError::Refused(_) => Self::invalid(error),
+            OrderError::KeyReused => Self::new(StatusCode::CONFLICT, "key_reused", error),
+            OrderError::Store(error) => error.into(),
         }
     }
 }

@@ -30,7 +30,7 @@ const BATCHES_LISTED: usize = 100;
 /// How often the file is built before giving up, if its orders keep changing meanwhile.
 const ATTEMPTS: u32 = 5;
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Clone, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Options {
     /// A shop's id. All shops, if it is left out.
@@ -134,7 +134,7 @@ pub async fn new(
     RawQuery(query): RawQuery,
     Params(options): Params<Options>,
 ) -> Result<Response, ApiError> {
-    let NewExport { mut file, batch, has_more } = export_new(&app, options).await?;
+    let NewExport { mut file, batch, has_more } = export_new(&app, options, None).await?;
     let query = query.map(|query| format!("?{query}")).unwrap_or_default();
     if has_more {
         link_to_next(&mut file, &query);
@@ -199,7 +199,7 @@ pub async fn again(
 }
 
 /// Returns the file, and the `after` of the next one if more orders are ready.
-pub(crate) async fn export_ready(
+async fn export_ready(
     app: &App,
     options: Options,
     after: i64,
@@ -207,22 +207,54 @@ pub(crate) async fn export_ready(
     let (shop, layout) = options.check(app)?;
     let (mut orders, has_more) = ready_to_ship(app, shop, after, |_| true).await?;
     let next = orders.last().map(|last| last.id).filter(|_| has_more);
-    // Erased orders count towards the limit, so that the files' bounds depend on the ids alone.
-    orders.retain(|it| it.order.has_customer());
+    // These count towards the limit, so that the files' bounds depend on the ids alone.
+    orders.retain(|it| is_parcel(&it.order));
     Ok((layout.write(orders, has_more).await?, next))
 }
 
 pub(crate) struct NewExport {
     pub file: Response,
     /// `None` if there were no new orders.
-    batch: Option<i64>,
+    pub batch: Option<i64>,
     has_more: bool,
 }
 
-/// Builds the file of the oldest new orders, and marks them.
-pub(crate) async fn export_new(app: &App, options: Options) -> Result<NewExport, ApiError> {
+/// An order that is picked up, or whose customer was erased, is nothing for a courier.
+fn is_parcel(order: &Order) -> bool {
+    order.has_customer() && !order.is_pickup
+}
+
+/// As [`export_ready`], but marks those in the file that had not been exported. `None` if it is empty.
+pub(crate) async fn export_all(
+    app: &App,
+    options: Options,
+    after: i64,
+) -> Result<Option<Response>, ApiError> {
     let (shop, layout) = options.check(app)?;
-    let is_new = |order: &Order| order.has_customer() && order.exported_at.is_none();
+    for _ in 0..ATTEMPTS {
+        let (mut orders, has_more) = ready_to_ship(app, shop.clone(), after, |_| true).await?;
+        orders.retain(|it| is_parcel(&it.order));
+        let (is_empty, file) = (orders.is_empty(), layout.write(orders.clone(), has_more).await?);
+        orders.retain(|it| it.order.exported_at.is_none());
+        if !orders.is_empty() {
+            match app.engine.store().mark_exported(orders, app.engine.now(), None).await {
+                Err(StoreError::Conflict) => continue,
+                marked => marked?,
+            };
+        }
+        return Ok((!is_empty).then_some(file));
+    }
+    Err(StoreError::Conflict.into())
+}
+
+/// Builds the file of the oldest new orders, and marks them.
+pub(crate) async fn export_new(
+    app: &App,
+    options: Options,
+    request: Option<String>,
+) -> Result<NewExport, ApiError> {
+    let (shop, layout) = options.check(app)?;
+    let is_new = |order: &Order| is_parcel(order) && order.exported_at.is_none();
     for _ in 0..ATTEMPTS {
         let (orders, has_more) = ready_to_ship(app, shop.clone(), 0, is_new).await?;
         let file = layout.write(orders.clone(), has_more).await?;
@@ -230,7 +262,7 @@ pub(crate) async fn export_new(app: &App, options: Options) -> Result<NewExport,
             return Ok(NewExport { file, batch: None, has_more });
         }
         // A running conversation that holds one of these orders finds the change when it commits.
-        match app.engine.store().mark_exported(orders, app.engine.now()).await {
+        match app.engine.store().mark_exported(orders, app.engine.now(), request.clone()).await {
             // An order was changed, or exported by somebody else, so the file is out of date.
             Err(StoreError::Conflict) => {}
             marked => return Ok(NewExport { file, batch: Some(marked?), has_more }),

@@ -4,6 +4,7 @@ mod conversations;
 mod error;
 pub mod export;
 mod files;
+mod manage;
 pub mod orders;
 mod replies;
 mod request;
@@ -13,8 +14,8 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Query};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{any, get};
 use axum::{Json, Router};
 pub use error::ApiError;
@@ -43,13 +44,18 @@ pub fn routes() -> Router<Arc<App>> {
         .routes(routes!(replies::create))
         .routes(routes!(replies::show))
         .routes(routes!(replies::upload))
-        .routes(routes!(orders::list))
+        .routes(routes!(orders::list, orders::create))
         .routes(routes!(orders::change))
         .routes(routes!(export::all, export::new))
         .routes(routes!(export::list))
         .routes(routes!(export::again))
         .routes(routes!(conversations::hold))
         .routes(routes!(files::show))
+        .routes(routes!(manage::accounts))
+        .routes(routes!(manage::put_account, manage::delete_account))
+        .routes(routes!(manage::shops))
+        .routes(routes!(manage::put_shop, manage::delete_shop))
+        .routes(routes!(manage::refresh_catalog))
         .split_for_parts();
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("api_key", scheme);
@@ -73,7 +79,7 @@ impl FromRequestParts<Arc<App>> for Operator {
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
         match bearer_token(&request.headers) {
-            Some(offered) if app.is_api_key(offered) => Ok(Self),
+            Some(offered) if app.engine.registry().is_operator_key(offered) => Ok(Self),
             _ => Err(ApiError::new(
                 StatusCode::UNAUTHORIZED,
                 "unauthorized",
@@ -109,4 +115,14 @@ fn customer(to: String) -> Result<Address, ApiError> {
         return Err(ApiError::invalid("to: expected the customer's id"));
     }
     Ok(Address::Customer(to))
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, ApiError> {
+    let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
+    match value.to_str() {
+        Ok(key) if (1..=LONGEST_ID).contains(&key.len()) => Ok(Some(key.to_owned())),
+        _ => Err(ApiError::invalid(format!(
+            "Idempotency-Key: expected 1 to {LONGEST_ID} ASCII characters"
+        ))),
+    }
 }

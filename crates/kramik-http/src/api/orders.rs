@@ -1,17 +1,20 @@
 //! Listing orders, and the owner's changes to them.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use kramik_commerce::Money;
 use kramik_core::order::{OrderItem, OrderStatus};
-use kramik_store::{OrderQuery, StoredOrder};
+use kramik_shop::{OrderLine, OrderRequest};
+use kramik_store::{NO_CONVERSATION, OrderQuery, StoredOrder};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::status::rfc3339;
-use super::{ApiError, Operator, Params, json_body};
+use super::{ApiError, Operator, Params, idempotency_key, json_body};
 use crate::{App, Shared};
 
 pub const ID_PREFIX: &str = "ord_";
@@ -61,6 +64,8 @@ pub struct Order {
     place: Option<String>,
     district: Option<String>,
     note: Option<String>,
+    /// The customer collects it from the shop.
+    pickup: bool,
     placed_at: Option<String>,
     updated_at: Option<String>,
     exported_at: Option<String>,
@@ -120,6 +125,7 @@ impl From<StoredOrder> for Order {
             place: order.place,
             district: order.district,
             note: order.note,
+            pickup: order.is_pickup,
             placed_at: rfc3339(Some(order.placed_at)),
             updated_at: rfc3339(Some(order.updated_at)),
             exported_at: rfc3339(order.exported_at),
@@ -184,6 +190,87 @@ pub async fn list(
     }))
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewOrder {
+    shop: String,
+    name: String,
+    phone: String,
+    other_phone: Option<String>,
+    /// Needed unless `pickup` is true. Its town or district picks the delivery zone.
+    address: Option<String>,
+    #[serde(default)]
+    pickup: bool,
+    note: Option<String>,
+    /// In place of the zone's, such as `"150.00"`.
+    delivery_charge: Option<String>,
+    items: Vec<NewItem>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewItem {
+    /// A product's id or name.
+    product: String,
+    /// Enough to leave one variant, such as `{"Size": "L"}`.
+    #[serde(default)]
+    options: BTreeMap<String, String>,
+    /// 1 if it is left out.
+    quantity: Option<u32>,
+}
+
+/// Create an order
+///
+/// It is priced from the catalogue and the delivery zones, and takes its stock.
+#[utoipa::path(
+    post,
+    path = "/api/v1/orders",
+    operation_id = "createOrder",
+    params(("Idempotency-Key" = Option<String>, Header, description = "A repeat with the same key and shop gets the same order.")),
+    request_body = NewOrder,
+    responses(
+        (status = 201, description = "The order", body = Order),
+        (status = 409, description = "The key was used for a different request", body = ApiError),
+        (status = 400, description = "The message names the place", body = ApiError),
+        (status = 401, description = "No valid API key", body = ApiError),
+    )
+)]
+pub async fn create(
+    _: Operator,
+    State(app): Shared,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<(StatusCode, Json<Order>), ApiError> {
+    let (new, _): (NewOrder, _) = json_body(body).await?;
+    let charge = |typed: String| {
+        minor_units(&typed).map(Money::from_minor).ok_or_else(|| {
+            ApiError::invalid("delivery_charge: expected an amount such as \"150.00\"")
+        })
+    };
+    let line = |NewItem { product, options, quantity }| OrderLine {
+        product,
+        options,
+        quantity: quantity.unwrap_or(1),
+        ..OrderLine::default()
+    };
+    let request = OrderRequest {
+        name: new.name,
+        phone: new.phone,
+        other_phone: new.other_phone.unwrap_or_default(),
+        address: (!new.pickup).then(|| new.address.unwrap_or_default()),
+        note: new.note.unwrap_or_default(),
+        lines: new.items.into_iter().map(line).collect(),
+        delivery_charge: new.delivery_charge.map(charge).transpose()?,
+    };
+    let key = idempotency_key(&headers)?;
+    let order = app
+        .engine
+        .shops
+        .create_order(&new.shop, NO_CONVERSATION, &request, key.as_deref(), true)
+        .await?;
+    Ok((StatusCode::CREATED, Json(order.into())))
+}
+
 /// Change an order
 ///
 /// Confirm, dispatch or cancel it, or record a payment. Cancelling puts its stock back on sale.
@@ -215,20 +302,16 @@ pub async fn change(
                 .ok_or_else(|| ApiError::invalid("paid: expected an amount such as \"250.00\""))
         })
         .transpose()?;
-    let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no order has this id");
-    let id = stored_id(&id).ok_or_else(missing)?;
-    let stored = app
-        .engine
-        .store()
-        .orders(OrderQuery { shop: None, after: id - 1, limit: 1 })
-        .await?
-        .pop()
-        .filter(|stored| stored.id == id)
-        .ok_or_else(missing)?;
+    let stored = find(&app, &id).await?;
     let order =
         stored.order.changed(app.engine.now(), change.status, paid).map_err(ApiError::invalid)?;
     app.engine.shops.change_order(&stored, order.clone()).await?;
     Ok(Json(StoredOrder { order, ..stored }.into()))
+}
+
+async fn find(app: &App, id: &str) -> Result<StoredOrder, ApiError> {
+    let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no order has this id");
+    app.engine.store().order(stored_id(id).ok_or_else(missing)?).await?.ok_or_else(missing)
 }
 
 pub fn minor_units(amount: &str) -> Option<u64> {

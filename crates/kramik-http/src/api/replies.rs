@@ -14,10 +14,9 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::request::NewReply;
 use super::status::ReplyStatus;
-use super::{ApiError, Operator, Params, customer, json_body};
+use super::{ApiError, Operator, Params, customer, idempotency_key, json_body};
 use crate::{Shared, body};
 
-const LONGEST_KEY: usize = 255;
 const MOST_WARNINGS: usize = 20;
 
 #[derive(Serialize, ToSchema)]
@@ -87,16 +86,6 @@ pub async fn create(
     };
     let id = app.engine.replies.submit(submission).await?;
     Ok((StatusCode::ACCEPTED, Json(Queued { id: id.to_string(), warnings })))
-}
-
-fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, ApiError> {
-    let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
-    match value.to_str() {
-        Ok(key) if (1..=LONGEST_KEY).contains(&key.len()) => Ok(Some(key.to_owned())),
-        _ => Err(ApiError::invalid(format!(
-            "Idempotency-Key: expected 1 to {LONGEST_KEY} ASCII characters"
-        ))),
-    }
 }
 
 fn warnings(parts: &[ReplyPart]) -> Vec<Warning> {

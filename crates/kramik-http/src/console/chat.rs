@@ -7,6 +7,7 @@ use std::time::Duration;
 use askama::Template;
 use axum::Router;
 use axum::extract::{FromRequestParts, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
@@ -15,17 +16,19 @@ use kramik_core::event::AttachmentKind;
 use kramik_core::message::Author;
 use kramik_core::reply::{MediaSource, ReplyPart};
 use kramik_core::{Address, ConversationId, PartSeq};
+use kramik_engine::keys::random_token;
 use kramik_engine::{MOST_UPLOAD_BYTES, Submission, file_source};
 use kramik_shop::Shop;
 use kramik_store::{Blob, ChatSummary, StoreError};
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
+use super::filters;
 use super::form::{Params, PathParams, Posted};
 use super::inbox::Customer;
 use super::page::{Page, shop_link};
 use super::thread::{ENTRIES_PER_PAGE, PARTS_PER_PAGE, Thread};
-use super::{in_both_scopes, orders, session};
+use super::{in_both_scopes, orders};
 use crate::api::ApiError;
 use crate::{App, Shared};
 
@@ -52,23 +55,25 @@ pub struct ChatPage {
     is_superseded: bool,
 }
 
+#[derive(Deserialize)]
+struct ChatPath {
+    chat: i64,
+}
+
 impl FromRequestParts<Arc<App>> for ChatPage {
     type Rejection = Problem;
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
-        #[derive(Deserialize)]
-        struct Path {
-            chat: i64,
-        }
         let page = Page::from_request_parts(request, app).await?;
-        let PathParams(Path { chat }) = PathParams::from_request_parts(request, app).await?;
-        let chat =
+        let PathParams(ChatPath { chat }) = PathParams::from_request_parts(request, app).await?;
+        let mut chat =
             app.engine.store().chat(ConversationId(chat)).await?.ok_or_else(Problem::not_found)?;
         let accounts = app.engine.registry().accounts_of(page.shop_id());
         let channel = *accounts.get(&chat.account).ok_or_else(Problem::not_found)?;
         if page.shop_id().is_some_and(|shop| chat.shop.as_deref() != Some(shop)) {
             return Err(Problem::not_found());
         }
+        app.engine.names.complete(std::slice::from_mut(&mut chat)).await;
         let current_shop = app.engine.registry().shop_of(&chat.account);
         let is_superseded = chat.shop != current_shop.map(|shop| shop.profile().id.clone());
         Ok(Self { customer: Customer::new(&page, chat, channel), page, is_superseded })
@@ -123,16 +128,27 @@ struct Conversation<'a> {
     closed: Option<String>,
     /// Part of the reply's idempotency key, so that a form which is posted twice sends one reply.
     nonce: String,
+    /// A reply that was refused, and why.
+    refused: Option<(&'a str, String)>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Before {
     entry: Option<i64>,
     part: Option<i64>,
 }
 
 async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>) -> Outcome {
-    let ChatPage { page, customer, is_superseded } = &open;
+    draw(&open, &app, before, None).await
+}
+
+async fn draw(
+    open: &ChatPage,
+    app: &App,
+    before: Before,
+    refused: Option<(&str, String)>,
+) -> Outcome {
+    let ChatPage { page, customer, is_superseded } = open;
     let (entry, part) = (before.entry.unwrap_or(i64::MAX), before.part.unwrap_or(i64::MAX));
     let (entries, parts) = ((entry, ENTRIES_PER_PAGE), (PartSeq(part), PARTS_PER_PAGE));
     let history = app.engine.store().history(customer.chat.id, entries, parts).await?;
@@ -149,9 +165,9 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
             bubble.pictures.extend(copies[photo].clone());
         }
     }
-    let shop = open.shop(&app);
+    let shop = open.shop(app);
     if shop.is_some() {
-        mark_unmatched(&app, &customer.chat, &mut thread).await?;
+        mark_unmatched(app, &customer.chat, &mut thread).await?;
     }
     let dialogue = shop.as_ref().zip(customer.dialogue.as_ref());
     let topic = dialogue.and_then(|(shop, it)| shop.product(it.topic()?));
@@ -167,7 +183,8 @@ async fn show(open: ChatPage, State(app): Shared, Params(before): Params<Before>
             && customer.chat.shop.is_some()
             && !is_superseded,
         closed: open.why_closed(),
-        nonce: hex::encode(session::random::<12>()),
+        nonce: random_token(),
+        refused,
     })
 }
 
@@ -200,14 +217,17 @@ struct Hold {
 }
 
 async fn hold(open: ChatPage, State(app): Shared, posted: Posted<Hold>) -> Outcome {
+    set_held(&open, &app, posted.form.held).await
+}
+
+async fn set_held(open: &ChatPage, app: &App, held: bool) -> Outcome {
     if open.is_superseded {
         return Err(Problem::invalid(format!("Nothing was changed: {SUPERSEDED}.")));
     }
     let chat = &open.customer.chat;
-    let stored =
-        app.engine.replies.set_held(&chat.account, chat.address.clone(), posted.form.held).await;
+    let stored = app.engine.replies.set_held(&chat.account, chat.address.clone(), held).await;
     stored.map_err(ApiError::from)?;
-    open.show_again(&app).await
+    open.show_again(app).await
 }
 
 #[derive(Deserialize)]
@@ -218,6 +238,17 @@ struct Reply {
 
 async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Outcome {
     let (chat, text, photos) = (&open.customer.chat, posted.form.text.trim(), posted.files);
+    let options = chat.shop.as_ref().and_then(|shop| app.engine.registry().shop_options(shop));
+    if options
+        .is_some_and(|it| !text.is_empty() && text.eq_ignore_ascii_case(&it.people.resume_command))
+        && photos.is_empty()
+    {
+        return set_held(&open, &app, false).await;
+    }
+    let refuse = async |status: StatusCode, cause: String| {
+        let refused = Some((text, format!("Nothing was sent: {cause}.")));
+        Ok((status, draw(&open, &app, Before::default(), refused).await?).into_response())
+    };
     let refusal = match open.why_closed() {
         Some(reason) => Some(reason),
         None if text.is_empty() && photos.is_empty() => Some("it has no text and no photo".into()),
@@ -237,7 +268,7 @@ async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Out
             }),
     };
     if let Some(cause) = refusal {
-        return Err(Problem::invalid(format!("Nothing was sent: {cause}.")));
+        return refuse(StatusCode::BAD_REQUEST, cause).await;
     }
     let mut parts = Vec::new();
     for photo in photos {
@@ -257,8 +288,16 @@ async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Out
         layout: Layout::Auto,
         request: Vec::new(),
     };
-    app.engine.replies.submit(submission).await.map_err(ApiError::from)?;
-    open.show_again(&app).await
+    match app
+        .engine
+        .replies
+        .submit(submission)
+        .await
+        .map_err(|error| ApiError::from(error).into_parts())
+    {
+        Ok(_) => open.show_again(&app).await,
+        Err((status, cause)) => refuse(status, cause).await,
+    }
 }
 
 #[derive(Template)]
@@ -273,8 +312,17 @@ async fn ask_to_erase(open: ChatPage) -> Outcome {
     open.page.render(&Erase { page: &open.page, customer: &open.customer, link: open.link() })
 }
 
-async fn erase(open: ChatPage, State(app): Shared, _: Posted) -> Outcome {
-    let chat = &open.customer.chat;
-    app.engine.erasure.erase(&chat.account, &chat.address, chat.id).await?;
-    open.page.done("inbox", "The customer's data is erased.")
+/// A chat that is gone already counts as erased, so the form can be sent twice.
+async fn erase(
+    page: Page,
+    State(app): Shared,
+    PathParams(path): PathParams<ChatPath>,
+    open: Result<ChatPage, Problem>,
+    _: Posted,
+) -> Outcome {
+    if app.engine.store().chat(ConversationId(path.chat)).await?.is_some() {
+        let chat = open?.customer.chat;
+        app.engine.erasure.erase(&chat.account, &chat.address, chat.id).await?;
+    }
+    page.done("inbox", "The customer's data is erased.")
 }

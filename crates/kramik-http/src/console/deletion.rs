@@ -1,4 +1,4 @@
-//! Meta's data deletion callback, and the public page that tells how a request ended.
+//! The public pages about customers' data, and Meta's data deletion callback.
 
 use askama::Template;
 use axum::Json;
@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::error::{Outcome, Problem};
+use super::filters;
 use super::form::{self, PathParams};
 use super::text;
 use crate::{Shared, body};
@@ -28,8 +29,8 @@ pub async fn request(State(app): Shared, headers: HeaderMap, content: Body) -> O
             "signed_request has no user_id, or is not signed with a configured app secret\n";
         return Ok((StatusCode::UNAUTHORIZED, refusal).into_response());
     };
-    let base = match &app.console.public_url {
-        Some(url) => url.as_str().trim_end_matches('/').to_owned(),
+    let base = match app.engine.registry().public_link("") {
+        Some(link) => link,
         // Meta calls only over HTTPS.
         None => format!("https://{}", text(&headers, "host").unwrap_or_default()),
     };
@@ -51,4 +52,17 @@ pub async fn status(State(app): Shared, PathParams(code): PathParams<String>) ->
     let at = jiff::Timestamp::from_millisecond(deletion.at.millis()).unwrap_or_default();
     let day = at.strftime("%-d %B %Y").to_string();
     Ok(Html(Status { code, day, found_data: deletion.found_data }.render()?).into_response())
+}
+
+#[derive(Template)]
+#[template(path = "privacy.html")]
+struct Privacy {
+    days_kept: Option<u64>,
+    uses_model: bool,
+}
+
+pub async fn privacy(State(app): Shared) -> Outcome {
+    let (retention, uses_model) = (app.engine.retention, app.engine.uses_model);
+    let days_kept = retention.map(|it| it.as_secs() / (24 * 3600));
+    Ok(Html(Privacy { days_kept, uses_model }.render()?).into_response())
 }

@@ -3,8 +3,10 @@
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
+use kramik_engine::ManageError;
 use kramik_store::StoreError;
 
+use super::filters;
 use crate::api::ApiError;
 use crate::body::BodyError;
 
@@ -55,6 +57,20 @@ impl From<StoreError> for Problem {
         }
         kramik_engine::log_store_failure("a console request failed", &error);
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database failed. Try again in a moment.")
+    }
+}
+
+impl From<ManageError> for Problem {
+    fn from(error: ManageError) -> Self {
+        ApiError::from(error).into()
+    }
+}
+
+/// The cause, if it is one that the owner can put right in the form.
+pub fn refusal_of(error: ManageError) -> Result<String, Problem> {
+    match error {
+        ManageError::Store(error) => Err(error.into()),
+        error => Ok(error.to_string()),
     }
 }
 

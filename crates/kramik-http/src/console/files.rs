@@ -18,6 +18,7 @@ use serde::Deserialize;
 
 use super::chat::ChatPage;
 use super::error::{Outcome, Problem};
+use super::filters;
 use super::form::{Params, PathParams, Posted};
 use super::in_both_scopes;
 use super::page::Page;

@@ -1,20 +1,25 @@
 //! Reads a signed-in browser's form, plain or with files, and checks its CSRF token.
 
+use std::collections::BTreeMap;
+
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use bytes::Bytes;
 use futures_util::stream;
+use kramik_commerce::text::ascii_digit;
+use kramik_engine::keys::random_token;
 use serde::de::DeserializeOwned;
 
 use super::error::Problem;
 use super::page::Page;
 use super::text;
-use crate::{body, is_secret};
+use crate::{api, body, is_secret};
 
 const MOST_BYTES: usize = 1_000_000;
 const MOST_BYTES_WITH_FILES: usize = 50_000_000;
 const MOST_FIELDS: usize = 2000;
+const MOST_ROWS: usize = 300;
 
 type Fields = Vec<(String, String)>;
 
@@ -23,12 +28,59 @@ pub struct Posted<T = NoFields> {
     pub form: T,
     /// In the order sent. A file input that was left empty adds none.
     pub files: Vec<Upload>,
+    /// The same for each sending of one drawn form, and another for each time that it is drawn.
+    pub nonce: String,
 }
 
 #[derive(serde::Deserialize)]
 pub struct NoFields {}
 
+/// A form whose fields are numbered or come from a table, as it was typed or is to be shown.
+#[derive(Default, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Typed(BTreeMap<String, String>);
+
+impl Typed {
+    pub fn get(&self, name: &str) -> &str {
+        self.0.get(name).map_or("", |value| value.trim())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {
+        self.0.insert(name.into(), value.to_string());
+    }
+
+    /// How many of the fields `stem0`, `stem1` and so on there are.
+    pub fn count(&self, stem: &str) -> usize {
+        (0..MOST_ROWS).take_while(|at| self.has(&format!("{stem}{at}"))).count()
+    }
+
+    pub fn nth(&self, stem: &str, at: impl std::fmt::Display) -> &str {
+        self.get(&format!("{stem}{at}"))
+    }
+}
+
+/// Reads `1,250`, `Rs. 1250` and `१२५०` as hundredths.
+pub fn amount(typed: &str) -> Option<u64> {
+    let typed = typed.trim().to_lowercase();
+    let bare = ["rs", "रु", "रू"]
+        .iter()
+        .find_map(|it| typed.strip_prefix(it))
+        .map_or(&typed[..], |it| it.trim_start_matches(['.', ' ']));
+    api::orders::minor_units(
+        &bare.chars().filter(|&it| it != ',').map(ascii_digit).collect::<String>(),
+    )
+}
+
+pub fn whole_number(typed: &str) -> Option<u32> {
+    typed.trim().chars().map(ascii_digit).collect::<String>().parse().ok()
+}
+
 pub struct Upload {
+    pub field: String,
     pub file_name: String,
     pub bytes: Bytes,
 }
@@ -47,7 +99,10 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Posted<T> {
             Err(_) => (decode(&body::read(content, MOST_BYTES).await?)?, Vec::new()),
         };
         let token = page.csrf_token().into();
-        if !fields.iter().any(|(name, value)| name == "csrf" && is_secret(&token, value)) {
+        let sent = fields.iter().find(|(name, _)| name == "csrf").map_or("", |it| &it.1);
+        let (sent, nonce) = sent.split_once('.').unwrap_or((sent, ""));
+        let nonce = if nonce.is_empty() { random_token() } else { nonce.to_owned() };
+        if !is_secret(&token, sent) {
             let message = "This form is out of date. Go back, reload the page and try again.";
             return Err(Problem::new(StatusCode::FORBIDDEN, message));
         }
@@ -55,7 +110,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Posted<T> {
         // Browsers send every line break as CRLF.
         fields.iter_mut().for_each(|(_, value)| *value = value.replace("\r\n", "\n"));
         let encoded = serde_urlencoded::to_string(fields).map_err(unreadable)?;
-        Ok(Self { form: decode(encoded.as_bytes())?, files })
+        Ok(Self { form: decode(encoded.as_bytes())?, files, nonce })
     }
 }
 
@@ -100,7 +155,7 @@ async fn multipart(bytes: Bytes, boundary: String) -> Result<(Fields, Vec<Upload
         let bytes = part.bytes().await.map_err(unreadable)?;
         match file_name {
             Some(file_name) if file_name.is_empty() && bytes.is_empty() => {}
-            Some(file_name) => files.push(Upload { file_name, bytes }),
+            Some(file_name) => files.push(Upload { field: name, file_name, bytes }),
             None => fields.push((name, String::from_utf8_lossy(&bytes).into_owned())),
         }
     }

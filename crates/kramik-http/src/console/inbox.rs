@@ -1,6 +1,7 @@
 //! The list of conversations, and what the console says about one.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use askama::Template;
 use axum::Router;
@@ -16,13 +17,16 @@ use serde::Deserialize;
 
 use super::badge::Badge;
 use super::error::Outcome;
+use super::filters;
 use super::form::Params;
+use super::language::translate;
 use super::page::Page;
 use super::{in_both_scopes, thread};
 use crate::{App, Shared};
 
 const CHATS_PER_PAGE: usize = 30;
 const LONGEST_PREVIEW: usize = 140;
+const STUCK_AFTER: Duration = Duration::from_secs(30);
 
 pub fn routes() -> Router<Arc<App>> {
     in_both_scopes(vec![("/inbox", get(list))])
@@ -37,6 +41,8 @@ pub struct Customer {
     pub is_unreadable: bool,
     /// The shop's state of this chat.
     pub dialogue: Option<DialogueState>,
+    /// `None` for a chat that has stood still since format 1.
+    needs_owner: Option<bool>,
     now: Timestamp,
 }
 
@@ -48,18 +54,20 @@ impl Customer {
         let is_unreadable = state.is_err();
         let state = state.ok().flatten();
         let held_until = state.as_ref().and_then(|state| state.held_until(page.now));
+        let needs_owner = state.as_ref().and_then(|state| state.needs_owner);
         let dialogue = state.map(|state| state.dialogue);
-        Self { chat, channel, held_until, is_unreadable, dialogue, now: page.now }
+        Self { chat, channel, held_until, is_unreadable, dialogue, needs_owner, now: page.now }
     }
 
-    /// Kramik asks Meta for no profile, so a name is known only from an order.
+    /// The name in the latest order, or else the one that Meta gives.
     pub fn name(&self) -> String {
         let id = self.chat.address.id();
         let tail = &id[id.floor_char_boundary(id.len().saturating_sub(4))..];
-        match (self.chat.orders.first(), &self.chat.address) {
-            (Some(order), _) => order.name.clone(),
-            (None, Address::Comment(_)) => format!("Comment {tail}"),
-            (None, _) => format!("Customer {tail}"),
+        let names = self.chat.orders.first().map(|it| &it.name).into_iter().chain(&self.chat.name);
+        match (names.into_iter().find(|it| !it.is_empty()), &self.chat.address) {
+            (Some(name), _) => name.clone(),
+            (None, Address::Comment(_)) => translate(format!("Comment {tail}")),
+            (None, _) => translate(format!("Customer {tail}")),
         }
     }
 
@@ -83,18 +91,39 @@ impl Customer {
         })
     }
 
-    fn attention(&self) -> Option<Badge> {
+    fn last_reply(&self) -> impl Iterator<Item = &Part> {
         let last = self.chat.parts.first();
-        let mut last_reply = (self.chat.parts.iter())
-            .take_while(|part| last.is_some_and(|last| last.reply == part.reply));
-        let has_failed = |part: &Part| matches!(part.state, PartState::Failed(_));
+        self.chat
+            .parts
+            .iter()
+            .take_while(move |part| last.is_some_and(|last| last.reply == part.reply))
+    }
+
+    /// Whether something was left for the owner, who has not come since.
+    pub fn needs_owner(&self) -> bool {
         let calls_owner = |part: &Part| {
             let answerer = part.journey.turn.as_ref().and_then(|turn| turn.answered_by.as_deref());
             answerer == Some(AnsweredBy::Owner.name())
         };
-        if last_reply.clone().any(has_failed) {
+        self.needs_owner.unwrap_or_else(|| self.last_reply().any(calls_owner))
+    }
+
+    /// Whether a reply has waited for far longer than any should.
+    pub fn is_stuck(&self) -> bool {
+        self.chat.parts.iter().any(|part| {
+            matches!(
+                part.state,
+                PartState::Queued | PartState::InFlight | PartState::Unknown { .. }
+            ) && self.now.since(part.queued_at) > STUCK_AFTER
+        })
+    }
+
+    fn attention(&self) -> Option<Badge> {
+        if self.last_reply().any(|part| matches!(part.state, PartState::Failed(_))) {
             Some(Badge::new("bad", "Not sent"))
-        } else if self.is_unreadable || last_reply.any(calls_owner) {
+        } else if self.is_stuck() {
+            Some(Badge::new("bad", "Reply stuck"))
+        } else if self.is_unreadable || self.needs_owner() {
             Some(Badge::new("warn", "Needs you"))
         } else if self.held_until.is_none()
             && self.dialogue.as_ref().is_some_and(DialogueState::has_stuck_order)
@@ -118,21 +147,29 @@ struct Inbox<'a> {
     customers: Vec<Customer>,
     /// The query of the next page.
     older: Option<String>,
+    search: &'a str,
 }
 
 #[derive(Deserialize)]
-struct After {
+struct Place {
+    #[serde(default)]
+    q: String,
     at: Option<i64>,
     id: Option<i64>,
 }
 
-async fn list(page: Page, State(app): Shared, Params(after): Params<After>) -> Outcome {
+async fn list(page: Page, State(app): Shared, Params(place): Params<Place>) -> Outcome {
     let accounts = app.engine.registry().accounts_of(page.shop_id());
-    let after = after.at.map(Timestamp::from_millis).zip(after.id.map(ConversationId));
+    let (after, search) =
+        (place.at.map(Timestamp::from_millis).zip(place.id.map(ConversationId)), place.q.trim());
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
-    let mut chats = app.engine.store().latest_chats(ids, shop, after, CHATS_PER_PAGE + 1).await?;
+    let mut chats = match search {
+        "" => app.engine.store().latest_chats(ids, shop, after, CHATS_PER_PAGE + 1).await?,
+        _ => app.engine.store().search_chats(ids, shop, search, CHATS_PER_PAGE).await?,
+    };
     let has_more = chats.len() > CHATS_PER_PAGE;
     chats.truncate(CHATS_PER_PAGE);
+    app.engine.names.complete(&mut chats).await;
     let older = (chats.last().filter(|_| has_more))
         .map(|last| format!("at={}&id={}", last.talked_at.millis(), last.id.0));
     let customer = |chat: ChatSummary| {
@@ -140,5 +177,5 @@ async fn list(page: Page, State(app): Shared, Params(after): Params<After>) -> O
         Some(Customer::new(&page, chat, channel))
     };
     let customers = chats.into_iter().filter_map(customer).collect();
-    page.render(&Inbox { page: &page, customers, older })
+    page.render(&Inbox { page: &page, customers, older, search })
 }

@@ -14,6 +14,7 @@ use kramik_store::StoredMissed;
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
+use super::filters;
 use super::form::{Params, Posted};
 use super::page::{Page, ShopPage, encoded};
 use crate::{App, Shared};
@@ -36,7 +37,10 @@ struct Question {
 impl Question {
     fn query(&self) -> String {
         let words = self.latest.missed.question.replace('\n', " ");
+        let product =
+            self.latest.missed.product.as_deref().map(|id| format!("&product={}", encoded(id)));
         encoded(&words.chars().take(LONGEST_QUESTION).collect::<String>())
+            + &product.unwrap_or_default()
     }
 }
 

@@ -8,17 +8,30 @@ mod assets;
 mod badge;
 mod catalogue;
 mod chat;
+mod checkup;
+mod connect;
 mod deletion;
 mod error;
+mod exports;
 mod files;
+mod filters;
 mod form;
+mod guide;
 mod inbox;
+mod language;
+mod logins;
 mod missed;
 mod more;
+mod order_form;
 mod orders;
 mod page;
+mod push;
+mod sales;
 mod session;
+mod settings;
+mod setup;
 mod sign_in;
+mod test_chat;
 mod thread;
 mod timings;
 mod waterfall;
@@ -32,40 +45,44 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any, get, post};
+pub use checkup::{Diagnosis, Doctor};
 use error::Problem;
 use kramik_core::rate_limit::RateLimiter;
+use kramik_engine::Management;
+use language::{wants_nepali, with_language};
 use parking_lot::Mutex;
 use url::Url;
 
 use super::{App, Shared, bearer_token, front};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
-                      media-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+                      media-src 'self'; manifest-src 'self'; worker-src 'self'; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 const MOST_GUESSERS: usize = 10_000;
 
 pub struct Console {
     /// Limits guesses at the operator's key, for each client address.
     guesses: Mutex<RateLimiter<IpAddr>>,
-    public_url: Option<Url>,
+    doctor: Doctor,
 }
 
 impl Console {
-    pub fn new(public_url: Option<Url>) -> Self {
-        Self { guesses: Mutex::new(RateLimiter::new(MOST_GUESSERS)), public_url }
+    pub fn new(doctor: Doctor) -> Self {
+        Self { guesses: Mutex::new(RateLimiter::new(MOST_GUESSERS)), doctor }
     }
+}
 
-    /// Whether the browser says that a page of another origin made the request.
-    fn is_foreign(&self, headers: &HeaderMap) -> bool {
-        match (text(headers, "sec-fetch-site"), text(headers, "origin")) {
-            (Some(site), _) => !matches!(site, "same-origin" | "none"),
-            (None, Some(origin)) => {
-                let is_public = |url: &Url| url.origin().ascii_serialization() == origin;
-                origin.split_once("://").map(|(_, host)| host) != text(headers, "host")
-                    && !self.public_url.as_ref().is_some_and(is_public)
-            }
-            (None, None) => false,
+/// Whether the browser says that a page of another origin made the request.
+fn is_foreign(app: &App, headers: &HeaderMap) -> bool {
+    match (text(headers, "sec-fetch-site"), text(headers, "origin")) {
+        (Some(site), _) => !matches!(site, "same-origin" | "none"),
+        (None, Some(origin)) => {
+            let is_public = |url: &Url| url.origin().ascii_serialization() == origin;
+            origin.split_once("://").map(|(_, host)| host) != text(headers, "host")
+                && !app.engine.registry().settings().public_url.as_ref().is_some_and(is_public)
         }
+        (None, None) => false,
     }
 }
 
@@ -79,6 +96,15 @@ fn pages() -> Router<Arc<App>> {
         .merge(orders::routes())
         .merge(catalogue::routes())
         .merge(timings::routes())
+        .merge(logins::routes())
+        .merge(push::routes())
+        .merge(settings::routes())
+        .merge(connect::routes())
+        .merge(order_form::routes())
+        .route("/shops/{shop}/orders/export", post(exports::download))
+        .route("/shops/{shop}/sales", get(sales::show))
+        .route("/shops/{shop}/checkup", get(checkup::show))
+        .route("/shops/{shop}/test-chat", get(test_chat::show).post(test_chat::answer))
 }
 
 /// A page that is there for each shop, and for the operator's view of all accounts.
@@ -93,6 +119,12 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/shops/{shop}/{*unknown}", any(async || Problem::not_found()))
         .route_layer(from_fn_with_state(app.clone(), session::admit))
         .route("/sign-in", get(sign_in::home).post(sign_in::submit))
+        .route("/setup", get(setup::show).post(setup::claim))
+        .route(Management::LOGIN_RETURN_PATH, get(connect::come_back))
+        .route("/language/{code}", get(language::choose))
+        .route("/privacy", get(deletion::privacy))
+        .route("/manifest.webmanifest", get(assets::manifest))
+        .route("/sw.js", get(assets::service_worker))
         .route("/assets/{name}", get(assets::serve))
         .route("/data-deletion/{code}", get(deletion::status))
         .route_layer(from_fn_with_state(app.clone(), protect))
@@ -107,15 +139,22 @@ async fn root(State(app): Shared, request: Request) -> Response {
     if has_token || !request.method().is_safe() {
         return front::serve(State(app), request).await;
     }
-    hardened(sign_in::home(State(app), request.headers().clone()).await.into_response())
+    let headers = request.headers().clone();
+    let is_nepali = wants_nepali(&headers);
+    hardened(
+        with_language(is_nepali, async {
+            sign_in::home(State(app), headers).await.into_response()
+        })
+        .await,
+    )
 }
 
 async fn protect(State(app): Shared, request: Request, next: Next) -> Response {
-    if !request.method().is_safe() && app.console.is_foreign(request.headers()) {
+    if !request.method().is_safe() && is_foreign(&app, request.headers()) {
         let refusal = Problem::new(StatusCode::FORBIDDEN, "This form was sent from another site.");
         return hardened(refusal.into_response());
     }
-    hardened(next.run(request).await)
+    hardened(with_language(wants_nepali(request.headers()), next.run(request)).await)
 }
 
 fn hardened(mut response: Response) -> Response {

@@ -1,4 +1,4 @@
-//! A shop's orders by status, the owner's changes to them, and the courier's sheet.
+//! A shop's orders by status or by search, and the owner's changes to their status and payment.
 
 use std::sync::Arc;
 
@@ -8,14 +8,15 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use kramik_commerce::{Currency, Money};
 use kramik_core::order::{Order, OrderStatus};
-use kramik_store::{Export, StoredOrder};
+use kramik_engine::OrderError;
+use kramik_store::{Export, NO_CONVERSATION, StoreError, StoredOrder};
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
-use super::form::{Params, PathParams, Posted};
-use super::page::{Page, ShopPage};
-use crate::api::{self, export};
-use crate::courier::Format;
+use super::filters;
+use super::form::{Params, PathParams, Posted, amount};
+use super::page::{Page, ShopPage, encoded};
+use crate::api::export;
 use crate::{App, Shared};
 
 const PER_PAGE: usize = 30;
@@ -33,7 +34,8 @@ const STATUSES: [OrderStatus; 6] = [
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/shops/{shop}/orders", get(list))
-        .route("/shops/{shop}/orders/export", post(download))
+        .route("/shops/{shop}/orders/{number}/undo", post(undo))
+        .route("/shops/{shop}/orders/{number}/erase", post(erase))
         .route("/shops/{shop}/orders/{number}", get(show).post(change))
 }
 
@@ -64,7 +66,7 @@ fn next_payment(order: &Order) -> String {
     Money::from_minor(due).to_string().trim_end_matches(".00").to_owned()
 }
 
-fn money(order: &Order, minor: impl std::borrow::Borrow<u64>) -> String {
+pub fn money(order: &Order, minor: impl std::borrow::Borrow<u64>) -> String {
     let currency: Currency = order.currency.parse().unwrap_or_default();
     currency.format(Money::from_minor(*minor.borrow()))
 }
@@ -73,13 +75,16 @@ fn money(order: &Order, minor: impl std::borrow::Borrow<u64>) -> String {
 #[template(path = "orders.html")]
 struct List<'a> {
     page: &'a Page,
-    /// The status whose orders are listed. `None` on the page of one order.
+    /// The status whose orders are listed. `None` for a search, and on the page of one order.
     shown: Option<OrderStatus>,
     /// Each status with its count, which is blank where it would only ever grow.
     statuses: Vec<(OrderStatus, String)>,
     orders: Vec<StoredOrder>,
     older: Option<i64>,
     exports: Exports,
+    search: String,
+    /// The order that has just left this list, so that the change can be undone.
+    changed: Option<Order>,
 }
 
 /// What the export menu offers.
@@ -124,24 +129,65 @@ struct Filter {
     #[serde(default)]
     status: OrderStatus,
     before: Option<i64>,
+    #[serde(default)]
+    q: String,
+    changed: Option<u32>,
 }
 
 async fn list(page: ShopPage, State(app): Shared, Params(filter): Params<Filter>) -> Outcome {
-    let (shop, before) = (&page.shop.profile().id, filter.before.unwrap_or(i64::MAX));
-    let mut orders =
-        app.engine.store().orders_with_status(shop, filter.status, before, PER_PAGE + 1).await?;
+    let (shop, before, store) =
+        (&page.shop.profile().id, filter.before.unwrap_or(i64::MAX), app.engine.store());
+    let search = filter.q.trim().trim_start_matches('#').to_owned();
+    let mut orders = match search.is_empty() {
+        true => store.orders_with_status(shop, filter.status, before, PER_PAGE + 1).await?,
+        false => found(&app, shop, &search, before).await?,
+    };
     let older = (orders.len() > PER_PAGE).then(|| orders[PER_PAGE - 1].id);
     orders.truncate(PER_PAGE);
+    let changed = match filter.changed.filter(|_| page.flash.is_some()) {
+        Some(number) => store
+            .order_numbered(shop, number)
+            .await?
+            .map(|it| it.order)
+            .filter(|it| it.status != filter.status),
+        None => None,
+    };
     let (statuses, exports) = (counts(&page, &app).await?, latest_exports(&page, &app).await?);
-    page.render(&List { page: &page, shown: Some(filter.status), statuses, orders, older, exports })
+    page.render(&List {
+        page: &page,
+        shown: search.is_empty().then_some(filter.status),
+        statuses,
+        orders,
+        older,
+        exports,
+        search,
+        changed,
+    })
 }
 
-#[derive(Deserialize)]
-struct Numbered {
-    number: u32,
+/// The order with that number comes first, ahead of those that only hold its digits.
+async fn found(
+    app: &App,
+    shop: &str,
+    search: &str,
+    before: i64,
+) -> Result<Vec<StoredOrder>, StoreError> {
+    let store = app.engine.store();
+    let numbered = match search.parse() {
+        Ok(number) if before == i64::MAX => store.order_numbered(shop, number).await?,
+        _ => None,
+    };
+    let mut orders = store.search_orders(shop, search).await?;
+    orders.retain(|it| it.id < before && it.order.number.to_string() != search);
+    Ok(numbered.into_iter().chain(orders).collect())
 }
 
-async fn find(page: &ShopPage, app: &App, path: Numbered) -> Result<StoredOrder, Problem> {
+#[derive(Clone, Copy, Deserialize)]
+pub struct Numbered {
+    pub number: u32,
+}
+
+pub async fn find(page: &ShopPage, app: &App, path: Numbered) -> Result<StoredOrder, Problem> {
     let found = app.engine.store().order_numbered(&page.shop.profile().id, path.number).await?;
     found.ok_or_else(Problem::not_found)
 }
@@ -153,84 +199,133 @@ async fn show(
 ) -> Outcome {
     let (orders, statuses) = (vec![find(&page, &app, path).await?], counts(&page, &app).await?);
     let exports = latest_exports(&page, &app).await?;
-    page.render(&List { page: &page, shown: None, statuses, orders, older: None, exports })
+    page.render(&List {
+        page: &page,
+        shown: None,
+        statuses,
+        orders,
+        older: None,
+        exports,
+        search: String::new(),
+        changed: None,
+    })
 }
 
 #[derive(Deserialize)]
 struct Change {
     /// The status on the page that the owner was looking at.
     was: OrderStatus,
+    /// The payment on that page, in hundredths.
+    was_paid: Option<u64>,
     status: Option<OrderStatus>,
     paid: Option<String>,
+}
+
+/// What the owner is told after a change. The courier works from the sheet as it was exported.
+pub fn with_export_warning(order: &Order, news: String) -> String {
+    match order.exported_at {
+        Some(_) => format!("{news} It was exported before this change, so tell the courier."),
+        None => news,
+    }
+}
+
+fn news_of_status(order: &Order) -> String {
+    let news = format!("Order #{} is {}.", order.number, label(&order.status).to_lowercase());
+    if order.status == OrderStatus::Cancelled { with_export_warning(order, news) } else { news }
+}
+
+/// Returns the order as it then is, or why it was not changed. A change that has been made already
+/// succeeds, so the form can be sent twice.
+async fn apply(
+    page: &ShopPage,
+    app: &App,
+    number: u32,
+    form: &Change,
+) -> Result<Result<Order, String>, Problem> {
+    let paid = match form.paid.as_deref().map(amount) {
+        Some(None) => return Ok(Err("write the amount as a number, such as 250".into())),
+        paid => paid.flatten(),
+    };
+    loop {
+        let stored = find(page, app, Numbered { number }).await?;
+        let order = &stored.order;
+        if form.status.is_none_or(|it| it == order.status) && paid.is_none_or(|it| it == order.paid)
+        {
+            return Ok(Ok(stored.order));
+        } else if order.status != form.was {
+            return Ok(Err(format!(
+                "it has become “{}” since the page was loaded",
+                label(&order.status)
+            )));
+        } else if paid.is_some() && form.was_paid.is_some_and(|it| it != order.paid) {
+            return Ok(Err(format!(
+                "{} has been marked as paid since the page was loaded",
+                money(order, order.paid)
+            )));
+        }
+        let changed = match order.changed(page.now, form.status, paid) {
+            Ok(changed) => changed,
+            Err(cause) => return Ok(Err(cause.into())),
+        };
+        match app.engine.shops.change_order(&stored, changed.clone()).await {
+            Err(StoreError::Conflict) => {}
+            stored => return Ok(Ok(stored.map(|()| changed)?)),
+        }
+    }
 }
 
 async fn change(
     page: ShopPage,
     State(app): Shared,
+    PathParams(Numbered { number }): PathParams<Numbered>,
+    Posted { form, .. }: Posted<Change>,
+) -> Outcome {
+    let news = match apply(&page, &app, number, &form).await? {
+        Ok(order) if form.paid.is_some() => with_export_warning(
+            &order,
+            format!("Order #{number} has {} paid.", money(&order, order.paid)),
+        ),
+        Ok(order) => news_of_status(&order),
+        Err(cause) => {
+            let (back, text) =
+                (format!("orders/{number}"), format!("Order #{number} was not changed: {cause}."));
+            return form.paid.map_or_else(
+                || page.refused(&back, &text),
+                |it| page.refused_field(&back, &text, ("paid", &it)),
+            );
+        }
+    };
+    page.done(&format!("orders?status={}&changed={number}", form.was.name()), news)
+}
+
+async fn undo(
+    page: ShopPage,
+    State(app): Shared,
     PathParams(path): PathParams<Numbered>,
     Posted { form, .. }: Posted<Change>,
 ) -> Outcome {
-    let stored = find(&page, &app, path).await?;
-    let (order, number) = (&stored.order, stored.order.number);
-    let refuse = |cause: &str| {
-        page.refused(
-            &format!("orders/{number}"),
-            format!("Order #{number} was not changed: {cause}."),
-        )
-    };
-    if order.status != form.was {
-        return refuse(&format!(
-            "it has become “{}” since the page was loaded",
-            label(&order.status)
-        ));
+    let (mut stored, number) = (find(&page, &app, path).await?, path.number);
+    let back = format!("orders/{number}");
+    if stored.order.status == form.was {
+        match app.engine.shops.undo_status(&stored).await {
+            Ok(_) | Err(OrderError::Store(StoreError::Conflict)) => {
+                stored = find(&page, &app, path).await?
+            }
+            Err(OrderError::Store(error)) => return Err(error.into()),
+            Err(cause) => {
+                return page.refused(&back, format!("Order #{number} was not changed: {cause}."));
+            }
+        }
     }
-    let paid = match form.paid.as_deref().map(amount) {
-        Some(None) => return refuse("write the amount as a number, such as 250"),
-        paid => paid.flatten(),
-    };
-    let changed = match order.changed(page.now, form.status, paid) {
-        Ok(changed) => changed,
-        Err(cause) => return refuse(cause),
-    };
-    let news = match paid {
-        Some(paid) => format!("Order #{number} has {} paid.", money(&changed, paid)),
-        None => format!("Order #{number} is {}.", label(&changed.status).to_lowercase()),
-    };
-    app.engine.shops.change_order(&stored, changed).await?;
-    page.done(&format!("orders?status={}", form.was.name()), news)
+    page.done(&back, news_of_status(&stored.order))
 }
 
-/// Reads `1,250` and `१२५०`.
-fn amount(typed: &str) -> Option<u64> {
-    let ascii = |letter: char| match letter {
-        '०'..='९' => char::from_digit(letter as u32 - '०' as u32, 10),
-        ',' => None,
-        _ => Some(letter),
-    };
-    api::orders::minor_units(&typed.trim().chars().filter_map(ascii).collect::<String>())
-}
-
-#[derive(Deserialize)]
-struct Download {
-    format: Format,
-    columns: String,
-    /// `true` for the new orders, `false` for all that are ready, the id after which a further file
-    /// of those begins, or the id of an earlier export.
-    #[serde(rename = "only_new")]
-    which: String,
-}
-
-async fn download(
+async fn erase(
     page: ShopPage,
     State(app): Shared,
-    Posted { form, .. }: Posted<Download>,
+    PathParams(path): PathParams<Numbered>,
+    _: Posted,
 ) -> Outcome {
-    let shop = Some(page.shop.profile().id.clone());
-    let options = export::Options { shop, format: form.format, columns: Some(form.columns) };
-    Ok(match form.which.as_str() {
-        "true" => export::export_new(&app, options).await?.file,
-        "false" => export::export_ready(&app, options, 0).await?.0,
-        id if let Ok(after) = id.parse() => export::export_ready(&app, options, after).await?.0,
-        batch => export::export_again(&app, options, batch).await?,
-    })
+    app.engine.erasure.erase_order(find(&page, &app, path).await?.id).await?;
+    page.done(&format!("orders/{}", path.number), "The customer's data is erased.")
 }

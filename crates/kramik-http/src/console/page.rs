@@ -7,10 +7,11 @@ use askama::Template;
 use axum::extract::FromRequestParts;
 use axum::http::header::SET_COOKIE;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use jiff::tz::TimeZone;
 use kramik_core::Timestamp;
+use kramik_engine::plain_words;
 use kramik_shop::Shop;
 use kramik_store::Session;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -21,6 +22,7 @@ use super::error::{Outcome, Problem};
 const FLASH_COOKIE: &str = "kramik_flash";
 /// The longest flash message. Once encoded, this many Devanagari letters still fit in a cookie.
 const LONGEST_FLASH: usize = 300;
+const LONGEST_TYPED: usize = 100;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 /// A template that extends `layout.html` has this in a field named `page`.
@@ -33,7 +35,11 @@ pub struct Page {
     pub flash: Option<Flash>,
     /// The hash of the session's cookie, as it is stored.
     pub session: String,
+    /// The steps of setting up, until the shop is connected.
+    pub guide: Vec<Step>,
     pub(super) csrf_token: String,
+    /// Tells this drawing of a form from every other.
+    pub(super) nonce: String,
     pub(super) path: String,
 }
 
@@ -47,6 +53,16 @@ pub struct ShopPage {
 pub struct Flash {
     pub is_good: bool,
     pub text: String,
+    /// The id of the field that was refused, and what was typed in it.
+    typed: Option<(String, String)>,
+}
+
+#[derive(Clone)]
+pub struct Step {
+    pub label: &'static str,
+    pub path: &'static str,
+    /// `done`, `next` or nothing.
+    pub state: &'static str,
 }
 
 pub struct Tab {
@@ -60,10 +76,15 @@ pub struct Tab {
 /// The label, the sections that it covers, whether it needs a shop, and the icon.
 const TABS: [(&str, &[&str], bool, &str); 5] = [
     ("Inbox", &["inbox", "missed"], false, "M4 5h16v11H10l-4 4v-4H4z"),
-    ("Orders", &["orders"], true, "M4 8l8-4 8 4v9l-8 4-8-4zM4 8l8 4 8-4M12 12v9"),
+    ("Orders", &["orders", "sales"], true, "M4 8l8-4 8 4v9l-8 4-8-4zM4 8l8 4 8-4M12 12v9"),
     ("Catalogue", &["catalogue", "answers"], true, "M4 4h8l9 9-8 8-9-9zM8.5 8.5h.01"),
     ("Timings", &["timings"], false, "M4 6h7M8 12h9M14 18h6"),
-    ("More", &["more", "logins"], false, "M4 7h16M4 12h16M4 17h16"),
+    (
+        "More",
+        &["more", "logins", "settings", "connect", "checkup", "test-chat"],
+        false,
+        "M4 7h16M4 12h16M4 17h16",
+    ),
 ];
 
 impl Page {
@@ -104,7 +125,18 @@ impl Page {
     }
 
     pub fn csrf_field(&self) -> String {
-        format!(r#"<input type="hidden" name="csrf" value="{}">"#, self.csrf_token)
+        format!(r#"<input type="hidden" name="csrf" value="{}.{}">"#, self.csrf_token, self.nonce)
+    }
+
+    /// What was typed in this field of the form that has just been refused.
+    pub fn typed(&self, field: &str) -> Option<&str> {
+        let (id, text) = self.flash.as_ref()?.typed.as_ref()?;
+        (id == field).then_some(text)
+    }
+
+    /// Draws a form again with what was typed, and says why it was not taken.
+    pub fn render_refused(&self, template: &impl Template) -> Outcome {
+        Ok((StatusCode::UNPROCESSABLE_ENTITY, self.render(template)?).into_response())
     }
 
     /// A moment in the shop's time zone: `14:05` today, and `3 Jan, 14:05` before that.
@@ -134,18 +166,29 @@ impl Page {
 
     /// Goes to `link(rest)`, which then says what was done.
     pub fn done(&self, rest: &str, text: impl AsRef<str>) -> Outcome {
-        Ok(self.redirect(rest, '1', text.as_ref()))
+        Ok(self.redirect(rest, '1', text.as_ref(), ""))
     }
 
     /// Goes to `link(rest)`, which then says why nothing was done.
     pub fn refused(&self, rest: &str, text: impl AsRef<str>) -> Outcome {
-        Ok(self.redirect(rest, '0', text.as_ref()))
+        Ok(self.redirect(rest, '0', &plain_words(text.as_ref()), ""))
     }
 
-    fn redirect(&self, rest: &str, is_good: char, text: &str) -> Response {
+    /// As [`Self::refused`], and the page then has `typed` in that field.
+    pub fn refused_field(
+        &self,
+        rest: &str,
+        text: impl AsRef<str>,
+        (field, typed): (&str, &str),
+    ) -> Outcome {
+        let typed = format!("|{}|{}", encoded(field), encoded(&format!("{typed:.LONGEST_TYPED$}")));
+        Ok(self.redirect(rest, '0', &plain_words(text.as_ref()), &typed))
+    }
+
+    fn redirect(&self, rest: &str, is_good: char, text: &str, typed: &str) -> Response {
         let mut response = Redirect::to(&self.link(rest)).into_response();
         let text: String = text.chars().take(LONGEST_FLASH).collect();
-        set_flash(&mut response, &format!("{is_good}{}", encoded(&text)), 30);
+        set_flash(&mut response, &format!("{is_good}{}{typed}", encoded(&text)), 30);
         response
     }
 }
@@ -153,8 +196,13 @@ impl Page {
 impl Flash {
     pub(super) fn read(headers: &HeaderMap) -> Option<Self> {
         let (is_good, text) = cookie(headers, FLASH_COOKIE)?.split_at_checked(1)?;
-        let text = percent_decode_str(text).decode_utf8_lossy().into_owned();
-        Some(Self { is_good: is_good == "1", text })
+        let mut parts =
+            text.split('|').map(|it| percent_decode_str(it).decode_utf8_lossy().into_owned());
+        Some(Self {
+            is_good: is_good == "1",
+            text: parts.next()?,
+            typed: parts.next().zip(parts.next()),
+        })
     }
 }
 

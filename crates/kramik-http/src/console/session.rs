@@ -7,13 +7,13 @@ use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, HeaderName};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect};
+use kramik_engine::keys::{random, sha256};
 use kramik_meta::signature;
 use kramik_store::{Session, StoreError};
-use sha2::{Digest, Sha256};
 
 use super::error::{Outcome, Problem};
 use super::page::{Flash, Page};
-use super::{cookie, text};
+use super::{cookie, guide, text};
 use crate::{App, Shared};
 
 const COOKIE: &str = "kramik_session";
@@ -22,20 +22,10 @@ const LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 type SetCookie = [(HeaderName, String); 1];
 
-pub fn sha256(text: &str) -> String {
-    hex::encode(Sha256::digest(text))
-}
-
-pub fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
-    bytes
-}
-
 /// The operator's cookie is hashed under the API key, so that a new key ends those sessions.
 fn stored_hash(app: &App, token: &str) -> Option<String> {
     match token.starts_with(OPERATOR_PREFIX) {
-        true => Some(signature::appsecret_proof(app.engine.registry().api_key()?, token)),
+        true => Some(signature::appsecret_proof(app.engine.registry().operator_secret()?, token)),
         false => Some(sha256(token)),
     }
 }
@@ -62,7 +52,13 @@ fn set_cookie(app: &App, headers: &HeaderMap, token: &str, lifetime: Duration) -
         Some(origin) => origin.starts_with("https:"),
         None => {
             text(headers, "x-forwarded-proto") == Some("https")
-                || app.console.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
+                || app
+                    .engine
+                    .registry()
+                    .settings()
+                    .public_url
+                    .as_ref()
+                    .is_some_and(|url| url.scheme() == "https")
         }
     };
     let (seconds, secure) = (lifetime.as_secs(), if is_https { "; Secure" } else { "" });
@@ -82,6 +78,8 @@ pub async fn authenticate(app: &App, headers: &HeaderMap) -> Result<Option<Page>
         flash: Flash::read(headers),
         session,
         csrf_token: sha256(&format!("csrf {token}")),
+        nonce: hex::encode(random::<6>()),
+        guide: Vec::new(),
         path: String::new(),
     }))
 }
@@ -103,6 +101,7 @@ pub async fn admit(
     let scope =
         shop.map(|id| app.engine.registry().shop(id).ok_or_else(Problem::not_found)).transpose()?;
     let path = request.uri().path().to_owned();
-    request.extensions_mut().insert(Page { scope, path, ..page });
+    let guide = shop.map(|id| guide::steps(&app, id, &path)).unwrap_or_default();
+    request.extensions_mut().insert(Page { scope, path, guide, ..page });
     Ok(next.run(request).await)
 }

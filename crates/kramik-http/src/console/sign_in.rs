@@ -9,19 +9,18 @@ use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect};
 use kramik_core::rate_limit::Rate;
+use kramik_engine::keys::key_hash;
 use kramik_store::Session;
 use serde::Deserialize;
 
 use super::error::Outcome;
+use super::filters;
 use super::page::shop_link;
 use super::{form, session};
 use crate::{App, Shared, body, client};
 
 const MOST_BYTES: usize = 4096;
 const GUESSES: Rate = Rate { burst: 5, interval: Duration::from_secs(30) };
-/// The alphabet of owners' keys. It leaves out the letters that are mistaken for digits.
-const KEY_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
-const KEY_LENGTH: usize = 20;
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -33,18 +32,6 @@ struct SignIn<'a> {
 #[derive(Deserialize)]
 struct Form {
     key: String,
-}
-
-/// 100 random bits in groups of four letters. That is beyond guessing, so a plain hash is enough.
-pub fn new_owner_key() -> String {
-    let letters = session::random::<KEY_LENGTH>().map(|byte| KEY_LETTERS[usize::from(byte % 32)]);
-    letters.chunks(4).map(String::from_utf8_lossy).collect::<Vec<_>>().join("-")
-}
-
-/// Case, spaces and dashes make no difference, since the key may be typed on a phone.
-pub fn owner_key_hash(key: &str) -> String {
-    let letters = key.to_lowercase().replace('o', "0").replace(['i', 'l'], "1");
-    session::sha256(&letters.replace(|letter: char| !letter.is_alphanumeric(), ""))
 }
 
 pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
@@ -69,7 +56,7 @@ fn first_page(app: &App, viewer: &Session) -> Option<String> {
 }
 
 fn ask(app: &App, status: StatusCode, refusal: Option<&str>) -> Outcome {
-    let page = SignIn { refusal, has_api_key: app.engine.registry().api_key().is_some() };
+    let page = SignIn { refusal, has_api_key: app.engine.registry().operator_secret().is_some() };
     Ok((status, Html(page.render()?)).into_response())
 }
 
@@ -82,14 +69,14 @@ pub async fn submit(
     let Form { key } = form::decode(&body::read(content, MOST_BYTES).await?)?;
     let (source, limit) = (client::address(peer.ip(), &headers, app.proxies), &app.console.guesses);
     // An owner's key needs no limit, so whoever shares an address with an owner cannot lock them out.
-    let viewer = match app.engine.store().login_with_key(owner_key_hash(&key)).await? {
+    let viewer = match app.engine.store().login_with_key(key_hash(&key)).await? {
         Some(login) => Session::Owner(login),
         None if limit.lock().spend(app.engine.now(), [(source, GUESSES)]).is_err() => {
             let seconds = GUESSES.interval.as_secs();
             let refusal = format!("Too many wrong keys. Try again in {seconds} seconds.");
             return ask(&app, StatusCode::TOO_MANY_REQUESTS, Some(&refusal));
         }
-        None if app.is_api_key(key.trim()) => {
+        None if app.engine.registry().is_operator_key(key.trim()) => {
             limit.lock().reset(&source);
             Session::Operator
         }

@@ -15,6 +15,7 @@ use serde::Deserialize;
 
 use super::chat::ChatPage;
 use super::error::{Outcome, Problem};
+use super::filters;
 use super::form::PathParams;
 use super::in_both_scopes;
 use super::page::Page;

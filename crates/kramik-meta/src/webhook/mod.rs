@@ -36,6 +36,10 @@ pub struct Inbound {
     pub event: Event,
     /// A webhook body that holds this event alone, as Meta wrote it.
     pub body: String,
+    /// The customer's name, which WhatsApp and comments give.
+    pub name: Option<String>,
+    /// The id of a comment's author.
+    pub author: Option<String>,
 }
 
 impl Inbound {
@@ -120,6 +124,12 @@ fn value(fields: &Fields, name: &str) -> Value {
     short.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
+/// A person's name, on one line and cut to a length that fits a list.
+pub(crate) fn name(value: &Value) -> Option<String> {
+    let name: String = value.as_str()?.chars().filter(|it| !it.is_control()).take(80).collect();
+    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
 /// A field's items. Any other value counts as a list of one, so that it is stored and reported.
 fn list<'a>(fields: &Fields<'a>, name: &str) -> Vec<&'a RawValue> {
     let Some(&raw) = fields.get(name) else { return Vec::new() };
@@ -143,11 +153,24 @@ impl Entry<'_> {
                     (Err(error), _) => malformed(error),
                     (Ok(change), "changes") if self.channel == Channel::WhatsApp => {
                         for (alone, reading) in whatsapp::read(change) {
-                            events.push(self.inbound(section, &alone.to_string(), reading));
+                            let name = name(&alone["value"]["contacts"][0]["profile"]["name"]);
+                            events.push(Inbound {
+                                name,
+                                ..self.inbound(section, &alone.to_string(), reading)
+                            });
                         }
                         continue;
                     }
-                    (Ok(change), "changes") => messaging::read_change(&change, &entry_id),
+                    (Ok(change), "changes") => {
+                        let (reading, from) =
+                            (messaging::read_change(&change, &entry_id), &change["value"]["from"]);
+                        events.push(Inbound {
+                            name: name(&from["name"]).or_else(|| name(&from["username"])),
+                            author: json::text(&from["id"]),
+                            ..self.inbound(section, raw.get(), reading)
+                        });
+                        continue;
+                    }
                     (Ok(event), "standby") => messaging::read_standby(&event, &entry_id),
                     (Ok(event), _) => messaging::read(&event, &entry_id),
                 };
@@ -173,6 +196,8 @@ impl Entry<'_> {
             stamp: reading.stamp.or_else(|| json::timestamp(time)),
             identity: reading.identity.unwrap_or_else(|| format!("{section}:{raw}")),
             event: reading.event,
+            name: None,
+            author: None,
             body: format!(
                 r#"{{"object":{object},"entry":[{{"id":{id},{time_field}"{section}":[{raw}]}}]}}"#
             ),

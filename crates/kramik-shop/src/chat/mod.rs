@@ -18,7 +18,7 @@ use self::burst::Burst;
 use self::history::History;
 pub use self::people::People;
 pub(crate) use self::people::Speaker;
-use crate::{DialogueState, Effect, Shop, Situation, Turn, Visibility};
+use crate::{AnsweredBy, DialogueState, Effect, Shop, Situation, Turn, Visibility};
 
 const VERSION: u32 = 1;
 /// After this long, a message is no longer about the ad that opened the chat.
@@ -47,6 +47,9 @@ pub struct Chat {
     /// The stamp of the echo that began the hold, while no other sign of a person has come.
     #[serde(skip_serializing_if = "Option::is_none")]
     held_by_echo: Option<Timestamp>,
+    /// Something was left for the owner, who has not come since. Format 1 did not record this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_owner: Option<bool>,
     /// The times of the customer's latest messages.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     heard: Vec<MessageTimes>,
@@ -74,6 +77,7 @@ impl Default for Chat {
             backlog: Vec::new(),
             held_until: None,
             held_by_echo: None,
+            needs_owner: None,
             heard: Vec::new(),
             history: History::default(),
             last_reply: None,
@@ -259,10 +263,17 @@ impl Chat {
         let answered = self.pop_unanswered().map(|burst| burst.ids).unwrap_or_default();
         self.history.record(&answered, &self.dialogue, &turn.state);
         self.dialogue = turn.state.clone();
+        if turn.answered_by == AnsweredBy::Owner {
+            self.needs_owner = Some(true);
+        }
         if turn.effects.contains(&Effect::HandOver) {
             self.pause_bot(now, people, None);
         }
         answered
+    }
+
+    pub(crate) fn note_owner_came(&mut self) {
+        self.needs_owner = Some(false);
     }
 
     pub(crate) fn note_reply(&mut self, reply: ReplyId, answered: Vec<String>) {

@@ -116,16 +116,26 @@ impl CheckoutTurn<'_> {
         if is_browsing {
             return self.aside();
         }
-        if self.is_likely_yes() && !self.says_more_than_yes() {
+        if self.is_likely_yes()
+            && !self.says_more_than_yes()
+            && !self.has_role(&[OrderRole::Pickup])
+        {
             return self.classify_yes();
         }
         let reuses_details = self.reuse_details();
+        let speaks_of_pickup = self.take_pickup();
         let details =
             DetailParser::parse(self.shop, &self.cart, &self.reading, &mut self.utterance);
         let asks_to_order = self.reading.intents.contains(&Intent::Order);
         self.fill_cart(&details, asks_to_order || !was_open);
+        if speaks_of_pickup && self.cart.is_pickup {
+            self.cart.address = None;
+        }
+        // An address is a request for delivery.
+        self.cart.is_pickup &= self.cart.address.is_none();
         let is_progress = !was_open
             || reuses_details
+            || speaks_of_pickup
             || !details.phones.is_empty()
             || !self.cart.holds_the_same(&self.before.cart);
         if !is_progress {

@@ -16,7 +16,9 @@ impl CheckoutTurn<'_> {
             .for_each(|word| word.is_taken |= word.is(&[OrderRole::SameAsBefore]));
         if let Some(last) = self.situation.orders.first() {
             self.cart.name.get_or_insert_with(|| last.name.clone());
-            self.cart.address.get_or_insert_with(|| last.address.clone());
+            if !last.is_pickup {
+                self.cart.address.get_or_insert_with(|| last.address.clone());
+            }
             if self.cart.phones.is_empty() {
                 self.cart.phones.push(last.phone.clone());
             }

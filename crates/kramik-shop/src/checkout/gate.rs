@@ -27,7 +27,7 @@ impl CheckoutTurn<'_> {
     }
 
     pub(super) fn has_phone(&self) -> bool {
-        !phone::find(&self.utterance).is_empty()
+        phone::has_phone(&self.utterance)
     }
 
     fn names_product(&self) -> bool {

@@ -16,9 +16,11 @@ mod follow_up;
 mod gate;
 mod goods;
 mod interest;
+mod manual;
 mod orders;
 mod page;
 mod phone;
+mod pickup;
 mod questions;
 mod quote;
 mod remarks;
@@ -32,6 +34,8 @@ use kramik_core::reply::ReplyPart;
 
 use self::classify::Classified;
 pub(crate) use self::edits::Contribution;
+pub use self::manual::{OrderLine, OrderRequest};
+pub(crate) use self::phone::has_phone;
 use self::steps::CartEvent;
 use crate::dialogue::{Quote, comment_asks};
 use crate::language::{OrderRole, Reading, Signal, Utterance};
@@ -280,10 +284,12 @@ impl<'a> CheckoutTurn<'a> {
             is_fragment: false,
             is_half_of_picture: false,
             is_missed: false,
+            unmet: Vec::new(),
             doubt: None,
         });
         if self.reply.has_text() {
-            (turn.is_missed, turn.is_fragment) = (false, false);
+            turn.is_missed &= !is_own;
+            turn.is_fragment = false;
             if turn.answered_by == AnsweredBy::Rules {
                 state.holding_line_at = None;
             }
@@ -299,6 +305,7 @@ impl<'a> CheckoutTurn<'a> {
             turn.intents = self.intents;
         }
         turn.effects.append(&mut self.reply.effects);
+        turn.unmet.append(&mut self.reply.unmet);
         state.cart = self.cart;
         let reply = self.reply.build_after(turn.reply);
         match reply.last() {

@@ -45,6 +45,10 @@ pub(super) fn find(utterance: &Utterance) -> Vec<(Range<usize>, Phone)> {
     phones
 }
 
+pub(crate) fn has_phone(utterance: &Utterance) -> bool {
+    !find(utterance).is_empty()
+}
+
 /// Joins groups of digits until they make a mobile number. Returns where the number ends.
 fn starting_at(utterance: &Utterance, start: usize) -> Option<(usize, Phone)> {
     let first = &utterance.words[start];

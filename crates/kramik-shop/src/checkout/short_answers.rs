@@ -16,7 +16,7 @@ impl CheckoutTurn<'_> {
         let applied = match (payload.strip_prefix(ORDER_PAYLOAD), Payload::decode(payload)) {
             (Some(id), _) => Some(self.shop.position(id).map(|at| self.add_product(at))),
             // A second tap on a size must not start another order once the first is placed.
-            (_, Some(Payload::Choose { .. } | Payload::Skip))
+            (_, Some(Payload::Choose { .. } | Payload::Skip | Payload::Pickup))
                 if !self.cart.is_open && !self.situation.orders.is_empty() =>
             {
                 self.tell_status();
@@ -24,6 +24,10 @@ impl CheckoutTurn<'_> {
             }
             (_, Some(Payload::Choose { product, options })) => {
                 Some(self.choose(&product, &options))
+            }
+            (_, Some(Payload::Pickup)) => {
+                (self.cart.is_pickup, self.cart.address) = (true, None);
+                Some(Some(()))
             }
             (_, Some(Payload::Skip)) => {
                 self.skip_request();

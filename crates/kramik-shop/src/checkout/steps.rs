@@ -30,6 +30,7 @@ pub(super) enum CartEvent {
 impl CheckoutTurn<'_> {
     pub(super) fn advance(&mut self, event: CartEvent, phones: &[Phone]) {
         let had_lines = !self.cart.lines.is_empty();
+        self.cart.is_pickup &= self.shop.profile.checkout.pickup;
         self.review_stock();
         if had_lines && !self.cart.has_goods() {
             // The details are kept for another product, but there is nothing to press for.
@@ -63,7 +64,7 @@ impl CheckoutTurn<'_> {
             if event == CartEvent::Yes && shown.is_some() && !is_same {
                 self.reply.say_plain("order_changed");
             }
-            if shown.is_none() && places::is_only_a_town(&order.address) {
+            if shown.is_none() && !order.is_pickup && places::is_only_a_town(&order.address) {
                 self.reply.say_plain("order_landmark");
             }
             self.reply.say("order_summary", self.facts(&order));
@@ -91,7 +92,7 @@ impl CheckoutTurn<'_> {
             (Field::Phone, cart.phones.is_empty()),
             (Field::Place, is_unplaced),
             (Field::Name, cart.name.is_none()),
-            (Field::Address, cart.address.is_none()),
+            (Field::Address, cart.address.is_none() && !cart.is_pickup),
         ]
         .into_iter()
         .filter_map(|(field, is_missing)| is_missing.then_some(field))
@@ -133,6 +134,9 @@ impl CheckoutTurn<'_> {
             let missing = self.reply.list(&wanted, "and");
             self.reply.say("order_ask", OrderFacts { missing, ..OrderFacts::default() });
         }
+        if missing.contains(&Field::Address) {
+            self.offer_pickup();
+        }
     }
 
     fn repeat_goods(&mut self) {
@@ -165,6 +169,9 @@ impl CheckoutTurn<'_> {
         let (now, number) = (self.situation.now, self.situation.ledger.next_order_number());
         let order = Order { number, placed_at: now, updated_at: now, ..draft };
         self.reply.say("order_placed", self.facts(&order));
+        if order.is_pickup {
+            self.say_where_to_pick_up();
+        }
         self.cart.close();
         if order.advance > 0 && !self.intents.contains(&Intent::Payment) {
             self.say_how_to_pay(Some(order.advance));
@@ -196,7 +203,12 @@ impl CheckoutTurn<'_> {
             days: reply.figure(order.delivery_days.as_deref().unwrap_or_default()),
             name: order.name.clone(),
             phone: phones.join(" / "),
-            address: order.address.clone(),
+            is_pickup: order.is_pickup,
+            address: if order.is_pickup {
+                reply.render_plain("pickup_address")
+            } else {
+                order.address.clone()
+            },
             note: order.note.clone().unwrap_or_default(),
             ..OrderFacts::default()
         }

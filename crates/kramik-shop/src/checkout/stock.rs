@@ -109,6 +109,7 @@ impl<'a> CheckoutTurn<'a> {
         let label = if let [only] = variants[..] { only.label() } else { asked() };
         let facts = OrderFacts { item: item_name(&product.name, &label), ..OrderFacts::default() };
         if self.reply.available(product, variants.clone()).is_empty() {
+            self.reply.unmet.push(facts.item.clone());
             self.reply.say(
                 if variants.is_empty() { "order_not_offered" } else { "order_sold_out" },
                 facts,

@@ -31,6 +31,7 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
     } else if subject.variants.is_empty() {
         let left = describe(reply, &reply.available(product, &product.variants), &[]);
         reply.say("not_offered", Facts { left, ..subject.facts() });
+        reply.unmet.push(subject.named_with(&subject.asked));
         if asks_price {
             let whole = Facts { item: product.name.clone(), ..subject.facts() };
             price(reply, &product.variants.iter().collect::<Vec<_>>(), &[], whole);
@@ -52,7 +53,10 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, questi
     if asks(Intent::Other) {
         match detail(subject, &question.about) {
             Some(text) => reply.say("detail", Facts { text, ..subject.facts() }),
-            None => reply.unanswered = reply.unanswered.or(Some(Unanswered::Unknown)),
+            None => {
+                reply.unanswered = reply.unanswered.or(Some(Unanswered::Unknown));
+                reply.lacks_a_fact = true;
+            }
         }
     }
 }
@@ -113,6 +117,7 @@ fn sizes(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>) {
     }
     reply.say("size_chart_none", Facts { left: reply.list(&sizes, "and"), ..subject.facts() });
     reply.leave_to_owner("asked about fit or measurements");
+    reply.lacks_a_fact = true;
 }
 
 fn price<'a>(
@@ -183,6 +188,7 @@ fn stock(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, question: &Questio
         let left = describe(reply, &reply.available(product, &product.variants), &[]);
         reply.say("sold_out", Facts { left, ..facts });
         reply.told_sold_out = true;
+        reply.unmet.push(subject.named_with(&subject.asked));
         if question.signals.contains(&Signal::Restock) {
             topics::no_restock_date(reply);
         }

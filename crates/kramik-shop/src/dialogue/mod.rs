@@ -118,7 +118,9 @@ impl Shop {
         } else if reading.intents.contains(&Intent::Order) {
             state.has_declined = false;
         }
-        let is_missed = reply.unanswered == Some(Unanswered::Unknown) && !reply.needs_owner;
+        let is_missed = reply.unanswered == Some(Unanswered::Unknown) && !reply.needs_owner
+            || reply.lacks_a_fact
+            || reply.is_unmatched;
         let named = if let Mention::One(at) = reading.mention { Some(at) } else { None };
         Turn {
             answered_by: if reply.unanswered.is_some() || reply.needs_owner {
@@ -128,6 +130,7 @@ impl Shop {
             },
             is_missed,
             doubt: doubt(&reply, &reading),
+            unmet: std::mem::take(&mut reply.unmet),
             is_fragment: reading.is_fragment,
             is_half_of_picture: reading.is_half_of_picture,
             product: reply.product.or(named).map(|at| self.catalog.products[at].name.clone()),

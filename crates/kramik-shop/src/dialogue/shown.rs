@@ -102,7 +102,24 @@ impl Shop {
 
     /// The product that the owner tied to a post, a story or an ad.
     fn tied(&self, key: &str) -> Option<Found> {
-        Some((self.position(self.profile.posts.get(key)?)?, Vec::new()))
+        Some((self.position(self.product_of_post(key)?)?, Vec::new()))
+    }
+
+    /// The id of the product tied to a post. Meta writes a Page's post as `page_post` in one place
+    /// and as `post` in another, and owners copy either.
+    pub fn product_of_post(&self, key: &str) -> Option<&String> {
+        let own_part = |id: &str| {
+            let post = id.split_once('_').map_or(id, |(_, post)| post).to_owned();
+            id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_').then_some(post)
+        };
+        let posts = &self.profile.posts;
+        posts.get(key).or_else(|| {
+            let wanted = own_part(key)?;
+            posts
+                .iter()
+                .find(|(id, _)| id.ends_with(&wanted) && own_part(id).as_ref() == Some(&wanted))
+                .map(|it| it.1)
+        })
     }
 
     /// The product whose id or name is in a link, as in `/products/denim-jacket`.
@@ -112,7 +129,7 @@ impl Shop {
         Some((self.position(&product.id)?, Vec::new()))
     }
 
-    fn titled(&self, title: &str) -> Option<Found> {
+    pub(crate) fn titled(&self, title: &str) -> Option<Found> {
         let utterance = self.reader.utterance(title);
         match self.reader.read(&self.catalog, &utterance, &ChatContext::default()) {
             Reading { mention: Mention::One(at), also, .. } if also.is_empty() => {

@@ -62,8 +62,12 @@ pub(super) fn info(reply: &mut ReplyBuilder<'_>, intent: Intent) {
         Some(setting) => reply.say(template, Facts::text(setting)),
         None => {
             reply.say_plain(&format!("{template}_unknown"));
+            reply.lacks_a_fact = true;
             reply.leave_to_owner(reason);
         }
+    }
+    if intent == Intent::Location && reply.shop.profile.checkout.pickup {
+        reply.say_plain("pickup_offered");
     }
 }
 
@@ -75,6 +79,12 @@ pub(super) fn discount(reply: &mut ReplyBuilder<'_>, reading: &Reading) {
     if is_many || reading.has(Signal::Bulk) {
         reply.say_plain("bulk");
         return reply.leave_to_owner("asked for a bulk price");
+    }
+    if let Some(sale) = &shop.profile.sale {
+        return reply.say(
+            "sale",
+            Facts { count: reply.figure(sale.percent), ..Facts::text(&sale.until.spoken()) },
+        );
     }
     reply.say_plain("fixed_price");
     if let Some(offer) = text(reply, shop.profile.info.offer.as_ref()) {

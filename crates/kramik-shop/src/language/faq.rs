@@ -46,8 +46,27 @@ impl Key {
     }
 }
 
-/// The keywords of each phrasing, with its FAQ's position.
-pub(super) struct Faqs(Vec<(usize, Vec<Key>)>);
+/// An FAQ's phrasings, and the position of the one product that it is about.
+pub(crate) type FaqSource<'a> = (&'a [String], Option<usize>);
+
+/// The keywords of each phrasing, with its FAQ's position and product.
+pub(super) struct Faqs(Vec<(usize, Option<usize>, Vec<Key>)>);
+
+/// An FAQ whose phrasing is wholly in a message.
+pub(super) struct FaqMatch {
+    pub faq: usize,
+    pub product: Option<usize>,
+    /// A bit for each word that it used.
+    pub words: Mask,
+}
+
+/// A phrasing made only of such words would take every question about any product's price or stock.
+fn asks_the_catalogue(word: &Word) -> bool {
+    let intents = [Intent::Price, Intent::Availability, Intent::Photo, Intent::Order];
+    word.plays(Role::HowMuch)
+        || word.is_cue("what")
+        || intents.iter().any(|&it| word.meaning == Some(&Meaning::Intent(it)))
+}
 
 fn is_keyword(word: &Word) -> bool {
     let idle = [Role::Filler, Role::This, Role::IsThere, Role::Joiner, Role::Acknowledge];
@@ -55,40 +74,44 @@ fn is_keyword(word: &Word) -> bool {
 }
 
 impl Faqs {
-    pub fn new(faqs: &[&[String]]) -> Self {
+    pub fn new(faqs: &[FaqSource<'_>]) -> Self {
         let mut phrasings = Vec::new();
-        for (at, questions) in faqs.iter().enumerate() {
+        for (at, (questions, product)) in faqs.iter().enumerate() {
             for question in *questions {
-                let words = LEXICON.read(question);
-                let keys: Vec<_> = words.iter().filter(|it| is_keyword(it)).map(Key::of).collect();
-                if !keys.is_empty() {
-                    phrasings.push((at, keys));
+                let mut words = LEXICON.read(question);
+                words.retain(is_keyword);
+                if !words.iter().all(asks_the_catalogue) {
+                    phrasings.push((at, *product, words.iter().map(Key::of).collect()));
                 }
             }
         }
         Self(phrasings)
     }
 
-    /// The FAQ with the longest phrasing that is wholly in the message, with a bit for each word
-    /// that it used; and the FAQs that are there in part.
-    pub fn find(&self, words: &[Word]) -> (Option<(usize, Mask)>, Vec<usize>) {
+    /// The FAQs that are wholly in the message, those about one product and the longest first; and
+    /// the FAQs that are there in part and are true of every product.
+    pub fn find(&self, words: &[Word]) -> (Vec<FaqMatch>, Vec<usize>) {
         if self.0.is_empty() {
-            return (None, Vec::new());
+            return Default::default();
         }
         let typed: Vec<_> = words.iter().map(Key::of).collect();
-        let (mut best, mut related): (Option<(usize, Mask)>, _) = (None, Vec::new());
-        for (faq, keys) in &self.0 {
+        let (mut whole, mut related) = (Vec::new(), Vec::new());
+        for &(faq, product, ref keys) in &self.0 {
             let places = keys.iter().filter_map(|key| typed.iter().position(|it| it.could_be(key)));
-            let (found, mask) =
+            let (found, words) =
                 places.fold((0, 0 as Mask), |(n, mask), at| (n + 1, mask | 1 << at));
-            if found == keys.len() && best.is_none_or(|(_, it)| it.count_ones() < mask.count_ones())
-            {
-                best = Some((*faq, mask));
+            if found == keys.len() {
+                whole.push(FaqMatch { faq, product, words });
             }
-            if found > 0 && related.len() < MAX_RELATED && !related.contains(faq) {
-                related.push(*faq);
+            if found > 0
+                && product.is_none()
+                && related.len() < MAX_RELATED
+                && !related.contains(&faq)
+            {
+                related.push(faq);
             }
         }
-        (best, related)
+        whole.sort_by_key(|it| (it.product.is_none(), std::cmp::Reverse(it.words.count_ones())));
+        (whole, related)
     }
 }

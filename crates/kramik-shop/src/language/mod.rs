@@ -47,7 +47,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::details::{sentence_covers, view_words};
-use self::faq::Faqs;
+use self::faq::{FaqSource, Faqs};
 pub(crate) use self::goods::{Goods, Item};
 use self::index::Index;
 pub use self::intents::Intent;
@@ -133,8 +133,7 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    /// `faqs` holds the phrasings of each FAQ.
-    pub fn new(catalog: &Catalog, faqs: &[&[String]]) -> Self {
+    pub fn new(catalog: &Catalog, faqs: &[FaqSource<'_>]) -> Self {
         let mut index = Index::default();
         let products = Products::new(catalog, &mut index);
         let (options, titles) =
@@ -180,7 +179,7 @@ impl Reader {
         has_question_mark: bool,
         context: &ChatContext<'_>,
     ) -> Reading {
-        let (faq, related_faqs) = self.faqs.find(&words);
+        let (faqs, related_faqs) = self.faqs.find(&words);
         let goods = self.take_goods(catalog, &mut words, context);
         // Leaving one thing out of an order does not cancel it.
         if goods.wanted().next().is_some() || context.in_cart.len() > 1 {
@@ -190,6 +189,15 @@ impl Reader {
         mending::drop_negated(&mut words);
         let named: Vec<_> = (0..words.len()).map(|at| mask::has(goods.named, at)).collect();
         let mut reading = Reading { related_faqs, ..Reading::about(goods, &words, context) };
+        let product = match reading.mention {
+            Mention::One(at) => Some(at),
+            Mention::None => context.product.or((catalog.products.len() == 1).then_some(0)),
+            Mention::Unsure(_) => None,
+        };
+        let faq = faqs
+            .iter()
+            .find(|it| it.product.is_none() || it.product == product)
+            .map(|it| (it.faq, it.words));
         reading.budget = numbers::budget(&words);
         reading.quantity = numbers::quantity(&words);
 

@@ -63,6 +63,8 @@ pub(crate) enum OrderRole {
     Total,
     /// Asks to reuse the last order's details.
     SameAsBefore,
+    /// Says that the customer will collect the order.
+    Pickup,
     /// Names a place outside Nepal, which no delivery zone covers.
     Abroad,
     /// Small talk, which is never part of a name.

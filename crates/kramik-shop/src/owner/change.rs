@@ -6,8 +6,8 @@ use kramik_commerce::catalog::{
 use kramik_commerce::text::{is_word_char, shorten, single_spaced};
 use kramik_commerce::{Currency, StockLedger};
 
-use super::{AddedFaq, Edits, StockEdit, VariantEdit, VariantId};
-use crate::language::{ChatContext, Reader, Utterance};
+use super::{AddedFaq, Edits, ProductDraft, StockEdit, VariantEdit, VariantId};
+use crate::language::{ChatContext, Intent, Reader, Utterance};
 
 const MAX_FAQS: usize = 500;
 const MAX_PHRASINGS: usize = 20;
@@ -40,6 +40,8 @@ pub enum Change {
         replaces: Option<u32>,
         questions: String,
         answer: String,
+        /// The one product that the answer is true of.
+        product: Option<String>,
     },
     RemoveFaq(u32),
     AddAlias {
@@ -57,6 +59,15 @@ pub enum Change {
     UnlinkPost {
         post: String,
     },
+    /// With no id, adds a product.
+    SaveProduct {
+        id: Option<String>,
+        draft: ProductDraft,
+    },
+    /// Deletes a product that was added here, and hides one of the sheet's.
+    RemoveProduct(String),
+    /// Undoes every edit of a sheet's product but those of its prices and stock.
+    ResetProduct(String),
     Switch {
         on: bool,
     },
@@ -67,18 +78,18 @@ pub enum Change {
 #[error("{0}")]
 pub struct Refusal(pub String);
 
-fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), Refusal> {
+pub(super) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(Refusal(problem())) }
 }
 
-fn require_length(what: &str, text: &str, most: usize) -> Result<(), Refusal> {
+pub(super) fn require_length(what: &str, text: &str, most: usize) -> Result<(), Refusal> {
     require(!text.is_empty(), || format!("the {what} is empty; fill it in"))?;
     require(text.chars().count() <= most, || {
         format!("the {what} is over {most} characters; shorten it")
     })
 }
 
-fn require_room(what: &str, count: usize, most: usize) -> Result<(), Refusal> {
+pub(super) fn require_room(what: &str, count: usize, most: usize) -> Result<(), Refusal> {
     require(count < most, || format!("a shop can add {most} {what}; remove one first"))
 }
 
@@ -86,7 +97,7 @@ fn gone() -> Refusal {
     Refusal("that item is no longer in the catalogue".into())
 }
 
-fn find_product<'a>(sheet: &'a Catalog, id: &str) -> Result<&'a Product, Refusal> {
+pub(super) fn find_product<'a>(sheet: &'a Catalog, id: &str) -> Result<&'a Product, Refusal> {
     sheet.products.iter().find(|product| product.id == id).ok_or_else(gone)
 }
 
@@ -96,13 +107,33 @@ fn find<'a>(sheet: &'a Catalog, id: &VariantId) -> Result<(&'a Product, &'a Vari
     Ok((product, variant.ok_or_else(gone)?))
 }
 
-/// Whether a phrasing can ever match. One made only of words such as "yo" and "chha" cannot.
+/// Whether a phrasing can ever match. One made only of words such as "yo" and "price" cannot.
 fn can_match(phrasing: &str) -> bool {
     let empty = Catalog::default();
-    Reader::new(&empty, &[&[phrasing.to_owned()]])
+    Reader::new(&empty, &[(&[phrasing.to_owned()], None)])
         .read(&empty, &Utterance::new(phrasing, |_| false), &ChatContext::default())
         .faq
         .is_some()
+}
+
+/// Whether customers say this in any shop, so that it cannot mean one product.
+fn is_everyday(alias: &str) -> bool {
+    let empty = Catalog::default();
+    let reading = Reader::new(&empty, &[]).read(
+        &empty,
+        &Utterance::new(alias, |_| false),
+        &ChatContext::default(),
+    );
+    let asks = reading
+        .intents
+        .iter()
+        .any(|it| !matches!(it, Intent::Other | Intent::Availability | Intent::Browse));
+    let is_small_number = alias.parse::<u32>().is_ok_and(|number| number < 100);
+    is_small_number
+        || !alias.contains(char::is_whitespace)
+            && !alias.contains(char::is_numeric)
+            && !reading.names_goods
+            && (asks || reading.is_acknowledgement)
 }
 
 impl Edits {
@@ -116,6 +147,7 @@ impl Edits {
         currency: &Currency,
     ) -> Result<Vec<VariantId>, Refusal> {
         let mut recounted = Vec::new();
+        let (file, sheet) = (sheet, &self.with_products(sheet.clone()));
         match change {
             Change::Price { product, variant, typed } => {
                 let price = parse_price(typed.trim(), currency).map_err(Refusal)?;
@@ -151,9 +183,15 @@ impl Edits {
                 });
                 recounted = VariantId::all_of(product, variant);
             }
-            Change::SaveFaq { replaces, questions, answer } => {
-                self.save_faq(*replaces, questions, answer)?;
+            Change::SaveFaq { replaces, questions, answer, product } => {
+                product.iter().try_for_each(|id| find_product(sheet, id).map(drop))?;
+                self.save_faq(*replaces, questions, answer, product.clone())?;
             }
+            Change::SaveProduct { id, draft } => {
+                recounted = self.save_product(id.as_deref(), draft, file, currency)?
+            }
+            Change::RemoveProduct(id) => self.remove_product(id),
+            Change::ResetProduct(id) => self.reset_product(id),
             Change::RemoveFaq(id) => self.faqs.retain(|faq| faq.id != *id),
             Change::AddAlias { product, alias } => {
                 self.add_alias(find_product(sheet, product)?, single_spaced(alias))?;
@@ -182,7 +220,13 @@ impl Edits {
         slot.take_if(|edit| *edit == unedited);
     }
 
-    fn save_faq(&mut self, id: Option<u32>, questions: &str, answer: &str) -> Result<(), Refusal> {
+    fn save_faq(
+        &mut self,
+        id: Option<u32>,
+        questions: &str,
+        answer: &str,
+        product: Option<String>,
+    ) -> Result<(), Refusal> {
         let questions: Vec<_> =
             questions.lines().map(single_spaced).filter(|line| !line.is_empty()).collect();
         require(!questions.is_empty(), || "the question is empty; fill it in".into())?;
@@ -200,17 +244,35 @@ impl Edits {
         }
         let answer = answer.trim().replace("\r\n", "\n");
         require_length("answer", &answer, MAX_ANSWER_CHARS)?;
-        let is_replaced = |faq: &AddedFaq| Some(faq.id) == id || faq.questions == questions;
+        let is_replaced = |faq: &AddedFaq| {
+            Some(faq.id) == id || faq.questions == questions && faq.product == product
+        };
         require_room("answers", self.faqs.iter().filter(|it| !is_replaced(it)).count(), MAX_FAQS)?;
+        // An answer keeps its id, so a form that is sent again still finds it.
+        let id = id.filter(|&id| id <= self.last_faq_id).or(self
+            .faqs
+            .iter()
+            .find(|it| is_replaced(it))
+            .map(|it| it.id));
         self.faqs.retain(|faq| !is_replaced(faq));
-        self.last_faq_id += 1;
-        self.faqs.insert(0, AddedFaq { id: self.last_faq_id, questions, answer });
+        self.last_faq_id += u32::from(id.is_none());
+        self.faqs
+            .insert(0, AddedFaq { id: id.unwrap_or(self.last_faq_id), questions, answer, product });
         Ok(())
     }
 
     fn add_alias(&mut self, product: &Product, alias: String) -> Result<(), Refusal> {
         require_length("name", &alias, MAX_ALIAS_CHARS)?;
         require(alias.contains(is_word_char), || "the name needs a letter or a digit".into())?;
+        require(!is_everyday(&alias), || {
+            format!("customers say \"{alias}\" about other things too; add a word to it")
+        })?;
+        let is_taken = |(id, known): (&String, &Vec<String>)| {
+            *id != product.id && known.iter().any(|it| it.to_lowercase() == alias.to_lowercase())
+        };
+        require(!self.aliases.iter().any(is_taken), || {
+            "another product has that nickname; remove it there first".into()
+        })?;
         require_room("names", self.aliases.values().map(Vec::len).sum(), MAX_ALIASES)?;
         let known = self.aliases.entry(product.id.clone()).or_default();
         if !known.iter().any(|known| known.to_lowercase() == alias.to_lowercase()) {

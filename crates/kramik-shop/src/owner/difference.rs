@@ -35,6 +35,19 @@ pub struct Difference {
     pub changed_descriptions: Vec<String>,
     /// Each holds only the part of the edit that would end.
     pub ended_edits: Vec<(Item, VariantEdit)>,
+    /// What the owner set here for products that would go, as by a change of name.
+    pub losses: Vec<(String, Loss)>,
+    /// Items with the sheet's figure for them. It has not changed, so it restocks nothing.
+    pub same_figures: Vec<(Item, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    SoldOutMark,
+    PostTie,
+    Nickname,
+    Answer,
+    ProductEdit,
 }
 
 impl Item {
@@ -61,6 +74,12 @@ impl Difference {
         still_taken.retain(|it| !recounted.contains(&VariantId::new(&it.product, &it.variant)));
         let (old_ledger, new_ledger) =
             (StockLedger::new(None, taken), StockLedger::new(None, still_taken));
+        let count = |(product, variant): (&Product, &Variant)| {
+            Some((VariantId::of(product, variant), variant.stock.count()?))
+        };
+        let old_counts: HashSet<_> = each_variant(&before).filter_map(count).collect();
+        let same_counts: HashMap<_, _> =
+            each_variant(&after).filter_map(count).filter(|it| old_counts.contains(it)).collect();
         let (before, after) = (edits.catalog(before), kept.catalog(after));
         let (old, new) = (by_id(&before), by_id(&after));
 
@@ -68,6 +87,10 @@ impl Difference {
             Self { changed_descriptions: changed_descriptions(&before, &after), ..Self::default() };
         for found in each_variant(&after) {
             let after = Item::new(found, &new_ledger);
+            let figure = same_counts.get(&VariantId::of(found.0, found.1));
+            let figure =
+                figure.filter(|&&figure| after.left.count().is_some_and(|left| left < figure));
+            difference.same_figures.extend(figure.map(|&figure| (after.clone(), figure)));
             match old.get(&VariantId::of(found.0, found.1)) {
                 Some(&was) => difference.compare(Item::new(was, &old_ledger), after),
                 None => difference.new.push(after),
@@ -75,6 +98,7 @@ impl Difference {
         }
         let gone = each_variant(&before).filter(|it| !new.contains_key(&VariantId::of(it.0, it.1)));
         difference.gone = gone.map(|found| Item::new(found, &old_ledger)).collect();
+        difference.losses = losses(&before, &after, &edits);
         for (id, edit) in carried.ended {
             let found = old.get(&id).or_else(|| new.get(&id));
             difference.ended_edits.extend(found.map(|&it| (Item::new(it, &old_ledger), edit)));
@@ -91,6 +115,28 @@ impl Difference {
             self.stock.push(changed());
         }
     }
+}
+
+fn losses(before: &Catalog, after: &Catalog, edits: &Edits) -> Vec<(String, Loss)> {
+    let (staying, variants): (HashSet<_>, _) =
+        (after.products.iter().map(|it| &it.id).collect(), by_id(after));
+    let mut losses = Vec::new();
+    for product in &before.products {
+        let (id, is_gone) = (&product.id, !staying.contains(&product.id));
+        let loses_mark = |it: &Variant| {
+            edits.of(product, it).stock.is_some_and(|it| it.sold_out)
+                && !variants.contains_key(&VariantId::of(product, it))
+        };
+        let kinds = [
+            (Loss::SoldOutMark, product.variants.iter().any(loses_mark)),
+            (Loss::PostTie, is_gone && edits.posts.values().any(|it| it == id)),
+            (Loss::Nickname, is_gone && edits.aliases.contains_key(id)),
+            (Loss::Answer, is_gone && edits.faqs.iter().any(|it| it.product.as_ref() == Some(id))),
+            (Loss::ProductEdit, is_gone && edits.has_changed_product(id)),
+        ];
+        losses.extend(kinds.iter().filter(|it| it.1).map(|it| (product.name.clone(), it.0)));
+    }
+    losses
 }
 
 fn changed_descriptions(before: &Catalog, after: &Catalog) -> Vec<String> {

@@ -6,6 +6,7 @@
 mod change;
 mod difference;
 mod keys;
+mod products;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,7 +16,9 @@ use kramik_core::order::Taken;
 use serde::{Deserialize, Serialize};
 
 pub use self::change::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
-pub use self::difference::{Changed, Difference, Item};
+pub use self::difference::{Changed, Difference, Item, Loss};
+pub use self::products::ProductDraft;
+use self::products::ProductEdit;
 use crate::{Faq, ShopProfile};
 
 /// Beyond this many, the stock edits of variants that have left the sheet are dropped.
@@ -34,6 +37,9 @@ pub struct VariantId {
 pub struct Edits {
     /// By product id, then by variant key.
     variants: BTreeMap<String, BTreeMap<String, VariantEdit>>,
+    /// By product id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    products: BTreeMap<String, ProductEdit>,
     pub faqs: Vec<AddedFaq>,
     last_faq_id: u32,
     /// By product id.
@@ -70,6 +76,8 @@ pub struct AddedFaq {
     pub id: u32,
     pub questions: Vec<String>,
     pub answer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
 }
 
 /// What a new sheet does to the edits and to the orders' share of the stock.
@@ -126,7 +134,8 @@ impl Edits {
     }
 
     /// The catalogue that is sold: the sheet with these edits applied.
-    pub fn catalog(&self, mut sheet: Catalog) -> Catalog {
+    pub fn catalog(&self, sheet: Catalog) -> Catalog {
+        let mut sheet = self.with_products(sheet);
         for product in &mut sheet.products {
             product.aliases.extend(self.aliases.get(&product.id).into_iter().flatten().cloned());
             let Some(edits) = self.variants.get(&product.id) else { continue };
@@ -145,15 +154,23 @@ impl Edits {
         let added = self.faqs.iter().map(|faq| Faq {
             questions: faq.questions.clone(),
             answer: faq.answer.as_str().into(),
+            product: faq.product.clone(),
         });
         configured.faqs.splice(..0, added);
         configured.posts.extend(self.posts.clone());
+        for (product, aliases) in &self.aliases {
+            configured
+                .nicknames
+                .extend(aliases.iter().map(|alias| (alias.clone(), product.clone())));
+        }
         configured
     }
 
     /// Ends the edits whose cells differ between two sheets. Both must have been read for the same
     /// moment, so that a sale which has started meanwhile is not taken for a changed cell.
     pub fn carry_over(&mut self, before: &Catalog, after: &Catalog, taken: &[Taken]) -> CarryOver {
+        let (before, after) =
+            (&self.with_products(before.clone()), &self.with_products(after.clone()));
         self.follow_former_keys(before);
         let (mut recounted, mut renamed) = self.follow_changed_keys(before, after, taken);
         self.follow_former_keys(after);

@@ -1,7 +1,7 @@
 //! The shop as a conversation's responder: it takes each turn when it is due, and gathers the
 //! turn's effects for the commit.
 
-mod alerts;
+pub(crate) mod alerts;
 mod stock;
 
 use std::collections::VecDeque;
@@ -14,7 +14,7 @@ use kramik_core::lane::{Cancellation, Lane, Visibility};
 use kramik_core::message::Author;
 use kramik_core::order::{Order, OrderStatus, OrderWrite};
 use kramik_core::responder::{
-    Answer, Effects, Missed, Query, Responder, ResponderInput, Response, Waiting,
+    Answer, Effects, Missed, Query, Responder, ResponderInput, Response, Unmet, Waiting,
 };
 use kramik_core::send::Failure;
 use kramik_core::{Channel, Timestamp};
@@ -100,6 +100,7 @@ impl ShopResponder {
 
     fn pause_for_a_person(&mut self, now: Timestamp, echo: Option<Timestamp>) {
         self.chat.pause_bot(now, &self.shared.people(), echo);
+        self.chat.note_owner_came();
         self.consultation = None;
         self.withdraw(Cancellation::By(Author::Bot), "a person took over the conversation");
     }
@@ -109,6 +110,7 @@ impl ShopResponder {
             Some(text) => self.chat = Chat::replacing(text),
             None => self.chat.resume_bot(),
         }
+        self.chat.note_owner_came();
     }
 
     /// Once the customer has added to their question or taken it back, the model's answer to it
@@ -169,6 +171,9 @@ impl ShopResponder {
     /// An answer to the customer, an apology for a lost photo, or a follow-up.
     fn next_turn(&mut self, now: Timestamp, lane: &Lane) -> Option<Next> {
         self.chat.resolve_quote(lane);
+        if let Some(order) = self.orders.first().filter(|order| order.is_manual) {
+            self.chat.dialogue.note_manual_order(order.placed_at);
+        }
         let chat = &self.chat;
         match (chat.unanswered(), &chat.last_reply) {
             (Some(_), _) if self.consultation.is_some() || !self.searching.is_empty() => {
@@ -241,8 +246,11 @@ impl ShopResponder {
                 question: words.clone(),
                 model_answered: turn.answered_by == AnsweredBy::Llm,
                 message_ids: self.answered.clone(),
+                product: turn.state.product.clone(),
             });
         }
+        let unmet = |item| Unmet { shop: shop.profile().id.clone(), item, asked_at: now };
+        self.effects.unmet.extend(turn.unmet.into_iter().map(unmet));
         for effect in turn.effects {
             match effect {
                 Effect::PlaceOrder(order) => self.place_order(&shop, order),

@@ -66,8 +66,21 @@ impl SharedStock {
         next
     }
 
+    /// Takes the stock and the number of an order that no turn places. [`Self::confirm`] or
+    /// [`Self::release`] must follow.
+    pub fn reserve<E>(
+        &self,
+        write: impl FnOnce(&StockLedger) -> Result<Order, E>,
+    ) -> Result<Order, E> {
+        let mut ledgers = self.0.write();
+        let order = write(&ledgers.current)?;
+        ledgers.current.record(&order);
+        ledgers.pending.push(order.clone());
+        Ok(order)
+    }
+
     /// The pending orders with these numbers are committed.
-    pub(super) fn confirm(&self, numbers: &[u32]) {
+    pub fn confirm(&self, numbers: &[u32]) {
         if !numbers.is_empty() {
             let Ledgers { stored, pending, .. } = &mut *self.0.write();
             let confirmed = pending.extract_if(.., |order| numbers.contains(&order.number));
@@ -76,7 +89,7 @@ impl SharedStock {
     }
 
     /// The pending orders with these numbers will never be committed.
-    pub(super) fn release(&self, numbers: &[u32]) {
+    pub fn release(&self, numbers: &[u32]) {
         if !numbers.is_empty() {
             let mut ledgers = self.0.write();
             ledgers.pending.retain(|order| !numbers.contains(&order.number));
@@ -103,6 +116,7 @@ mod tests {
                 is_fragment: false,
                 is_half_of_picture: false,
                 is_missed: false,
+                unmet: Vec::new(),
                 doubt: None,
             })))
         });

@@ -50,6 +50,9 @@ pub(crate) struct Cart {
     pub phones: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// The customer will collect the order, so it needs no address.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_pickup: bool,
     /// The place that was last asked about. It completes an address that names none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub area: Option<String>,
@@ -193,6 +196,7 @@ impl Cart {
         (&self.lines, &self.unclear, &self.name) == (&other.lines, &other.unclear, &other.name)
             && (&self.phones, &self.address, &self.note)
                 == (&other.phones, &other.address, &other.note)
+            && self.is_pickup == other.is_pickup
     }
 
     pub fn remember(&mut self, interest: Line) {

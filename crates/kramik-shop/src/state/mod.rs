@@ -65,6 +65,9 @@ pub struct DialogueState {
     /// The last reply gave the product's price, so "how much is this?" is likely about a picture to come.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) told_price: bool,
+    /// The holiday notice has been given.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) told_holiday: bool,
     /// The customer said "later" or "no", and has not asked to order since. Send no reminder.
     #[serde(rename = "is_left_alone", skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_declined: bool,
@@ -133,6 +136,7 @@ impl Default for DialogueState {
             previous_product: None,
             told_sold_out: false,
             told_price: false,
+            told_holiday: false,
             has_declined: false,
             has_spoken: false,
             cart: Cart::default(),
@@ -164,12 +168,26 @@ impl DialogueState {
         self.buttons.clear();
     }
 
+    /// Ends the cart if the owner has written its order down, so that a later yes makes no second one.
+    pub(crate) fn note_manual_order(&mut self, placed_at: Timestamp) {
+        if self.cart.is_open && self.last_message_at <= placed_at {
+            self.cart.close();
+            self.buttons.clear();
+        }
+    }
+
+    /// The name, the phone number and the address that the customer has given so far.
+    pub fn contact(&self) -> [Option<&String>; 3] {
+        [self.cart.name.as_ref(), self.cart.phones.first(), self.cart.address.as_ref()]
+    }
+
     /// The state in which a message that arrives at `now` is read.
     pub(crate) fn resumed(&self, now: Timestamp) -> Self {
         let mut state = Self { version: VERSION, last_message_at: now, ..self.clone() };
         state.cart.upgrade();
         if now.since(self.last_message_at) > TOPIC_LIFETIME {
             state.passed_over.clear();
+            state.told_holiday = false;
             state.forget_topic();
             state.cart.age(now.since(self.last_message_at));
             state.product = state.cart.last_product();

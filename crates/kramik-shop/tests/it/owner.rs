@@ -34,7 +34,12 @@ fn count(typed: &str) -> Change {
 }
 
 fn faq(questions: &str, answer: &str) -> Change {
-    Change::SaveFaq { replaces: None, questions: questions.into(), answer: answer.into() }
+    Change::SaveFaq {
+        replaces: None,
+        questions: questions.into(),
+        answer: answer.into(),
+        product: None,
+    }
 }
 
 impl Owner {

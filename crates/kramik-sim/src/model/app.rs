@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::message::required;
 use super::{Model, Refusal};
 use crate::GraphCall;
 
@@ -17,6 +18,15 @@ impl Model {
 
     pub(crate) fn set_callback_url(&mut self, url: &str) {
         self.setup.webhook = Some(url.into());
+    }
+
+    /// Checks a call that sets the app's webhook. The server makes the handshake, and sets it.
+    pub(super) fn subscribe_app(&self, app: &str, call: &GraphCall) -> Result<Value, Refusal> {
+        self.app_subscriptions(app, call)?;
+        for name in ["object", "callback_url", "verify_token"] {
+            required(&call.params, name, 2000)?;
+        }
+        Ok(json!({"success": true}))
     }
 
     /// Lists the app's webhook subscriptions. Once a webhook URL is set, the app is subscribed to

@@ -63,6 +63,12 @@ impl Model {
             self.debug_token(call).map(|json| Answer::ok(accepted_at, json))
         } else if let (Method::Get, [app, "subscriptions"]) = (call.method, path) {
             self.app_subscriptions(app, call).map(|json| Answer::ok(accepted_at, json))
+        } else if let (Method::Post, [app, "subscriptions"]) = (call.method, path) {
+            self.subscribe_app(app, call).map(|json| Answer::ok(accepted_at, json))
+        } else if path == ["oauth", "access_token"] {
+            self.exchange_token(call).map(|json| Answer::ok(accepted_at, json))
+        } else if path == ["me", "accounts"] {
+            self.managed_pages(call).map(|json| Answer::ok(accepted_at, json))
         } else {
             self.authenticate(call).and_then(|account| {
                 instagram_login = self.accounts[account].instagram_login;

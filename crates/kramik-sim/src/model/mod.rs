@@ -12,6 +12,7 @@ mod customer;
 mod delivery;
 mod events;
 mod graph;
+mod login;
 mod media;
 mod message;
 mod pictures;
@@ -93,6 +94,7 @@ pub struct Model {
     schedule: Schedule,
     due_webhooks: Vec<Webhook>,
     pictures: Pictures,
+    logins: login::Logins,
     counters: Counters,
     last_serial: u64,
 }
@@ -109,6 +111,7 @@ impl Model {
             schedule: Schedule::default(),
             due_webhooks: Vec::new(),
             pictures: Pictures::default(),
+            logins: login::Logins::default(),
             counters: Counters::default(),
             last_serial: 0,
         }

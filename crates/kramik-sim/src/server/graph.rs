@@ -14,6 +14,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use serde_json::{Map, Value};
 
+use super::login;
 use super::shared::Shared;
 use crate::call::add_form_fields;
 use crate::model::{DOWNLOAD_PATH, FILE_BYTES_MAX, Refusal};
@@ -58,6 +59,8 @@ pub(super) async fn serve(State(shared): State<Arc<Shared>>, request: Request) -
 
 async fn answer(shared: Arc<Shared>, mut call: GraphCall, host: String) -> Response {
     call.parse_nested_json();
+    let subscription = (call.method == Method::Post && call.path.ends_with("/subscriptions"))
+        .then(|| call.params.clone());
     let fetches = shared.read(|model| model.fetches(&call));
     for url in fetches.card_images {
         tokio::spawn(fetch_card_image(shared.clone(), url));
@@ -82,6 +85,12 @@ async fn answer(shared: Arc<Shared>, mut call: GraphCall, host: String) -> Respo
     shared.sleep_until(answer.at).await;
     match answer.outcome {
         Outcome::Response(mut response) => {
+            if let Some(params) = subscription.filter(|_| response.status == 200)
+                && login::adopt_webhook(&shared, &params).await.is_none()
+            {
+                response =
+                    Refusal::new(2200, None, "Callback verification failed").into_response(false);
+            }
             if let Some(Value::String(link)) = response.json.get_mut("url") {
                 link.insert_str(0, &format!("http://{host}"));
             }

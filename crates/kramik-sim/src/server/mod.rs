@@ -2,6 +2,7 @@
 
 mod controls;
 mod graph;
+mod login;
 mod page;
 mod pump;
 mod shared;
@@ -62,8 +63,11 @@ impl Server {
         let address = listener.local_addr().map_err(cannot_listen)?;
         let shared = Arc::new(Shared::new(setup)?);
 
-        let routes =
-            page::routes().merge(controls::routes()).merge(graph::routes()).fallback(graph::serve);
+        let routes = page::routes()
+            .merge(controls::routes())
+            .merge(graph::routes())
+            .merge(login::routes())
+            .fallback(graph::serve);
         let routes = routes.layer(graph::body_limit()).with_state(shared.clone());
         let listener = listener.tap_io(|stream| {
             // `TCP_NODELAY` only speeds answers up, so a failure to set it is ignored.

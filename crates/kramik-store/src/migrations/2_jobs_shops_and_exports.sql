@@ -54,7 +54,9 @@ CREATE INDEX order_floors_by_id ON order_floors (id);
 -- The batches in which new orders were exported. No file is kept, since it would outlive an erasure.
 CREATE TABLE exports (
     id          INTEGER PRIMARY KEY,
-    exported_at INTEGER NOT NULL
+    exported_at INTEGER NOT NULL,
+    -- Names the console's form, so that a second tap on it gets the same batch.
+    request     TEXT
 ) STRICT;
 
 CREATE TABLE exported_orders (
@@ -99,3 +101,68 @@ CREATE TABLE fingerprints (
 CREATE INDEX fingerprints_by_shop ON fingerprints (shop, id);
 CREATE INDEX fingerprints_by_content ON fingerprints (content);
 CREATE INDEX fingerprints_by_conversation ON fingerprints (conversation) WHERE conversation IS NOT NULL;
+
+-- What was set in the console or by API. kind is server, shop or account.
+CREATE TABLE settings (
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    json TEXT NOT NULL,
+    PRIMARY KEY (kind, name)
+) STRICT;
+
+-- One row, which counts the changes to the settings.
+CREATE TABLE settings_revision (
+    id       INTEGER NOT NULL PRIMARY KEY,
+    revision INTEGER NOT NULL
+) STRICT;
+
+-- Small things that all nodes must agree on, such as a certificate or a login under way.
+CREATE TABLE named_values (
+    name       TEXT NOT NULL PRIMARY KEY,
+    value      TEXT NOT NULL,
+    expires_at INTEGER
+) STRICT;
+
+-- The blobs that a shop's owner has uploaded. Retention leaves them alone.
+CREATE TABLE shop_files (
+    shop      TEXT    NOT NULL,
+    hash      TEXT    NOT NULL,
+    stored_at INTEGER NOT NULL,
+    PRIMARY KEY (hash, shop)
+) STRICT;
+CREATE INDEX shop_files_by_shop ON shop_files (shop);
+
+-- name is the customer's as Meta gives it, or '' if Meta gives none. author is who wrote a comment.
+ALTER TABLE conversations ADD COLUMN name TEXT;
+ALTER TABLE conversations ADD COLUMN author TEXT;
+CREATE INDEX conversations_by_author ON conversations (account, author) WHERE author IS NOT NULL;
+
+-- The request that made an order which no chat placed, so that a repeat of it makes no second one.
+CREATE TABLE order_requests (
+    key         TEXT    NOT NULL PRIMARY KEY,
+    fingerprint TEXT    NOT NULL,
+    order_id    INTEGER NOT NULL
+) STRICT;
+
+-- What customers asked for while it was not in stock.
+CREATE TABLE unmet (
+    conversation INTEGER NOT NULL,
+    item         TEXT    NOT NULL,
+    shop         TEXT    NOT NULL,
+    asked_at     INTEGER NOT NULL,
+    PRIMARY KEY (conversation, item)
+) STRICT;
+CREATE INDEX unmet_by_shop ON unmet (shop, asked_at);
+
+-- The browsers that take Web Push. shop is '' for the operator's own alerts.
+CREATE TABLE push_subscriptions (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    shop     TEXT NOT NULL,
+    endpoint TEXT NOT NULL,
+    p256dh   TEXT NOT NULL,
+    auth     TEXT NOT NULL,
+    language TEXT NOT NULL,
+    login    TEXT,
+    session  TEXT NOT NULL,
+    UNIQUE (shop, endpoint)
+) STRICT;

@@ -98,7 +98,8 @@ impl Sql for &Connection {
         values: &[Value<'_>],
         take: &mut dyn FnMut(&dyn Row) -> Result<()>,
     ) -> Result<()> {
-        let mut statement = self.prepare_cached(sql)?;
+        let respelt = sql.contains(" ILIKE ").then(|| sql.replace(" ILIKE ", " LIKE "));
+        let mut statement = self.prepare_cached(respelt.as_deref().unwrap_or(sql))?;
         let mut rows = statement.query(params_from_iter(values))?;
         while let Some(row) = rows.next()? {
             take(row)?;

@@ -77,8 +77,8 @@ pub fn writer_of_format(path: &Path, format: usize) -> Result<(Connection, File)
     connection.set_prepared_statement_cache_capacity(128);
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "FULL")?;
-    // Overwrites deleted text, so that an unsent message does not linger in a page that is still in use.
-    connection.pragma_update(None, "secure_delete", "FAST")?;
+    // Overwrites deleted text, so that an unsent or erased message does not linger in the file.
+    connection.pragma_update(None, "secure_delete", "ON")?;
     for (version, migration) in (1_u32..).zip(&MIGRATIONS[..format]).skip(applied) {
         let transaction = connection.transaction()?;
         transaction.execute_batch(migration)?;

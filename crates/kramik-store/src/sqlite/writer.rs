@@ -15,8 +15,13 @@ use crate::{Result, StoreError, WhenBusy};
 
 const QUEUE_LENGTH: usize = 8192;
 const WRITES_PER_COMMIT: usize = 1024;
+/// Rewriting a file of this size holds other writes up for a few seconds.
+const MOST_BYTES_REWRITTEN: i64 = 500_000_000;
 
 trait Write: Send {
+    /// Runs before the transaction of the write's batch begins.
+    fn prepare(&mut self, _: &Connection) {}
+
     /// Runs the write and keeps its outcome for [`Write::answer`]. Returns its error, if any.
     fn run(&mut self, sql: &mut dyn Sql) -> Option<&StoreError>;
     /// Gives the caller the write's own outcome, or the transaction's failure.
@@ -43,6 +48,38 @@ impl<F: Fn(&mut dyn Sql) -> Result<T> + Send, T: Send> Write for QueuedWrite<F, 
     }
 }
 
+/// Leaves no deleted text in the database or its log.
+struct Scrub {
+    outcome: Result<()>,
+    caller: oneshot::Sender<Result<()>>,
+}
+
+impl Write for Scrub {
+    fn prepare(&mut self, connection: &Connection) {
+        self.outcome = scrub(connection);
+    }
+
+    fn run(&mut self, _: &mut dyn Sql) -> Option<&StoreError> {
+        None
+    }
+
+    fn answer(self: Box<Self>, _: Result<()>) {
+        let _ = self.caller.send(self.outcome);
+    }
+}
+
+fn scrub(connection: &Connection) -> Result<()> {
+    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    // `secure_delete` overwrites a deleted row, but not the copies that page splits left of it.
+    if connection.query_row(size, [], |row| row.get::<_, i64>(0))? <= MOST_BYTES_REWRITTEN {
+        connection.execute_batch("VACUUM")?;
+    }
+    match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        true => Err(StoreError::Unavailable("a reader is using the log".into())),
+        false => Ok(()),
+    }
+}
+
 pub struct Writer {
     writes: Option<mpsc::Sender<Box<dyn Write>>>,
     thread: Option<JoinHandle<()>>,
@@ -55,6 +92,7 @@ impl Writer {
         let thread = std::thread::Builder::new().name("kramik-writer".into()).spawn(move || {
             let mut batch = Vec::new();
             while queue.blocking_recv_many(&mut batch, WRITES_PER_COMMIT) > 0 {
+                batch.iter_mut().for_each(|write| write.prepare(&connection));
                 commit(&mut connection, std::mem::take(&mut batch));
             }
         })?;
@@ -66,10 +104,22 @@ impl Writer {
         when_busy: WhenBusy,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.submit(when_busy, |caller| Box::new(QueuedWrite { work, outcome: None, caller })).await
+    }
+
+    pub async fn scrub(&self) -> Result<()> {
+        self.submit(WhenBusy::Wait, |caller| Box::new(Scrub { outcome: Ok(()), caller })).await
+    }
+
+    async fn submit<T>(
+        &self,
+        when_busy: WhenBusy,
+        write: impl FnOnce(oneshot::Sender<Result<T>>) -> Box<dyn Write>,
+    ) -> Result<T> {
         let stopped = || StoreError::Unavailable("the writer has stopped".into());
         let place = when_busy.enter(self.writes.as_ref().ok_or_else(stopped)?).await?;
         let (caller, answer) = oneshot::channel();
-        place.send(Box::new(QueuedWrite { work, outcome: None, caller }));
+        place.send(write(caller));
         answer.await.map_err(|_| stopped())?
     }
 }

@@ -5,12 +5,12 @@ use kramik_core::inbox::{EntryKey, InboxEntry};
 use kramik_core::job::Job;
 use kramik_core::lane::{Part, RECENT_PARTS};
 use kramik_core::order::OrderWrite;
-use kramik_core::responder::Missed;
+use kramik_core::responder::{Missed, Unmet};
 use kramik_core::{ConversationId, ReplyId, Timestamp};
 
 use super::inbox::inbox_entry;
 use super::shops::{self, shop_of_conversation};
-use super::{history, jobs, missed, orders};
+use super::{history, jobs, missed, orders, sales};
 use crate::records::*;
 use crate::sql::{Sql, to_json, values};
 use crate::{MOST_WAITING, Result, Store, StoreError};
@@ -30,6 +30,7 @@ struct Step {
     parts: Vec<(i64, ReplyId, Timestamp, String)>,
     orders: Vec<OrderWrite>,
     missed: Vec<Missed>,
+    unmet: Vec<Unmet>,
     jobs: Vec<Job>,
 }
 
@@ -58,6 +59,7 @@ impl Store {
             parts: writes.parts.iter().map(part).collect::<Result<_>>()?,
             orders: writes.orders.clone(),
             missed: writes.missed.clone(),
+            unmet: writes.unmet.clone(),
             jobs: writes.jobs.clone(),
         };
         self.write(move |sql| commit(sql, &step)).await
@@ -151,6 +153,9 @@ fn commit(sql: &mut dyn Sql, step: &Step) -> Result<()> {
     }
     for question in &step.missed {
         missed::insert(sql, id, question)?;
+    }
+    for unmet in &step.unmet {
+        sales::note_unmet(sql, id, unmet)?;
     }
     for job in &step.jobs {
         jobs::insert(sql, Some(id), job)?;

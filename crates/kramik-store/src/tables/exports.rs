@@ -52,14 +52,25 @@ impl Store {
 
     /// Sets `exported_at` on all the orders, and returns the id of the batch that they now form.
     /// If any order has changed since it was read, this is a conflict and none is marked.
-    pub async fn mark_exported(&self, orders: Vec<StoredOrder>, now: Timestamp) -> Result<i64> {
+    pub async fn mark_exported(
+        &self,
+        orders: Vec<StoredOrder>,
+        now: Timestamp,
+        request: Option<String>,
+    ) -> Result<i64> {
         self.write(move |sql| {
-            let insert = "INSERT INTO exports (exported_at) VALUES (?1) RETURNING id";
-            let id = sql.scalar(insert, values![now])?.ok_or(StoreError::Conflict)?;
+            let insert = "INSERT INTO exports (exported_at, request) VALUES (?1, ?2) RETURNING id";
+            let id = sql.scalar(insert, values![now, request])?.ok_or(StoreError::Conflict)?;
             orders.chunks(ORDERS_PER_STATEMENT).try_for_each(|some| mark(sql, id, some, now))?;
             Ok(id)
         })
         .await
+    }
+
+    /// The latest batch that this request has made since then.
+    pub async fn export_by(&self, request: String, since: Timestamp) -> Result<Option<i64>> {
+        let select = "SELECT max(id) FROM exports WHERE request = ?1 AND exported_at >= ?2";
+        self.read(move |sql| sql.scalar(select, values![request, since])).await
     }
 
     /// The latest batches, newest first. With a `shop`, only that shop's orders count.

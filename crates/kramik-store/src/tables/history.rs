@@ -20,6 +20,8 @@ pub struct ChatSummary {
     pub account: AccountId,
     pub shop: Option<String>,
     pub address: Address,
+    /// The customer's name. Empty if Meta gives none, and `None` if it has not been asked.
+    pub name: Option<String>,
     pub lane_state: LaneState,
     pub dialogue: Option<String>,
     /// Whether all its entries have been acted on.
@@ -62,6 +64,18 @@ impl Store {
     /// `None` if nobody has written in the conversation, or it was erased.
     pub async fn chat(&self, id: ConversationId) -> Result<Option<ChatSummary>> {
         self.read(move |sql| summary(sql, id)).await
+    }
+
+    /// Does nothing if the chat has been erased meanwhile.
+    pub async fn set_chat_name(&self, id: ConversationId, name: String) -> Result<()> {
+        let update = "UPDATE conversations SET name = ?2 WHERE id = ?1 AND talked_at IS NOT NULL";
+        self.write(move |sql| sql.execute(update, values![id, name]).map(drop)).await
+    }
+
+    /// Records who wrote the comment whose conversation this is.
+    pub async fn set_comment_author(&self, id: ConversationId, author: String) -> Result<()> {
+        let update = "UPDATE conversations SET author = ?2 WHERE id = ?1 AND talked_at IS NOT NULL";
+        self.write(move |sql| sql.execute(update, values![id, author]).map(drop)).await
     }
 
     /// The entries and the parts before the given sequence numbers, each up to its limit.
@@ -137,12 +151,12 @@ pub(super) fn parts(
     sql.all(select, values![id, before, limit], |row| row.json(0))
 }
 
-fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>> {
+pub(super) fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>> {
     let select = concat!(
         "SELECT seq, received_at, entry_json, conversations.account, address_json, memo_json,
                 dialogue, last_entry - cursor, talked_at, ",
         shop_of_conversation!(),
-        " FROM conversations LEFT JOIN inbox ON conversation = conversations.id AND seq = last_talk
+        ", name FROM conversations LEFT JOIN inbox ON conversation = conversations.id AND seq = last_talk
           WHERE conversations.id = ?1 AND talked_at IS NOT NULL"
     );
     let found = sql.one(select, values![id], |row| {
@@ -156,6 +170,7 @@ fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>>
             is_caught_up: row.get::<i64>(7)? == 0,
             talked_at: row.get(8)?,
             shop: shops::read(row, 9)?,
+            name: row.get(10)?,
             parts: Vec::new(),
             orders: Vec::new(),
         })

@@ -23,6 +23,8 @@ struct Columns {
     forward: Option<Traffic>,
     erases: Option<EntryKey>,
     files: Vec<NewFile>,
+    name: Option<String>,
+    author: Option<String>,
     /// Only a reply can be refused: its sender is told, whereas Meta's event would be lost.
     may_be_refused: bool,
     /// A person wrote the entry, so it brings its conversation to the top of the console's list.
@@ -57,6 +59,8 @@ impl Store {
                 forward: new.forward,
                 erases: new.erases,
  files: new.files,
+name: new.name,
+author: new.author,
             });
             kept.push((new.received_at, new.entry));
         }
@@ -119,6 +123,11 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
         unsend(sql, key, new.received_at)?;
     }
     let placed = take_place(sql, new)?;
+    // News of an earlier message that belongs to no conversation may be about a customer who was
+    // erased. Only its key is kept, and its body for as long as a bot waits for it.
+    let is_stray = new.is_follow_up && matches!(placed, Placed::Otherwise(_));
+    let blank = is_stray.then(|| blank("unmatched", new.received_at)).transpose()?;
+    let body = new.body.as_ref().filter(|_| !is_stray || new.forward.is_some());
     let (conversation, seq) = match placed {
         Placed::At(conversation, seq) => (Some(conversation), Some(seq)),
         Placed::Otherwise(Appended::Full) => return Ok(placed),
@@ -127,7 +136,7 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     sql.execute(
         "INSERT INTO inbox (key, account, conversation, seq, received_at, entry_json, body, forward)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-        values![new.key.0, new.account, conversation, seq, new.received_at, new.entry, new.body, new.forward],
+        values![new.key.0, new.account, conversation, seq, new.received_at, blank.as_ref().unwrap_or(&new.entry), body, new.forward],
     )?;
     if let Some(place) = conversation.zip(seq) {
         new.files
@@ -137,11 +146,15 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     Ok(placed)
 }
 
+/// An entry that says only why it holds nothing.
+pub(super) fn blank(kind: &str, stamp: Timestamp) -> Result<String> {
+    to_json(&Entry::Event { event: Event::Other { kind: kind.into() }, stamp })
+}
+
 /// Blanks the entries of a message that the customer took back and of its edits, and deletes what
 /// quotes them.
 fn unsend(sql: &mut dyn Sql, key: EntryKey, now: Timestamp) -> Result<()> {
-    let blank =
-        to_json(&Entry::Event { event: Event::Other { kind: "unsent".into() }, stamp: now })?;
+    let blank = blank("unsent", now)?;
     let select = "SELECT conversation, seq, entry_json FROM inbox WHERE key = ?1";
     let found: Option<(_, Option<i64>, _)> =
         sql.one(select, values![key.0], |row| Ok((row.get(0)?, row.get(1)?, row.json(2).ok())))?;
@@ -195,6 +208,7 @@ fn take_place(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     };
     let placed = match target {
         Some(id) => count_entry(sql, new, id)?,
+        None if new.is_follow_up => Placed::Otherwise(Appended::StoredWithoutConversation),
         None => open_conversation(sql, new, first_address)?,
     };
     if let Placed::At(id, _) = placed {
@@ -214,6 +228,11 @@ fn count_entry(sql: &mut dyn Sql, new: &Columns, id: ConversationId) -> Result<P
         "UPDATE conversations SET last_entry = last_entry + 1, last_entry_at = ?1
          WHERE id = ?2 AND open_parts + last_entry - cursor < ?3 RETURNING last_entry"
     };
+    if new.name.is_some() {
+        let rename =
+            "UPDATE conversations SET name = ?2 WHERE id = ?1 AND (name IS NULL OR name <> ?2)";
+        sql.execute(rename, values![id, new.name])?;
+    }
     match sql.scalar(update, values![new.received_at, id, most_waiting])? {
         Some(seq) => Ok(Placed::At(id, seq)),
         None if new.may_be_refused => Ok(Placed::Otherwise(Appended::Full)),
@@ -223,11 +242,13 @@ fn count_entry(sql: &mut dyn Sql, new: &Columns, id: ConversationId) -> Result<P
 
 fn open_conversation(sql: &mut dyn Sql, new: &Columns, address: &str) -> Result<Placed> {
     let insert = "INSERT INTO conversations
-                      (account, shop, address_json, last_entry, last_entry_at, last_talk, talked_at)
-                  VALUES (?1, ?2, ?3, 1, ?4, 1, ?5) RETURNING id";
+                      (account, shop, address_json, last_entry, last_entry_at, last_talk, talked_at, name, author)
+                  VALUES (?1, ?2, ?3, 1, ?4, 1, ?5, ?6, ?7) RETURNING id";
     let talked_at = (new.is_talk || new.may_be_refused).then_some(new.received_at);
-    let id =
-        sql.scalar(insert, values![new.account, new.shop, address, new.received_at, talked_at])?;
+    let id = sql.scalar(
+        insert,
+        values![new.account, new.shop, address, new.received_at, talked_at, new.name, new.author],
+    )?;
     Ok(Placed::At(id.ok_or_else(deleted_meanwhile)?, 1))
 }
 

@@ -40,6 +40,18 @@ impl Store {
         .await
     }
 
+    /// Gives a job a new payload, and with it stores the jobs that it leads to. They belong to the
+    /// same conversation. Does nothing if the job is gone.
+    pub async fn branch_job(&self, key: &str, payload: String, next: Vec<Job>) -> Result<()> {
+        let update = "UPDATE jobs SET payload = ?2 WHERE key = ?1 RETURNING conversation";
+        let key = key.to_owned();
+        self.write(move |sql| match sql.one(update, values![key, payload], |row| row.get(0))? {
+            Some(conversation) => next.iter().try_for_each(|job| insert(sql, conversation, job)),
+            None => Ok(()),
+        })
+        .await
+    }
+
     /// Deletes a job. Its key can then be used again.
     pub async fn finish_job(&self, key: &str) -> Result<()> {
         let (delete, key) = ("DELETE FROM jobs WHERE key = ?1", key.to_owned());

@@ -24,9 +24,11 @@ pub enum Session {
 }
 
 impl Store {
+    /// Does nothing if a login has this id.
     pub async fn add_login(&self, login: Login, key_hash: String) -> Result<()> {
         let insert =
-            "INSERT INTO logins (id, hash, shop, name, created_at) VALUES (?1, ?2, ?3, ?4, ?5)";
+            "INSERT INTO logins (id, hash, shop, name, created_at) VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT DO NOTHING";
         let Login { id, shop, name, created_at, .. } = login;
         self.write(move |sql| {
             sql.execute(insert, values![id, key_hash, shop, name, created_at]).map(drop)
@@ -49,6 +51,7 @@ impl Store {
     pub async fn revoke_login(&self, id: String) -> Result<()> {
         self.write(move |sql| {
             sql.execute("DELETE FROM logins WHERE id = ?1", values![id])?;
+            sql.execute("DELETE FROM push_subscriptions WHERE login = ?1", values![id])?;
             sql.execute("DELETE FROM sessions WHERE login = ?1", values![id]).map(drop)
         })
         .await
@@ -89,8 +92,11 @@ impl Store {
     }
 
     pub async fn close_session(&self, hash: String) -> Result<()> {
-        let delete = "DELETE FROM sessions WHERE hash = ?1";
-        self.write(move |sql| sql.execute(delete, values![hash]).map(drop)).await
+        self.write(move |sql| {
+            sql.execute("DELETE FROM push_subscriptions WHERE session = ?1", values![hash])?;
+            sql.execute("DELETE FROM sessions WHERE hash = ?1", values![hash]).map(drop)
+        })
+        .await
     }
 }
 

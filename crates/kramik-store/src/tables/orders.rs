@@ -1,13 +1,24 @@
 //! Orders, the stock that they take, and a shop's other counts.
 
-use kramik_core::ConversationId;
-use kramik_core::order::{Order, OrderStatus, OrderWrite, Taken};
+use std::collections::BTreeMap;
 
-use crate::records::{OrderQuery, Sold, StoredOrder};
+use kramik_core::ConversationId;
+use kramik_core::job::Job;
+use kramik_core::order::{Order, OrderItem, OrderStatus, OrderWrite, Taken};
+
+use super::jobs;
+use crate::records::{NO_CONVERSATION, OrderQuery, Sold, StoredOrder};
 use crate::sql::{Row, Sql, from_json, to_json, values};
 use crate::{Result, Store, StoreError};
 
 const RECENT_ORDERS: u32 = 5;
+
+/// Names the request that makes an order. `fingerprint` tells a repeat from another request.
+#[derive(Clone, Debug)]
+pub struct OrderRequestKey {
+    pub key: String,
+    pub fingerprint: String,
+}
 
 impl Store {
     pub async fn orders(&self, query: OrderQuery) -> Result<Vec<StoredOrder>> {
@@ -23,6 +34,43 @@ impl Store {
                 values![after, limit],
                 stored_order,
             ),
+        })
+        .await
+    }
+
+    pub async fn order(&self, id: i64) -> Result<Option<StoredOrder>> {
+        let select = "SELECT id, conversation, order_json FROM orders WHERE id = ?1";
+        self.read(move |sql| sql.one(select, values![id], stored_order)).await
+    }
+
+    /// The order that was made under this key, with its request's fingerprint.
+    pub async fn order_by_request(&self, key: &str) -> Result<Option<(StoredOrder, String)>> {
+        let select = "SELECT id, conversation, order_json, fingerprint
+        FROM order_requests JOIN orders ON id = order_id WHERE key = ?1";
+        let key = key.to_owned();
+        self.read(move |sql| {
+            sql.one(select, values![key], |row| Ok((stored_order(row)?, row.get(3)?)))
+        })
+        .await
+    }
+
+    /// As [`OrderWrite::Place`], but not as part of a conversation's step. A key that has been used is
+    /// a conflict too.
+    pub async fn place_order(
+        &self,
+        conversation: ConversationId,
+        order: Order,
+        request: OrderRequestKey,
+        caused: Vec<Job>,
+    ) -> Result<StoredOrder> {
+        let note = "INSERT INTO order_requests (key, fingerprint, order_id) VALUES (?1, ?2, ?3)
+        ON CONFLICT (key) DO NOTHING";
+        self.write(move |sql| {
+            let id = place(sql, conversation, &order)?;
+            one_row(sql.execute(note, values![request.key, request.fingerprint, id])?)?;
+            let chat = Some(conversation).filter(|&it| it != NO_CONVERSATION);
+            caused.iter().try_for_each(|job| jobs::insert(sql, chat, job))?;
+            Ok(StoredOrder { id, conversation, order: order.clone() })
         })
         .await
     }
@@ -135,34 +183,26 @@ pub(super) fn write(
     write: &OrderWrite,
 ) -> Result<()> {
     match write {
-        OrderWrite::Place(order) => place(sql, conversation, order),
+        OrderWrite::Place(order) => place(sql, conversation, order).map(drop),
         OrderWrite::Change { from, to } => change(sql, from, to),
     }
 }
 
-fn place(sql: &mut dyn Sql, conversation: ConversationId, order: &Order) -> Result<()> {
-    let take = "INSERT INTO taken (shop, product, variant, sheet_stock, quantity) VALUES (?1, ?2, ?3, ?4, ?5)
-                ON CONFLICT (shop, product, variant) DO UPDATE SET sheet_stock = excluded.sheet_stock,
-                    quantity = excluded.quantity
-                        + CASE taken.sheet_stock WHEN excluded.sheet_stock THEN taken.quantity ELSE 0 END
-                RETURNING quantity";
-    for item in order.items.iter().filter(|item| item.sheet_stock.is_some()) {
-        let row = values![order.shop, item.product, item.variant, item.sheet_stock, item.quantity];
-        if sql.scalar::<u32>(take, row)? > item.sheet_stock {
-            return Err(StoreError::Conflict);
-        }
-    }
+/// Returns the order's id.
+fn place(sql: &mut dyn Sql, conversation: ConversationId, order: &Order) -> Result<i64> {
+    move_stock(sql, &order.shop, &[], &order.items)?;
     // Ids from a sequence could commit out of order, and a reader who pages by id would miss one.
     let insert = concat!(
         "INSERT INTO orders (id, shop, number, conversation, status, order_json) VALUES ((",
         last_id!(),
-        ") + 1, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (shop, number) DO NOTHING"
+        ") + 1, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (shop, number) DO NOTHING RETURNING id"
     );
     let row = to_json(order)?;
-    one_row(sql.execute(
+    let id = sql.scalar(
         insert,
         values![order.shop, order.number, conversation, order.status.name(), row],
-    )?)
+    )?;
+    id.ok_or(StoreError::Conflict)
 }
 
 fn change(sql: &mut dyn Sql, from: &Order, to: &Order) -> Result<()> {
@@ -176,13 +216,40 @@ fn change(sql: &mut dyn Sql, from: &Order, to: &Order) -> Result<()> {
         "UPDATE orders SET order_json = ?1, status = ?5 WHERE shop = ?2 AND number = ?3 AND order_json = ?4",
         values![to_json(to)?, from.shop, from.number, stored, to.status.name()],
     )?)?;
-    if to.status == OrderStatus::Cancelled && from.status != OrderStatus::Cancelled {
-        for item in &from.items {
-            sql.execute(
-                "UPDATE taken SET quantity = CASE WHEN quantity > ?1 THEN quantity - ?1 ELSE 0 END
-                 WHERE shop = ?2 AND product = ?3 AND variant = ?4 AND sheet_stock = ?5",
-                values![item.quantity, from.shop, item.product, item.variant, item.sheet_stock],
-            )?;
+    move_stock(sql, &from.shop, from.held_items(), to.held_items())
+}
+
+/// Takes what `after` holds more of than `before`, and gives back what it holds less of. A conflict
+/// if there is not that much to take.
+fn move_stock(
+    sql: &mut dyn Sql,
+    shop: &str,
+    before: &[OrderItem],
+    after: &[OrderItem],
+) -> Result<()> {
+    let take = "INSERT INTO taken (shop, product, variant, sheet_stock, quantity) VALUES (?1, ?2, ?3, ?4, ?5)
+        ON CONFLICT (shop, product, variant) DO UPDATE SET sheet_stock = excluded.sheet_stock,
+            quantity = excluded.quantity
+                + CASE taken.sheet_stock WHEN excluded.sheet_stock THEN taken.quantity ELSE 0 END
+        RETURNING quantity";
+    let give_back =
+        "UPDATE taken SET quantity = CASE WHEN quantity > ?5 THEN quantity - ?5 ELSE 0 END
+        WHERE shop = ?1 AND product = ?2 AND variant = ?3 AND sheet_stock = ?4";
+    let mut changes = BTreeMap::<_, i64>::new();
+    for (items, sign) in [(before, -1), (after, 1)] {
+        for item in items {
+            let Some(stock) = item.sheet_stock else { continue };
+            *changes.entry((&item.product, &item.variant, stock)).or_default() +=
+                sign * i64::from(item.quantity);
+        }
+    }
+    for ((product, variant, stock), change) in changes {
+        let quantity = change.abs();
+        let row = values![shop, product, variant, stock, quantity];
+        if change < 0 {
+            sql.execute(give_back, row)?;
+        } else if change > 0 && sql.scalar::<u32>(take, row)? > Some(stock) {
+            return Err(StoreError::Conflict);
         }
     }
     Ok(())

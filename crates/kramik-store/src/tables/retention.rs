@@ -86,11 +86,13 @@ const CONVERSATIONS: AgeOrderedTable = AgeOrderedTable {
     },
 };
 
-const UNUSED_MEDIA: [&str; 4] = [
+const OTHER_OLD_ROWS: [&str; 5] = [
+    "DELETE FROM unmet WHERE asked_at < ?1",
     "DELETE FROM customer_files WHERE id IN (SELECT id FROM customer_files WHERE received_at < ?1 LIMIT 20)",
     "DELETE FROM origins WHERE source IN (SELECT source FROM origins WHERE fresh_until < ?1 LIMIT 500)",
     "DELETE FROM blobs WHERE hash IN (SELECT hash FROM blobs WHERE stored_at < ?1
-         AND NOT EXISTS (SELECT 1 FROM origins WHERE hash = blobs.hash) LIMIT 20)",
+         AND NOT EXISTS (SELECT 1 FROM shop_files WHERE hash = blobs.hash)
+        AND NOT EXISTS (SELECT 1 FROM origins WHERE hash = blobs.hash) LIMIT 20)",
     "DELETE FROM uploads WHERE uploaded_at < ?1
          AND NOT EXISTS (SELECT 1 FROM blobs WHERE hash = uploads.hash)",
 ];
@@ -106,7 +108,7 @@ impl Store {
                 after = batch.through;
             }
         }
-        for delete in UNUSED_MEDIA {
+        for delete in OTHER_OLD_ROWS {
             while let rows @ 1.. =
                 self.write(move |sql| sql.execute(delete, values![before])).await?
             {

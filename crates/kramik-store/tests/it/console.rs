@@ -75,6 +75,7 @@ async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: TestS
         parts: vec![part(0, PartState::Queued)],
         open_parts: 1,
         missed: vec![Missed {
+            product: None,
             shop: "himal".into(),
             asked_at: NOW,
             question: "?".into(),
@@ -122,6 +123,7 @@ async fn an_unsend_deletes_only_the_missed_question_that_quotes_it(store: TestSt
         conversation = Some(append(&store, event(key, Event::Message(message))).await.0);
     }
     let missed = |question: &str, ids: &[&str]| Missed {
+        product: None,
         shop: "himal".into(),
         asked_at: NOW,
         question: question.into(),

@@ -26,13 +26,13 @@ async fn an_export_marks_all_of_its_orders_or_none_and_can_be_read_again(store: 
     let stale = all().await;
     let last = stale[249].order.clone();
     store.change_order(last.clone(), Order { paid: 1, ..last }).await.unwrap();
-    assert!(matches!(store.mark_exported(stale, NOW).await, Err(StoreError::Conflict)));
+    assert!(matches!(store.mark_exported(stale, NOW, None).await, Err(StoreError::Conflict)));
     assert!(all().await.iter().all(|stored| stored.order.exported_at.is_none()));
     assert_eq!(store.exports(None, 9).await.unwrap(), []);
 
     let mut orders = all().await;
-    let first = store.mark_exported(orders[..249].to_vec(), NOW).await.unwrap();
-    let second = store.mark_exported(orders[249..].to_vec(), NOW).await.unwrap();
+    let first = store.mark_exported(orders[..249].to_vec(), NOW, None).await.unwrap();
+    let second = store.mark_exported(orders[249..].to_vec(), NOW, None).await.unwrap();
     orders.iter_mut().for_each(|stored| stored.order.exported_at = Some(NOW));
     assert_eq!(all().await, orders);
     assert_eq!(store.exported_orders(first, None).await.unwrap(), orders[..249]);

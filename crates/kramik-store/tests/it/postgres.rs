@@ -111,7 +111,7 @@ async fn an_installation_moves_in_whole_goes_on_counting_and_backs_up_to_a_file(
     file.put_blob(NOW, "h", blob.clone()).await.unwrap();
     file.add_job(job("before the move")).await.unwrap();
     let order = file.order_numbered("himal", 101).await.unwrap().unwrap();
-    file.mark_exported(vec![order], NOW).await.unwrap();
+    file.mark_exported(vec![order], NOW, None).await.unwrap();
     let before = file.load(id).await.unwrap();
 
     let (database, path) = (Scratch::postgres(), source.path());

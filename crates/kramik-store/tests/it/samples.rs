@@ -35,6 +35,8 @@ pub fn message(key: u128, addresses: &[&str]) -> NewEntry {
         body: None,
         forward: None,
         erases: None,
+        name: None,
+        author: None,
         files: Vec::new(),
     }
 }

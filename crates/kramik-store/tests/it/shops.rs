@@ -75,8 +75,7 @@ async fn erasure_reaches_the_conversation_with_an_earlier_shop(store: TestStore)
     store.forget_before(NOW + Duration::from_hours(1)).await.unwrap();
 
     let erase_everywhere = async |who| {
-        let current = store.find(&account(), &customer(who)).await.unwrap().unwrap();
-        store.erase_with_every_shop(current).await.unwrap();
+        store.erase_with_every_shop(&account(), &customer(who)).await.unwrap();
     };
     let orders_with_a_buyer = async || {
         let orders = store.orders(OrderQuery { limit: 9, ..OrderQuery::default() }).await.unwrap();

@@ -14,6 +14,7 @@ use serde_json::json;
 
 use super::ConfigFile;
 use crate::config::Config;
+use crate::shops::ShopSource;
 
 #[derive(Args)]
 pub struct Options {
@@ -46,14 +47,16 @@ async fn searched_picture(config: &Config, shop: &Arc<Shop>, path: &Path) -> Res
 
 pub async fn run(options: &Options) -> Result<()> {
     let config = options.config.load()?;
-    let (sources, model) = (config.shop_sources()?, config.model().map(Model::new).transpose()?);
+    let settings = config.all_settings().await?;
+    let sources: Vec<_> = settings.shops.iter().map(ShopSource::new).collect();
+    let model = config.model().map(Model::new).transpose()?;
     let chosen: Vec<_> = sources
         .iter()
         .filter(|source| options.shop.as_ref().is_none_or(|id| *id == source.options.profile.id))
         .collect();
     let [source] = chosen[..] else {
         let ids: Vec<_> = sources.iter().map(|source| &source.options.profile.id).collect();
-        bail!("choose one shop with --shop; {} has {ids:?}", options.config.path.display());
+        bail!("choose one shop with --shop; {} has {ids:?}", options.config.path().display());
     };
     let (source, database) = (source.clone(), config.database()?);
     let preview = move || source.preview(&database, Clock::default().now());

@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use kramik_core::Timestamp;
 use kramik_core::job::Alert;
-use kramik_engine::Clock;
+use kramik_engine::{Clock, Settings};
 use kramik_shop::Chat;
 use kramik_store::{CopyError, Location, RestorePlan, Restored, RestoredShop};
 
@@ -55,8 +55,13 @@ pub async fn backup(Backup { config, to }: Backup) -> Result<()> {
 }
 
 pub async fn restore(Restore { config, from }: Restore) -> Result<()> {
-    let config = config.load()?;
-    let (to, shops, now) = (config.database()?, config.shop_ids(), Clock::default().now());
+    let config = config.load_or_empty()?;
+    let (to, mut shops, now) = (config.database()?, config.shop_ids(), Clock::default().now());
+    let stored =
+        kramik_store::peek_at_settings(&Location::Sqlite(from.clone())).unwrap_or_default();
+    let in_backup =
+        Settings::default().with_stored(&stored).shops.into_iter().map(|it| it.profile.id.clone());
+    shops.extend(in_backup.filter(|id| !config.shop_ids().contains(id)));
     let (source, target) = (from.clone(), to.clone());
     let run = move |progress: &dyn Fn(u64, u64)| {
         let announce = |restored: &Restored| {

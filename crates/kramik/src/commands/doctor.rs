@@ -19,7 +19,7 @@ pub struct Options {
 
 pub async fn run(options: &Options) -> Result<ExitCode> {
     let deadline = Deadline(Duration::from_secs(options.timeout));
-    let report = examine(&options.config.path, deadline).await?;
+    let report = examine(options.config.path(), options.config.load(), deadline).await?;
     let printed = writeln!(std::io::stdout(), "{report}");
     // A closed pipe must not turn a failure into a pass.
     if report.count(Level::Failure) > 0 {

@@ -13,11 +13,12 @@ mod signals;
 mod sim;
 
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use kramik_store::Location;
 use tracing_subscriber::EnvFilter;
 
 use crate::config::{Config, LogFormat};
@@ -35,8 +36,8 @@ enum Command {
     Demo(demo::Options),
     /// Write a commented kramik.toml with fresh secrets, and a sample catalogue
     Init(init::Options),
-    /// Run the server
-    Serve(ConfigFile),
+    /// Run the server; with no config, print a link for setting it up in a browser
+    Serve(serve::Options),
     /// Check the config, tokens, subscriptions, API version and distance to Meta; exits 1 on a failure
     Doctor(doctor::Options),
     /// Copy the database to a new SQLite file; safe while servers run
@@ -62,14 +63,30 @@ enum Command {
 
 #[derive(Args)]
 struct ConfigFile {
-    /// The config file
-    #[arg(long = "config", value_name = "FILE", default_value = "kramik.toml")]
-    path: PathBuf,
+    /// The config file [default: kramik.toml]
+    #[arg(long = "config", value_name = "FILE")]
+    path: Option<PathBuf>,
 }
 
 impl ConfigFile {
+    fn path(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new("kramik.toml"))
+    }
+
+    /// A server that was set up in a browser has a database and no config.
     fn load(&self) -> Result<Config> {
-        Config::load(&self.path)
+        let config = self.load_or_empty()?;
+        match config.database() {
+            Ok(Location::Sqlite(file)) if !file.exists() => Config::load(self.path()),
+            _ => Ok(config),
+        }
+    }
+
+    fn load_or_empty(&self) -> Result<Config> {
+        match self.path.is_none() && !self.path().exists() {
+            true => Config::parse(self.path(), String::new()),
+            false => Config::load(self.path()),
+        }
     }
 }
 
@@ -79,7 +96,7 @@ impl Cli {
         match self.command {
             Command::Demo(options) => demo::run(options).await?,
             Command::Init(options) => init::run(&options)?,
-            Command::Serve(config) => serve::run(&config).await?,
+            Command::Serve(options) => serve::run(&options).await?,
             Command::Doctor(options) => return doctor::run(&options).await,
             Command::Backup(options) => database::backup(options).await?,
             Command::Restore(options) => database::restore(options).await?,

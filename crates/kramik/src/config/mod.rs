@@ -4,7 +4,6 @@ mod accounts;
 mod environment;
 mod file;
 mod shops;
-mod widgets;
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -15,6 +14,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use environment::Environment;
 pub use file::LogFormat;
+use kramik_engine::declared::{Alerts, WebUrl};
 use kramik_engine::{BackupSettings, MediaSettings, Settings, StartSettings};
 use kramik_meta::{DEFAULT_VERSION, Hosts};
 use kramik_store::{Location, PostgresUrl};
@@ -23,11 +23,15 @@ use secrecy::{ExposeSecret, SecretString};
 const DEFAULT_RETENTION_DAYS: u16 = 90;
 const SHORTEST_RETENTION_DAYS: u16 = 8;
 const DEFAULT_BACKUPS_KEPT: u16 = 7;
+const PEEK_WITHIN: Duration = Duration::from_secs(3);
+const LETS_ENCRYPT: &str = "https://acme-v02.api.letsencrypt.org/directory";
 
 pub struct Config {
     path: PathBuf,
     text: String,
     file: file::File,
+    /// The same file, for what shows or compares its tables as they were written.
+    untyped: serde_json::Value,
     environment: Environment,
 }
 
@@ -66,7 +70,46 @@ impl Config {
                     .join("."),
             )
         })?;
-        Ok(Self { path: path.to_owned(), text, file, environment: Environment::beside(path) })
+        let untyped = toml::from_str(&text).map_err(|error| refuse(&error, String::new()))?;
+        Ok(Self {
+            path: path.to_owned(),
+            text,
+            file,
+            untyped,
+            environment: Environment::beside(path),
+        })
+    }
+
+    /// Lets the command's flags win over the file.
+    pub fn with_flags(
+        mut self,
+        listen: Option<SocketAddr>,
+        domain: Option<String>,
+        acme_directory: Option<url::Url>,
+    ) -> Self {
+        self.file.listen = listen.or(self.file.listen);
+        self.file.domain = domain.map(|name| toml::Spanned::new(0..0, name)).or(self.file.domain);
+        self.file.acme_directory = acme_directory.map(WebUrl).or(self.file.acme_directory);
+        self
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The name to get a certificate for, and the ACME directory to get it from.
+    pub fn https(&self) -> Result<Option<(String, String)>> {
+        let Some(domain) = &self.file.domain else { return Ok(None) };
+        let Ok(url::Host::Domain(name)) = url::Host::parse(domain.get_ref().trim()) else {
+            let cause = "expected a name such as shop.example.com, with no https:// and no port";
+            return Err(match domain.span().is_empty() {
+                true => anyhow!("--domain: {cause}"),
+                false => self.refuse(domain.span(), format!("domain: {cause}")),
+            });
+        };
+        let directory =
+            self.file.acme_directory.as_ref().map_or(LETS_ENCRYPT, |url| url.0.as_str());
+        Ok(Some((name, directory.to_owned())))
     }
 
     fn refuse(&self, span: Range<usize>, cause: impl AsRef<str>) -> anyhow::Error {
@@ -74,15 +117,19 @@ impl Config {
     }
 
     fn beside(&self, path: &Path) -> PathBuf {
-        self.path.parent().unwrap_or(Path::new("")).join(path)
+        self.folder().join(path)
     }
 
     pub fn listen(&self) -> SocketAddr {
-        self.file.listen.unwrap_or(([127, 0, 0, 1], 8080).into())
+        let usual =
+            if self.file.domain.is_some() { ([0, 0, 0, 0], 443) } else { ([127, 0, 0, 1], 8080) };
+        self.file.listen.unwrap_or(usual.into())
     }
 
     pub fn public_url(&self) -> Option<url::Url> {
-        self.file.public_url.clone().map(|url| url.0)
+        let own =
+            || format!("https://{}:{}", self.https().ok()??.0, self.listen().port()).parse().ok();
+        self.file.public_url.clone().map(|url| url.0).or_else(own)
     }
 
     pub fn log_format(&self) -> LogFormat {
@@ -91,7 +138,7 @@ impl Config {
 
     /// `KRAMIK_DATABASE` stands in for a key that is left out.
     pub fn database(&self) -> Result<Location> {
-        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let folder = self.folder();
         let password = self.environment.get("PGPASSWORD");
         match (&self.file.database, self.environment.get("KRAMIK_DATABASE")) {
             (Some(text), _) => location(text.get_ref(), password, folder)
@@ -166,14 +213,6 @@ impl Config {
         self.secret(&self.file.meta.app_secret, "KRAMIK_APP_SECRET")
     }
 
-    fn verify_tokens(&self) -> Vec<SecretString> {
-        let accounts = self.file.accounts.iter().map(toml::Spanned::get_ref);
-        let own = accounts.filter_map(|account| {
-            self.secret(&account.verify_token, &format!("KRAMIK_VERIFY_TOKEN_{}", account.id.0))
-        });
-        own.chain(self.secret(&self.file.meta.verify_token, "KRAMIK_VERIFY_TOKEN")).collect()
-    }
-
     pub(crate) fn start_settings(&self) -> Result<StartSettings> {
         let file = &self.file;
         let stand_in = file.meta.graph_url.clone().map(|url| Hosts::stand_in(url.0));
@@ -186,25 +225,43 @@ impl Config {
             media: MediaSettings {
                 allow_private_hosts: file.media.allow_private_hosts,
                 send_by_url: file.media.send_by_url,
-                public_url: self.public_url(),
             },
         })
     }
 
-    /// The engine's settings without the shops, which can be opened only once the store is open.
+    /// The engine's settings. A shop with a file can be opened only once the store is open.
     pub(crate) fn settings(&self) -> Result<Settings> {
+        let meta = &self.file.meta;
         Ok(Settings {
+            shops: self.shops()?,
             accounts: self.accounts()?,
-            shops: Vec::new(),
+            app_id: meta.app_id.clone().map(|id| id.0),
+            login_config_id: meta.login_config_id.clone().map(|id| id.0),
             app_secret: self.app_secret(),
-            verify_tokens: self.verify_tokens(),
+            verify_token: self.secret(&meta.verify_token, "KRAMIK_VERIFY_TOKEN"),
             api_key: self.api_key(),
-            alerts: self.file.alerts.as_ref().map(file::Alerts::settings),
+            alerts: self.file.alerts.as_ref().map(Alerts::settings),
+            public_url: self.public_url(),
+            ..Settings::default()
         })
     }
 
+    /// The settings with those that the database holds, as a server would run them. A database that
+    /// does not answer adds none.
+    pub(crate) async fn all_settings(&self) -> Result<Settings> {
+        let (settings, database) = (self.settings()?, self.database()?);
+        let (sender, stored) = tokio::sync::oneshot::channel();
+        // Not on the runtime's pool, which would wait at exit for a database that hangs.
+        std::thread::spawn(move || {
+            sender.send(kramik_store::peek_at_settings(&database).unwrap_or_default())
+        });
+        let stored = tokio::time::timeout(PEEK_WITHIN, stored).await.ok().and_then(Result::ok);
+        Ok(settings.with_stored(&stored.unwrap_or_default()))
+    }
+
+    /// A server that ends TLS itself has no proxy in front, unless the config says so.
     pub(crate) fn proxies(&self) -> Option<u8> {
-        self.file.proxies
+        self.file.proxies.or(self.file.domain.as_ref().map(|_| 0))
     }
 
     fn api_version(&self) -> Result<String> {

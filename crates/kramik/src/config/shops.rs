@@ -1,67 +1,37 @@
 //! Turns each `[[shop]]`, and `[llm]`, into what the engine runs.
 
 use std::collections::HashSet;
-use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
-use kramik_engine::{ModelSettings, ShopOptions};
-use kramik_shop::ShopProfile;
+use kramik_engine::declared::Shop;
+use kramik_engine::{ModelSettings, ShopOptions, website_account};
 
-use super::{Config, file};
-use crate::shops::ShopSource;
+use super::Config;
 
-const DEFAULT_TIMEZONE: &str = "Asia/Kathmandu";
 const DEFAULT_DEADLINE_MS: u16 = 4000;
 const DEFAULT_DAILY_CAP: u32 = 200;
 
 impl Config {
-    pub(crate) fn shop_sources(&self) -> Result<Vec<ShopSource>> {
+    pub(super) fn shops(&self) -> Result<Vec<ShopOptions>> {
         let mut ids = HashSet::new();
-        let source = |spanned: &toml::Spanned<file::Shop>| {
+        let options = |(at, spanned): (usize, &toml::Spanned<Shop>)| {
             let shop = spanned.get_ref();
-            let source = match !shop.id.trim().is_empty() && ids.insert(shop.id.clone()) {
-                true => self.shop_source(shop),
-                false => Err("every shop needs an id of its own".into()),
+            let website = website_account(&shop.id);
+            let is_taken =
+                self.file.accounts.iter().any(|it| it.get_ref().id.0 == website.as_str());
+            let options = if shop.id.trim().is_empty() || !ids.insert(shop.id.clone()) {
+                Err("every shop needs an id of its own".into())
+            } else if shop.widget.is_some() && is_taken {
+                Err(format!("its widget is the account {website}, and an [[account]] has that id"))
+            } else {
+                shop.options(&self.untyped["shop"][at], Some(self.folder()))
             };
-            source.map_err(|problem| {
+            options.map_err(|problem| {
                 self.refuse(spanned.span(), format!("shop {:?}: {problem}", shop.id))
             })
         };
-        self.file.shops.iter().map(source).collect()
-    }
-
-    fn shop_source(&self, shop: &file::Shop) -> Result<ShopSource, String> {
-        let catalog = self.beside(&shop.catalog);
-        // Stored replies name photos by path, and must find them from any working directory.
-        let absolute =
-            std::path::absolute(&catalog).map_err(|error| format!("catalog: {error}"))?;
-        let zone = shop.timezone.as_deref().unwrap_or(DEFAULT_TIMEZONE);
-        let profile = ShopProfile {
-            id: shop.id.clone(),
-            name: shop.name.clone(),
-            currency: shop.currency.clone(),
-            columns: shop.columns.clone(),
-            photo_folder: absolute.parent().map(Path::to_owned).unwrap_or_default(),
-            timezone: TimeZone::get(zone)
-                .map_err(|_| format!("{zone:?} is not a time zone such as {DEFAULT_TIMEZONE:?}"))?,
-            delivery: shop.delivery.clone(),
-            checkout: shop.checkout.clone(),
-            info: shop.info.clone(),
-            faqs: shop.faqs.clone(),
-            posts: shop.posts.clone(),
-            wording: shop.wording.clone(),
-        };
-        let origins = shop.widget.as_ref().map(|widget| self.widget_origins(&shop.id, widget));
-        let options = ShopOptions {
-            profile: Arc::new(profile),
-            people: Arc::new(shop.people.clone()),
-            alerts: shop.alerts.as_ref().map(file::Alerts::settings),
-            widget_origins: origins.transpose()?,
-        };
-        Ok(ShopSource { options, catalog })
+        self.file.shops.iter().enumerate().map(options).collect()
     }
 
     pub(crate) fn model(&self) -> Option<ModelSettings> {
@@ -73,4 +43,22 @@ impl Config {
             daily_cap: llm.daily_cap.unwrap_or(DEFAULT_DAILY_CAP),
         })
     }
+}
+
+#[test]
+fn origins_are_spelt_as_browsers_spell_them_and_mistakes_are_named() {
+    let read = |origins: &str| {
+        let text = format!(
+            "[[shop]]\nid = 'a'\nname = 'A'\ncatalog = 'p.csv'\nwidget.origins = [{origins}]"
+        );
+        let config = Config::parse(std::path::Path::new("k.toml"), text)?;
+        config.shops().map(|mut shops| shops.remove(0).widget_origins.unwrap())
+    };
+    let origins = read("'https://Shop.Example:443/', 'http://localhost:3000'").unwrap();
+    assert_eq!(origins, ["https://shop.example", "http://localhost:3000"]);
+    for mistake in ["'shop.example'", "'https://shop.example/hats'", "'https://*.example'", "'*'"] {
+        let refusal = read(mistake).unwrap_err().to_string();
+        assert!(refusal.contains("line 5") && refusal.contains("no path"), "{refusal}");
+    }
+    assert!(read("").unwrap_err().to_string().contains("origins is empty"));
 }

@@ -17,6 +17,7 @@ use self::naive::NaiveBot;
 pub use self::once::play;
 use crate::config::Config;
 use crate::server::{Server, listen};
+use crate::shops::ShopSource;
 use crate::starter::{fresh_secret, write_sample_catalogue};
 
 const PAGE: &str = "1001";
@@ -84,7 +85,8 @@ impl Demo {
         let config = Config::parse(&folder.path().join("kramik.toml"), config)?;
         let server = Server::start(&config, listener, Clock::default()).await?;
 
-        let source = config.shop_sources()?.pop().context("the demo has no shop")?;
+        let source =
+            ShopSource::new(config.settings()?.shops.first().context("the demo has no shop")?);
         let catalog = source.import(jiff::Timestamp::now())?.catalog;
         let shop = kramik_shop::Shop::new((*source.options.profile).clone(), catalog)?;
         let naive_bot = NaiveBot::routes(shop, theirs, &meta.url(), naive_url)?;

@@ -4,18 +4,21 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use kramik_core::reply::MediaSource;
+use kramik_engine::Clock;
 use kramik_store::{Inspection, Location, OpenError, StoreError};
 
 use super::judge::local::Catalogue;
 use crate::shops::ShopSource;
 
-pub fn catalogue(source: &ShopSource) -> Result<Catalogue, String> {
+pub fn catalogue(source: &ShopSource, database: &Location) -> Result<Catalogue, String> {
     let read = || {
+        if !source.has_file() {
+            let revision = source.preview(database, Clock::default().now())?.revision;
+            return anyhow::Ok((revision.skipped.len(), revision.shop));
+        }
         let import = source.import(Timestamp::now())?;
-        anyhow::Ok((
-            import.skipped.len(),
-            kramik_shop::Shop::new((*source.options.profile).clone(), import.catalog)?,
-        ))
+        let shop = kramik_shop::Shop::new((*source.options.profile).clone(), import.catalog)?;
+        Ok((import.skipped.len(), shop.into()))
     };
     let (skipped, shop) = read().map_err(|error| format!("{error:#}"))?;
     let missing_photos = shop.photos().into_iter().filter_map(|photo| match photo {

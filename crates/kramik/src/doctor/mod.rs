@@ -8,6 +8,7 @@ mod graph;
 mod judge;
 mod local;
 mod network;
+mod owner;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -22,7 +23,9 @@ use url::Url;
 
 use self::finding::{Finding, Section};
 pub use self::finding::{Level, Report};
+pub use self::owner::for_console;
 use crate::config::Config;
+use crate::shops::ShopSource;
 
 const ACCOUNTS_AT_ONCE: usize = 8;
 
@@ -48,17 +51,13 @@ impl Deadline {
     }
 }
 
-pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
+pub async fn examine(path: &Path, config: Result<Config>, deadline: Deadline) -> Result<Report> {
     let installation = |findings| Section { title: "This installation".into(), findings };
-    let read = Config::load(path).and_then(|config| {
-        Ok((
-            config.start_settings()?,
-            config.settings()?,
-            config.shop_sources()?,
-            config.database()?,
-        ))
-    });
-    let (start, settings, shops, database) = match read {
+    let read = async {
+        let config = config?;
+        anyhow::Ok((config.start_settings()?, config.all_settings().await?, config.database()?))
+    };
+    let (start, settings, database) = match read.await {
         Ok(read) => read,
         Err(error) => {
             let finding = judge::local::bad_config(&format!("{error:#}"));
@@ -66,20 +65,27 @@ pub async fn examine(path: &Path, deadline: Deadline) -> Result<Report> {
         }
     };
     let is_stand_in = !start.hosts.is_meta();
-    let webhook = start.media.public_url.as_ref().map(network::webhook_url);
+    let (webhook, verify_tokens) =
+        (settings.public_url.as_ref().map(network::webhook_url), settings.verify_tokens());
+    let shops: Vec<_> = settings.shops.iter().map(ShopSource::new).collect();
     let is_south_asian = shops
         .iter()
         .any(|shop| shop.options.profile.timezone.iana_name().is_some_and(judge::is_south_asian));
 
-    let catalogues = shops.into_iter().map(|shop| async move {
-        let id = shop.options.profile.id.clone();
-        judge::local::catalogue(&id, deadline.run_blocking(move || local::catalogue(&shop)).await)
+    let catalogues = shops.into_iter().map(|shop| {
+        let (id, database) = (shop.options.profile.id.clone(), database.clone());
+        async move {
+            judge::local::catalogue(
+                &id,
+                deadline.run_blocking(move || local::catalogue(&shop, &database)).await,
+            )
+        }
     });
     let location = database.clone();
     let (catalogues, inspection, handshake) = tokio::join!(
         future::join_all(catalogues),
         deadline.run_blocking(move || local::database(&location)),
-        network::handshake(webhook.as_ref(), &settings.verify_tokens, is_stand_in, deadline),
+        network::handshake(webhook.as_ref(), &verify_tokens, is_stand_in, deadline),
     );
     let format = inspection.as_ref().map(|inspection| inspection.format).map_err(String::as_str);
     let mut findings = vec![judge::local::config(path, settings.accounts.len())];
@@ -180,5 +186,5 @@ async fn accounts(
         let title = format!("Account {} ({})", account.id, judge::needs(account.route).name);
         Section { title, findings }
     });
-    Ok(stream::iter(sections).buffered(ACCOUNTS_AT_ONCE).collect().await)
+    Ok(stream::iter(sections.collect::<Vec<_>>()).buffered(ACCOUNTS_AT_ONCE).collect().await)
 }

@@ -97,6 +97,8 @@ async fn a_message_stored_before_a_crash_is_answered_after_it() {
         body: None,
         forward: None,
         erases: None,
+        name: None,
+        author: None,
         files: Vec::new(),
     };
     store.append(vec![unread]).await.unwrap();

@@ -4,6 +4,7 @@ use askama::Template;
 use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use kramik_commerce::catalog::Product;
 use kramik_core::lint::lint;
 use kramik_engine::{SeenPost, ShopRevision, TiedPicture};
 use kramik_shop::owner::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
@@ -12,12 +13,13 @@ use serde::Deserialize;
 
 use super::{read_query, refusal};
 use crate::console::error::{Outcome, Problem};
+use crate::console::filters;
 use crate::console::form::Posted;
 use crate::console::page::{Page, ShopPage, encoded};
 use crate::{App, Shared};
 
 /// With more products than this, the owner types a name in place of choosing it.
-const MOST_IN_A_MENU: usize = 500;
+const MOST_IN_A_MENU: usize = 300;
 const MOST_TIED_PICTURES: usize = 50;
 const MOST_SEEN_POSTS: usize = 12;
 
@@ -55,7 +57,7 @@ struct Answers<'a> {
     configured: &'a ShopProfile,
     fields: Fields,
     problem: Option<String>,
-    /// The posts and ads that customers wrote from, and that are not tied to a product yet.
+    /// The posts and ads that customers wrote from.
     seen: Vec<SeenPost>,
     tied: Vec<TiedPicture>,
 }
@@ -63,7 +65,37 @@ struct Answers<'a> {
 impl Answers<'_> {
     fn product_name(&self, id: &str) -> String {
         let product = self.revision.shop.product(id);
-        product.map_or_else(|| format!("{id} (not in the sheet)"), |product| product.name.clone())
+        product.map_or_else(|| format!("{id} (not in the sheet)"), |product| self.label(product))
+    }
+
+    /// A product's name, and what tells it from another of that name.
+    fn label(&self, product: &Product) -> String {
+        let shop = &self.revision.shop;
+        match shop
+            .catalog()
+            .products
+            .iter()
+            .any(|it| it.name == product.name && it.id != product.id)
+        {
+            true => {
+                let price =
+                    product.variants.first().map(|it| shop.profile().currency.format(it.price));
+                format!("{} ({}, {})", product.name, product.id, price.unwrap_or_default())
+            }
+            false => product.name.clone(),
+        }
+    }
+
+    /// What customers wrote under a tied post, which tells it from the others.
+    fn hint_of(&self, post: &str) -> &str {
+        self.seen.iter().find(|it| it.id.ends_with(post)).map_or("", |it| &it.hint)
+    }
+
+    fn untied(&self) -> impl Iterator<Item = &SeenPost> {
+        self.seen
+            .iter()
+            .filter(|it| self.revision.shop.product_of_post(&it.id).is_none())
+            .take(MOST_SEEN_POSTS)
     }
 
     /// The refusal, beside the form that it is about.
@@ -76,14 +108,13 @@ async fn draw(page: &ShopPage, app: &App, mut fields: Fields, problem: Option<St
     let shop = &page.shop.profile().id;
     let (revision, _) = app.engine.shops.latest_revision(shop).await?;
     let configured = app.engine.shops.configured_profile(shop).ok_or_else(Problem::not_found)?;
-    let mut seen = app.engine.shops.posts_seen(shop).await?;
-    seen.retain(|post| !revision.shop.profile().posts.contains_key(&post.id));
-    seen.truncate(MOST_SEEN_POSTS);
+    let seen = app.engine.shops.posts_seen(shop).await?;
     if problem.is_none() {
         // A missed question may as well be a product's nickname.
         fields.alias = fields.question.chars().take(MAX_ALIAS_CHARS).collect();
         if let Some(faq) = revision.edits.faqs.iter().find(|faq| Some(faq.id) == fields.faq) {
             (fields.question, fields.answer) = (faq.questions.join("\n"), faq.answer.clone());
+            fields.product = faq.product.clone().unwrap_or_default();
         }
     }
     page.render(&Answers {
@@ -137,7 +168,12 @@ fn request(
         Action::SaveFaq => {
             let (questions, answer) = (fields.question.clone(), fields.answer.clone());
             (
-                Change::SaveFaq { replaces: fields.faq, questions, answer },
+                Change::SaveFaq {
+                    replaces: fields.faq,
+                    questions,
+                    answer,
+                    product: (!fields.product.trim().is_empty()).then(product).transpose()?,
+                },
                 "#faqs",
                 "The answer is saved.",
             )

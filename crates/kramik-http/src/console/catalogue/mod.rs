@@ -2,7 +2,9 @@
 
 mod answers;
 mod columns;
+mod link;
 mod photos;
+mod product_form;
 mod products;
 mod sheet;
 
@@ -14,7 +16,9 @@ use axum::extract::RawQuery;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use kramik_commerce::catalog::Stock;
-use kramik_engine::CatalogueError;
+use kramik_engine::{CatalogueError, plain_words};
+pub use photos::{location_of, photo_link};
+pub use products::search;
 use serde::de::DeserializeOwned;
 
 use super::error::Problem;
@@ -24,6 +28,12 @@ use crate::App;
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/shops/{shop}/catalogue", get(products::list).post(products::change))
+        .route("/shops/{shop}/catalogue/product", get(product_form::show).post(product_form::save))
+        .route("/shops/{shop}/catalogue/product/remove", post(product_form::remove))
+        .route("/shops/{shop}/catalogue/product/reset", post(product_form::reset))
+        .route("/shops/{shop}/catalogue/link", post(link::change))
+        .route("/shops/{shop}/catalogue/link/refresh", post(link::refresh))
+        .route("/shops/{shop}/catalogue/photo", get(photos::serve))
         .route("/shops/{shop}/catalogue/photos", get(photos::list).post(photos::retry))
         .route("/shops/{shop}/catalogue/sheet", get(sheet::show).post(sheet::upload))
         .route("/shops/{shop}/catalogue/sheet/review", post(sheet::review))
@@ -62,10 +72,10 @@ fn refusal(error: CatalogueError) -> Result<String, Problem> {
 }
 
 fn in_words(error: &CatalogueError) -> String {
-    match error {
+    plain_words(&match error {
         CatalogueError::BadSheet { name, cause } => format!("{}: {cause}.", file_name(name)),
         error => format!("Not changed: {error}."),
-    }
+    })
 }
 
 impl From<CatalogueError> for Problem {
@@ -79,7 +89,7 @@ fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-fn item_name(name: &str, label: &str) -> String {
+pub fn item_name(name: &str, label: &str) -> String {
     if label.is_empty() { name.to_owned() } else { format!("{name}, {label}") }
 }
 

@@ -4,17 +4,22 @@ use std::collections::HashMap;
 
 use askama::Template;
 use axum::extract::{RawQuery, State};
+use axum::response::{IntoResponse, Redirect};
+use kramik_commerce::catalog::{LeftOutPhoto, UPLOAD_PREFIX};
 use kramik_core::reply::MediaSource;
 use kramik_engine::PhotoState;
+use kramik_shop::Shop;
 use serde::Deserialize;
 
 use super::{Paging, counted, read_query};
 use crate::Shared;
-use crate::console::error::Outcome;
-use crate::console::form::Posted;
-use crate::console::page::{Page, ShopPage};
+use crate::console::error::{Outcome, Problem};
+use crate::console::filters;
+use crate::console::form::{Params, Posted};
+use crate::console::page::{Page, ShopPage, encoded};
 
 const PHOTOS_PER_PAGE: usize = 24;
+const MOST_LEFT_OUT_SHOWN: usize = 50;
 const MOST_RETRIED_AT_ONCE: usize = 200;
 
 #[derive(Default, Deserialize)]
@@ -39,6 +44,8 @@ struct Photos<'a> {
     total: usize,
     failed: usize,
     photos: Vec<Photo<'a>>,
+    /// Those that the sheet names and that could never be sent.
+    left_out: &'a [LeftOutPhoto],
 }
 
 impl Photos<'_> {
@@ -61,19 +68,26 @@ pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcom
     let states = app.engine.media.photo_states(&shop.profile().id, shown).await?;
     let photo = |(source, state): (&MediaSource, _)| Photo {
         shows: products.get(source).map_or("Size chart or payment QR", |found| found.1),
-        location: match source {
-            MediaSource::File(path) => path
-                .strip_prefix(&shop.profile().photo_folder)
-                .unwrap_or(path)
-                .display()
-                .to_string(),
-            MediaSource::Url(text) | MediaSource::Stored(text) => text.clone(),
+        location: if matches!(source, MediaSource::Stored(_)) {
+            String::new()
+        } else {
+            location_of(shop, source)
         },
         failure: failures.get(source),
         state,
     };
     let photos = shown.iter().zip(states).map(photo).collect();
-    page.render(&Photos { page: &page, paging, total: all.len(), failed: failures.len(), photos })
+    let (revision, _) = app.engine.shops.latest_revision(&shop.profile().id).await?;
+    let left_out =
+        &revision.left_out_photos[..revision.left_out_photos.len().min(MOST_LEFT_OUT_SHOWN)];
+    page.render(&Photos {
+        page: &page,
+        left_out,
+        paging,
+        total: all.len(),
+        failed: failures.len(),
+        photos,
+    })
 }
 
 pub async fn retry(page: ShopPage, State(app): Shared, _: Posted) -> Outcome {
@@ -83,4 +97,44 @@ pub async fn retry(page: ShopPage, State(app): Shared, _: Posted) -> Outcome {
     let text = format!("Trying {} again. Reload in a moment.", counted(failed.len(), "photo"));
     app.engine.media.retry_photos(shop, failed);
     page.done("catalogue/photos", text)
+}
+
+/// A photo's URL or path as a sheet would give it, without the server's folders.
+pub fn location_of(shop: &Shop, source: &MediaSource) -> String {
+    match source {
+        MediaSource::File(path) => {
+            path.strip_prefix(&shop.profile().photo_folder).unwrap_or(path).display().to_string()
+        }
+        MediaSource::Url(url) => url.clone(),
+        MediaSource::Stored(hash) => format!("{UPLOAD_PREFIX}{hash}"),
+    }
+}
+
+/// Where a browser gets the photo. Pages load pictures only from this server.
+pub fn photo_link(page: &Page, location: &str) -> String {
+    match location.strip_prefix(UPLOAD_PREFIX) {
+        Some(hash) => format!("/media/{}", encoded(hash)),
+        None => page.link(&format!("catalogue/photo?at={}", encoded(location))),
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Location {
+    at: String,
+}
+
+/// Only a photo that the shop already has can be named.
+pub async fn serve(
+    page: ShopPage,
+    State(app): Shared,
+    Params(Location { at }): Params<Location>,
+) -> Outcome {
+    let (shop, source) = (&page.shop, page.shop.source_at(&at));
+    let is_listed =
+        shop.catalog().products.iter().flat_map(|it| &it.photos).any(|it| it.location == at);
+    if !is_listed && !shop.photos().contains(&source) {
+        return Err(Problem::not_found());
+    }
+    let hash = app.engine.media.browser_copy(&source).await.ok_or_else(Problem::not_found)?;
+    Ok(Redirect::to(&format!("/media/{hash}")).into_response())
 }

@@ -11,12 +11,14 @@ use serde::Deserialize;
 use super::{Paging, counted, item_name, read_query, refusal, stock_words};
 use crate::Shared;
 use crate::console::error::Outcome;
+use crate::console::filters;
 use crate::console::form::Posted;
 use crate::console::page::{Page, ShopPage, encoded};
 
 /// Pages count variants, since one product can have thousands.
 const VARIANTS_PER_PAGE: usize = 60;
-const MOST_SEARCH_WORDS: usize = 8;
+const MOST_SEARCH_WORDS: usize = 40;
+const MOST_HIDDEN_SHOWN: usize = 50;
 const FILTERS: [(&str, &str); 3] =
     [("", "Everything"), ("sold-out", "Sold out"), ("edited", "Edited here")];
 
@@ -44,6 +46,8 @@ struct Row<'a> {
     edit: VariantEdit,
     /// What "Back in stock" would bring back.
     left_unmarked: Stock,
+    /// The price without the shop's sale.
+    regular: Money,
 }
 
 #[derive(Template)]
@@ -63,6 +67,10 @@ impl Products<'_> {
         self.revision.shop.profile().currency.format(*amount)
     }
 
+    fn typed(&self, field: &str, row: &Row<'_>) -> Option<&str> {
+        self.page.typed(&format!("{field} {}", row.number))
+    }
+
     fn page_link(&self, number: usize) -> String {
         self.page.link(&self.place.at_page(number))
     }
@@ -76,14 +84,18 @@ fn plain(amount: &Money) -> String {
 /// A short word matches only as a whole word, so that "M" finds the size and not "Maroon".
 fn mentions(text: &str, word: &str) -> bool {
     match word.len() {
-        ..=2 => text.split([' ', '-', '/', '(', ')']).any(|whole| whole == word),
+        ..=2 => text
+            .split([' ', '-', '/', '(', ')', ','])
+            .chain(text.split(' '))
+            .any(|whole| whole == word),
         _ => text.contains(word),
     }
 }
 
-fn search<'a>(products: &'a [Product], query: &str) -> Vec<(&'a Product, &'a Variant)> {
+pub fn search<'a>(products: &'a [Product], query: &str) -> Vec<(&'a Product, &'a Variant)> {
     let query = query.to_lowercase();
-    let words: Vec<_> = query.split_whitespace().take(MOST_SEARCH_WORDS).collect();
+    let words: Vec<_> =
+        query.split([' ', ',', '\t']).filter(|it| !it.is_empty()).take(MOST_SEARCH_WORDS).collect();
     let mut found = Vec::new();
     for product in products {
         let names = [&product.name, &product.id].into_iter().chain(&product.aliases);
@@ -113,7 +125,19 @@ impl<'a> Row<'a> {
         let edit = revision.edits.of(product, variant);
         let stock = edit.stock.map_or(variant.stock, |edit| edit.figure());
         let left_unmarked = ledger.stock(product, &Variant { stock, ..variant.clone() });
-        Self { number, product, variant, left: ledger.stock(product, variant), edit, left_unmarked }
+        let regular = revision.regular().products.iter().find(|it| it.id == product.id);
+        let regular = regular
+            .and_then(|it| it.variants.iter().find(|it| it.options == variant.options))
+            .map_or(variant.price, |it| it.price);
+        Self {
+            regular,
+            number,
+            product,
+            variant,
+            left: ledger.stock(product, variant),
+            edit,
+            left_unmarked,
+        }
     }
 }
 
@@ -171,7 +195,7 @@ pub async fn change(
 ) -> Outcome {
     let (shop, place) = (&page.shop.profile().id, read_query::<Place>(query)?);
     let Edit { action, product, variant, typed, row } = posted.form;
-    let id = VariantId::new(&product, &variant);
+    let (id, kept) = (VariantId::new(&product, &variant), typed.clone());
     let change = match action {
         Action::Price => Change::Price { product, variant: Some(variant), typed },
         Action::PriceForAll => Change::Price { product, variant: None, typed },
@@ -182,7 +206,8 @@ pub async fn change(
     };
     let back = format!("{}#row-{row}", place.at_page(place.page));
     if let Err(error) = app.engine.shops.change_shop(shop, change).await {
-        return page.refused(&back, refusal(error)?);
+        let field = if matches!(action, Action::Count) { "count" } else { "price" };
+        return page.refused_field(&back, refusal(error)?, (&format!("{field} {row}"), &kept));
     }
     let (revision, ledger) = app.engine.shops.latest_revision(shop).await?;
     page.done(&back, outcome(&revision, &ledger, &id, &action).unwrap_or("Saved.".into()))

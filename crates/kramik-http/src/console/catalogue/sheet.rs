@@ -5,12 +5,13 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect};
 use kramik_commerce::catalog::Role;
-use kramik_engine::{Corrections, Preview, Proposal, ShopRevision};
-use kramik_shop::owner::{Item, VariantEdit};
+use kramik_engine::{CatalogSource, Corrections, Preview, Proposal, ShopRevision};
+use kramik_shop::owner::{Item, Loss, VariantEdit};
 
 use super::columns::{Decision, Select, selects};
 use super::{counted, file_name, in_words, item_name, refusal, stock_words};
 use crate::console::error::{Outcome, Problem};
+use crate::console::filters;
 use crate::console::form::Posted;
 use crate::console::page::{Page, ShopPage, encoded};
 use crate::{App, Shared};
@@ -47,6 +48,10 @@ struct SheetPage<'a> {
     shows_columns: bool,
     sections: Vec<Section>,
     problem: Option<String>,
+    /// The link that the catalogue is read from, and why it could not be read lately.
+    link: Option<(String, Option<String>)>,
+    /// What stands in the link's field. `None` if the config declares the shop.
+    typed_link: Option<&'a str>,
 }
 
 impl SheetPage<'_> {
@@ -73,6 +78,17 @@ fn row_line(note: &kramik_commerce::RowIssue) -> Line {
     Line { subject: format!("Row {}", note.row), note: note.reason.clone(), ..Line::default() }
 }
 
+fn loss_line((name, loss): &(String, Loss)) -> Line {
+    let note = match loss {
+        Loss::SoldOutMark => "Its sold-out mark ends, so under a new name it is on sale again.",
+        Loss::PostTie => "A post that is tied to it will have no product.",
+        Loss::Nickname => "Its nicknames stop working.",
+        Loss::Answer => "An answer about it is no longer given.",
+        Loss::ProductEdit => "What you changed about it here is not carried over.",
+    };
+    Line { subject: name.clone(), note: note.into(), ..Line::default() }
+}
+
 /// The changes that the sheet would make. What would stop being sold comes first.
 fn changes(revision: &ShopRevision, preview: &Preview) -> Vec<Section> {
     let (difference, currency) = (&preview.difference, &revision.shop.profile().currency);
@@ -97,6 +113,13 @@ fn changes(revision: &ShopRevision, preview: &Preview) -> Vec<Section> {
         section("Rows skipped", "bad", &preview.skipped, row_line),
         section("No longer sold", "bad", &difference.gone, |it| line(it, price(it), String::new())),
         section("Your edits that end", "warn", &difference.ended_edits, ended),
+        section("Lost with the old name", "warn", &difference.losses, loss_line),
+        section("Not restocked", "warn", &difference.same_figures, |(item, figure)| Line {
+            note: format!(
+                "The sheet says {figure}, as it did before, so what has been ordered since still comes off. Set the count under Products."
+            ),
+            ..line(item, String::new(), String::new())
+        }),
         section("Prices", "accent", &difference.prices, |it| {
             line(&it.after, price(&it.before), price(&it.after))
         }),
@@ -117,7 +140,31 @@ async fn draw(
     proposal: Option<Proposal>,
     problem: Option<String>,
 ) -> Outcome {
-    let (revision, _) = app.engine.shops.latest_revision(&page.shop.profile().id).await?;
+    draw_with_link(page, app, proposal, problem, "").await
+}
+
+pub async fn refuse_link(page: &ShopPage, app: &App, typed: &str, problem: String) -> Outcome {
+    Ok((
+        StatusCode::UNPROCESSABLE_ENTITY,
+        draw_with_link(page, app, None, Some(problem), typed).await?,
+    )
+        .into_response())
+}
+
+async fn draw_with_link(
+    page: &ShopPage,
+    app: &App,
+    proposal: Option<Proposal>,
+    problem: Option<String>,
+    typed_link: &str,
+) -> Outcome {
+    let (shops, id) = (&app.engine.shops, &page.shop.profile().id);
+    let (revision, _) = shops.latest_revision(id).await?;
+    let options = app.engine.registry().shop_options(id).ok_or_else(Problem::not_found)?;
+    let link = match &options.catalog {
+        CatalogSource::Link(link) => Some((link.to_string(), shops.link_problem(id).await?)),
+        _ => None,
+    };
     let proposal = proposal.as_ref();
     let (mut sections, problem) = match proposal.map(|proposal| &proposal.preview) {
         Some(Ok(preview)) => (changes(&revision, preview), problem),
@@ -138,6 +185,8 @@ async fn draw(
         shows_columns,
         sections,
         problem,
+        link,
+        typed_link: options.is_stored.then_some(typed_link),
     })
 }
 
@@ -200,6 +249,13 @@ pub async fn apply(page: ShopPage, State(app): Shared, posted: Posted<Decision>)
     }
     match app.engine.shops.apply_proposal(shop, &form.hash, form.corrections()?).await {
         Ok(()) => page.done("catalogue", "The shop now sells from the new sheet."),
+        // The form was sent twice.
+        Err(_)
+            if app.engine.shops.latest_revision(shop).await?.0.sheet.hash == form.hash
+                && proposal(&page, &app, Vec::new()).await?.is_none() =>
+        {
+            page.done("catalogue", "The shop now sells from the new sheet.")
+        }
         Err(error) => page.refused(HERE, refusal(error)?),
     }
 }

@@ -40,7 +40,10 @@ pub fn bad_config(cause: &str) -> Finding {
 pub fn config(path: &Path, accounts: usize) -> Finding {
     let fact = format!("{} has {}", path.display(), counted(accounts, "account"));
     match accounts {
-        0 => CONFIG.fail(fact, "Add an [[account]] with its channel, id and token."),
+        0 => CONFIG.fail(
+            fact,
+            "Connect one in the console, or add an [[account]] with its channel, id and token.",
+        ),
         _ => CONFIG.ok(fact),
     }
 }
@@ -54,7 +57,10 @@ pub fn catalogue(shop: &str, read: Result<Catalogue, String>) -> Finding {
         }
     };
     let fact = format!("shop {shop:?} sells {}", counted(products, "product"));
-    let see_why = format!("`kramik catalog check {}` says why.", file.display());
+    let see_why = match file.as_os_str().is_empty() {
+        true => "See the catalogue in the console.".into(),
+        false => format!("`kramik catalog check {}` says why.", file.display()),
+    };
     match missing_photos.first() {
         _ if products == 0 => CATALOGUE.fail(fact, see_why),
         Some(first) => CATALOGUE.warn(

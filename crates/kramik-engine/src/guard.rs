@@ -1,4 +1,4 @@
-//! Keeps media fetches away from the server's own network.
+//! Keeps calls to addresses that others have typed away from the server's own network.
 //!
 //! A name is checked by the addresses that the connection will really use, so it cannot pass the
 //! check with one address and connect with another.
@@ -32,7 +32,7 @@ fn is_public(address: IpAddr) -> bool {
     !NOT_PUBLIC.iter().any(|range| range.contains(&address.to_canonical()))
 }
 
-/// Checks what a URL shows of itself. A host name is left to [`PublicResolver`].
+/// Checks what a URL shows of itself. A host name is left to [`guarded_client`].
 pub fn check_url(url: &Url, allow_private_hosts: bool) -> Result<(), Forbidden> {
     let literal: Option<IpAddr> = match url.host() {
         Some(Host::Ipv4(address)) => Some(address.into()),
@@ -48,7 +48,14 @@ pub fn check_url(url: &Url, allow_private_hosts: bool) -> Result<(), Forbidden> 
     }
 }
 
-pub struct PublicResolver;
+/// A client that connects only to public addresses by name. Each URL must also pass [`check_url`].
+pub fn guarded_client(allow_private_hosts: bool) -> reqwest::ClientBuilder {
+    // A proxy would resolve names itself, where the guard cannot check them.
+    let builder = kramik_meta::http_client().no_proxy();
+    if allow_private_hosts { builder } else { builder.dns_resolver(PublicResolver) }
+}
+
+struct PublicResolver;
 
 impl Resolve for PublicResolver {
     fn resolve(&self, name: Name) -> Resolving {

@@ -1,0 +1,223 @@
+//! The pages of a shop's settings, and the keys of its table that each one holds.
+
+pub struct Section {
+    pub path: &'static str,
+    pub title: &'static str,
+    pub about: &'static str,
+    pub fields: &'static [Field],
+    /// A list of tables: its key, what one of them is called, and the fields of each.
+    pub rows: Option<(&'static str, &'static str, &'static [Field])>,
+    /// The table that "Turn off" removes.
+    pub removable: Option<&'static str>,
+}
+
+pub struct Field {
+    /// As in the config, such as `info.hours`.
+    pub key: &'static str,
+    pub label: &'static str,
+    pub hint: &'static str,
+    pub kind: Kind,
+    pub is_required: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Text,
+    Sentences,
+    /// A list, with commas between its items.
+    Words,
+    /// A list, with an item on each line.
+    Lines,
+    Number,
+    Amount,
+    Date,
+    /// With its default.
+    Tick(bool),
+    /// Each value with its label. The first is the default.
+    Choice(&'static [(&'static str, &'static str)]),
+    /// Never shown, and kept if it is left empty.
+    Secret,
+    Picture,
+}
+
+use Kind::*;
+
+const fn field(key: &'static str, kind: Kind, label: &'static str, hint: &'static str) -> Field {
+    Field { key, label, hint, kind, is_required: false }
+}
+
+const fn required(key: &'static str, kind: Kind, label: &'static str, hint: &'static str) -> Field {
+    Field { key, label, hint, kind, is_required: true }
+}
+
+const PLAIN: Section =
+    Section { path: "", title: "", about: "", fields: &[], rows: None, removable: None };
+
+pub const SECTIONS: &[Section] = &[
+    Section {
+        path: "shop",
+        title: "Shop details",
+        about: "Name, opening hours, location and returns",
+        fields: &[
+            required("name", Text, "Shop name", ""),
+            field(
+                "info.hours",
+                Sentences,
+                "Opening hours",
+                "Customers get these words as you write them.",
+            ),
+            field("info.location", Sentences, "Location", ""),
+            field("info.contact", Text, "Phone number", ""),
+            field("info.returns", Sentences, "Returns and exchanges", ""),
+            field(
+                "info.offer",
+                Sentences,
+                "Standing offer",
+                "Told to whoever asks for a discount.",
+            ),
+            field(
+                "info.bulk_from",
+                Number,
+                "Bulk orders start at",
+                "From this many pieces, you are asked about a discount. 10 if empty.",
+            ),
+            field("info.size_chart", Picture, "Size chart", ""),
+            field("currency", Text, "Currency", "NPR if empty."),
+            field("timezone", Text, "Time zone", "Asia/Kathmandu if empty."),
+        ],
+        ..PLAIN
+    },
+    Section {
+        path: "delivery",
+        title: "Delivery",
+        about: "Charges by place, advances and pick-up",
+        fields: &[
+            field("checkout.free_delivery_from", Amount, "Free delivery from", ""),
+            field("checkout.pickup", Tick(false), "Customers can pick up from the shop", ""),
+        ],
+        rows: Some((
+            "delivery",
+            "Zone",
+            &[
+                field(
+                    "places",
+                    Words,
+                    "Places",
+                    "Such as valley, or Pokhara, Butwal. Empty means everywhere else.",
+                ),
+                required("charge", Amount, "Charge", ""),
+                field("days", Text, "Days", "Such as 1-2."),
+                field("advance", Amount, "Advance", ""),
+                field("cod", Tick(true), "Cash on delivery", ""),
+            ],
+        )),
+        ..PLAIN
+    },
+    Section {
+        path: "payment",
+        title: "Payment by QR",
+        about: "Where customers send an advance",
+        rows: Some((
+            "checkout.payment",
+            "Way to pay",
+            &[
+                required("name", Text, "Name", "Such as eSewa or Nabil Bank."),
+                field("account", Text, "Wallet id or account number", ""),
+                field("qr", Picture, "QR picture", ""),
+            ],
+        )),
+        ..PLAIN
+    },
+    Section {
+        path: "holiday",
+        title: "Holiday",
+        about: "A notice for the days that you are closed",
+        fields: &[
+            field("holiday.from", Date, "First day", ""),
+            required("holiday.until", Date, "Last day", ""),
+            field(
+                "holiday.notice",
+                Sentences,
+                "Notice",
+                "If empty, customers are told when you are back.",
+            ),
+        ],
+        removable: Some("holiday"),
+        ..PLAIN
+    },
+    Section {
+        path: "sale",
+        title: "Sale",
+        about: "A percentage off everything, until a date",
+        fields: &[
+            required("sale.percent", Number, "Percent off", ""),
+            field("sale.from", Date, "First day", ""),
+            required("sale.until", Date, "Last day", ""),
+        ],
+        removable: Some("sale"),
+        ..PLAIN
+    },
+    Section {
+        path: "chat",
+        title: "Chat",
+        about: "Ice breakers, reminders and stepping aside for you",
+        fields: &[
+            field(
+                "ice_breakers",
+                Lines,
+                "Ice breakers",
+                "Up to four questions that a new customer can tap, one on each line.",
+            ),
+            field(
+                "checkout.reminder",
+                Tick(true),
+                "Remind a customer once of an unfinished order",
+                "",
+            ),
+            field(
+                "checkout.reminder_after_minutes",
+                Number,
+                "Minutes until the reminder",
+                "120 if empty.",
+            ),
+            field(
+                "people.resume_after_minutes",
+                Number,
+                "Minutes that the bot stays silent after you write",
+                "120 if empty.",
+            ),
+            field(
+                "people.resume_command",
+                Text,
+                "What you type to hand a chat back",
+                "/bot if empty.",
+            ),
+            field("people.auto_replies", Lines, "How your Page's own automatic replies begin", ""),
+        ],
+        ..PLAIN
+    },
+    Section {
+        path: "website",
+        title: "Website chat",
+        about: "The chat bubble on your own site",
+        fields: &[required(
+            "widget.origins",
+            Lines,
+            "Your sites",
+            "Such as https://shop.example, one on each line.",
+        )],
+        removable: Some("widget"),
+        ..PLAIN
+    },
+    Section {
+        path: "alerts",
+        title: "Alerts elsewhere",
+        about: "Also send alerts to Slack or ntfy",
+        fields: &[
+            required("alerts.webhook", Secret, "Webhook address", ""),
+            field("alerts.format", Choice(&[("json", "Slack"), ("text", "ntfy")]), "Service", ""),
+        ],
+        removable: Some("alerts"),
+        ..PLAIN
+    },
+];

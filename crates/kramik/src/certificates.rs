@@ -88,10 +88,13 @@ pub fn start(
 ) -> Result<Arc<ServerConfig>> {
     let client =
         ClientConfig::with_platform_verifier().context("cannot read the system's certificates")?;
+    let provider = client.crypto_provider().clone();
     let config = AcmeConfig::new_with_client_config([&domain], Arc::new(client));
     let state = config.directory(directory).cache(Stored(engine.clone())).state();
-    let mut tls =
-        ServerConfig::builder().with_no_client_auth().with_cert_resolver(state.resolver());
+    let mut tls = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_cert_resolver(state.resolver());
     tls.alpn_protocols = vec![b"http/1.1".to_vec(), ACME_TLS_ALPN_NAME.to_vec()];
     tokio::spawn(stopping.run_until_cancelled_owned(keep_renewed(state, engine, domain)));
     Ok(Arc::new(tls))

@@ -373,6 +373,8 @@ impl Lane {
 /// Whether an echo without our tag could be of this part, going by content and time.
 fn resembles(spec: &ChannelSpec, part: &Part, echo: &Echo) -> bool {
     let looks_alike = match &part.message.content {
+        // Instagram echoes an empty card of its own, which has no text just as our cards have none.
+        _ if echo.is_blank => false,
         _ if spec.echo_is_a_copy => {
             part.message.plain_text().map(str::trim) == echo.text.as_deref().map(str::trim)
         }

@@ -195,7 +195,7 @@ pub async fn again(
     Path(id): Path<String>,
     Params(options): Params<Options>,
 ) -> Result<Response, ApiError> {
-    export_again(&app, options, &id).await
+    export_again(&app, options, &id, false).await
 }
 
 /// Returns the file, and the `after` of the next one if more orders are ready.
@@ -271,10 +271,12 @@ pub(crate) async fn export_new(
     Err(StoreError::Conflict.into())
 }
 
+/// With `is_first_copy`, the file is as the export itself gave it, since that one never arrived.
 pub(crate) async fn export_again(
     app: &App,
     options: Options,
     id: &str,
+    is_first_copy: bool,
 ) -> Result<Response, ApiError> {
     let (shop, layout) = options.check(app)?;
     let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no export has this id");
@@ -284,6 +286,7 @@ pub(crate) async fn export_again(
         return Err(missing());
     }
     orders.retain(|it| it.order.has_customer() && it.order.status != OrderStatus::Cancelled);
+    orders.iter_mut().for_each(|it| _ = it.order.exported_at.take_if(|_| is_first_copy));
     layout.write(orders, false).await
 }
 

@@ -43,13 +43,13 @@ pub async fn download(
                 Timestamp::from_millis(page.now.millis() - SAME_EXPORT_FOR.as_millis() as i64);
             return match app.engine.store().export_by(request, since).await? {
                 _ if new.batch.is_some() => Ok(new.file),
-                Some(batch) => Ok(export::export_again(&app, options, &format!("{}{batch}", export::ID_PREFIX)).await?),
+                Some(batch) => Ok(export::export_again(&app, options, &format!("{}{batch}", export::ID_PREFIX), true).await?),
                 None => page.refused("orders", "There is nothing new to export. Earlier files are under Export, Download again."),
             };
         }
         "false" => 0,
         id if let Ok(after) = id.parse() => after,
-        batch => return Ok(export::export_again(&app, options, batch).await?),
+        batch => return Ok(export::export_again(&app, options, batch, false).await?),
     };
     match export::export_all(&app, options, after).await? {
         Some(file) => Ok(file),

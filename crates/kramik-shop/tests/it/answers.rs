@@ -108,7 +108,7 @@ fn settings_answer_and_their_absence_calls_the_owner() {
     for message in ["what time do you open", "what is your address", "hoodie size chart"] {
         let turn = Chat::sample().say(message);
         assert!(matches!(turn.effects[..], [Effect::CallOwner { .. }]), "{message}");
-        assert_eq!((turn.answered_by, turn.is_missed), (AnsweredBy::Owner, false));
+        assert_eq!((turn.answered_by, turn.is_missed), (AnsweredBy::Owner, true));
     }
     assert!(toml::from_str::<ShopInfo>("adress = 'x'").is_err());
 }

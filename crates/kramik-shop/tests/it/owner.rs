@@ -207,7 +207,9 @@ fn the_difference_is_what_customers_would_see_change() {
     owner.does(price("1999")).does(Change::SoldOut(VariantId::new("hoodie", "size=l"))).sells(2);
     let between =
         |new| Difference::between(owner.sheet.clone(), new, &owner.edits, owner.taken.clone());
-    assert_eq!(between(sheet(2200, "5")), Difference::default());
+    let same = between(sheet(2200, "5"));
+    assert_eq!(same.same_figures.iter().map(|it| it.1).collect::<Vec<_>>(), [5, 4]);
+    assert_eq!(Difference { same_figures: Vec::new(), ..same }, Difference::default());
 
     let rows = "hoodie,Warm Hoodie,M,2400,7\nhoodie,Warm Hoodie,L,2200,4\nmug,Mug,,300,\n";
     let found = between(import(format!("id,name,size,price,stock\n{rows}")).catalog);

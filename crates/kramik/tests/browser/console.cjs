@@ -102,8 +102,7 @@ async function sell(owner) {
   };
   const [row] = await exportRows();
   assert.match(row, /^101,.*"Sita Rai".*,"'=1\+1 Steel Thermos x 1",1,1050,250,800,/);
-  assert.deepEqual(await exportRows(), []);
-
+  assert.deepEqual(await exportRows(), [row], 'a second tap gets the same sheet');
   await owner.reload();
   await press(owner, 'Dispatch');
   await see(owner, 'Order #101 is dispatched');

@@ -80,7 +80,7 @@ async fn no_route_shows_or_changes_another_shops_data() {
         ("name", "Me"),
     ];
     let sheet = other.post("/shops/tarai/orders/export", &fields).await.text().await.unwrap();
-    assert_eq!(sheet.lines().count(), 1, "{sheet}");
+    assert_eq!(sheet, "");
     assert_eq!(other.post("/logins", &fields).await.status(), 404);
     for path in
         ["orders/export", "missed", "orders/101", "inbox/1/hold", "inbox/1/reply", "inbox/1/erase"]

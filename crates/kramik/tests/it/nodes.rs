@@ -272,6 +272,8 @@ async fn any_node_serves_the_front_and_the_shop_and_all_wait_for_the_database() 
 
     let node = format!("http://{}", cluster.nodes[other].address);
     cluster.meta.set_webhook(&format!("{node}/webhook")).unwrap();
+    cluster.meta.customer_says(PAGE, "9", "Dhaka Topi price?").unwrap();
+    eventually(async || (cluster.meta.counters().typing > 0).then_some(())).await;
     let health = async || http().get(format!("{node}/healthz")).send().await.unwrap().status();
     assert!(tokio::task::block_in_place(|| cluster.database.order("stop")));
     cluster.meta.customer_says(PAGE, "8", "Dhaka Topi price?").unwrap();
@@ -280,5 +282,5 @@ async fn any_node_serves_the_front_and_the_shop_and_all_wait_for_the_database() 
     let screen =
         in_time(cluster.meta.wait_for(PAGE, "8", |screen| screen.received().count() > 0)).await;
     assert!(screen.summary()[0].contains("Dhaka Topi"));
-    assert_eq!((health().await, cluster.meta.counters().typing > 0), (StatusCode::OK, true));
+    assert_eq!(health().await, StatusCode::OK);
 }

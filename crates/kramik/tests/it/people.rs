@@ -88,7 +88,9 @@ async fn a_story_says_what_this_is_and_a_mention_is_kept_as_a_link() {
     assert!(rig.screen(PAGE, "7", 1).await.summary()[0].contains("Rs. 2,200"));
     let database = rusqlite::Connection::open(rig.folder.path().join("kramik.db")).unwrap();
     assert_eq!(
-        database.query_row("SELECT count(*) FROM origins", [], |row| row.get::<_, u32>(0)).unwrap(),
+        database
+            .query_row("SELECT count(*) FROM customer_files", [], |row| row.get::<_, u32>(0))
+            .unwrap(),
         0
     );
 }

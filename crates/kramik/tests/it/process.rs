@@ -1,7 +1,7 @@
 //! The real binary as a process, with signals.
 
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -31,7 +31,7 @@ impl Process {
             .arg("serve")
             .current_dir(folder)
             .envs(variables.iter().copied())
-            .stdout(Stdio::null())
+            .stdout(std::fs::File::create(folder.join("output")).unwrap())
             .stderr(log);
         let process = Self { child: command.spawn().unwrap() };
         let http = http();

@@ -297,6 +297,16 @@ impl Rig {
         self.api(reqwest::Method::GET, path).send().await.unwrap().json().await.unwrap()
     }
 
+    pub async fn call(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        let answer = self
+            .api(method.parse().unwrap(), &format!("/api/v1{path}"))
+            .json(body)
+            .send()
+            .await
+            .unwrap();
+        (answer.status().as_u16(), answer.json().await.unwrap_or_default())
+    }
+
     pub async fn metrics(&self) -> String {
         self.api(reqwest::Method::GET, "/metrics").send().await.unwrap().text().await.unwrap()
     }

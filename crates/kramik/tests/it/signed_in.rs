@@ -56,9 +56,30 @@ impl<'a> Visitor<'a> {
         self.form(path, fields).send().await.unwrap()
     }
 
+    /// Posts a form, and returns what the next page says of it.
+    pub async fn outcome(&self, path: &str, fields: &[(&str, &str)]) -> String {
+        said(self.post(path, fields).await).await
+    }
+
+    /// Loads a page, so that the next forms count as that page's.
+    pub async fn open(&mut self, path: &str) -> String {
+        let page = self.page(path).await;
+        self.csrf = between(&page, r#"name="csrf" value=""#, "\"").unwrap().into();
+        page
+    }
+
     pub async fn new_key(&self, shop: &str) -> String {
         let page =
             self.post("/logins", &[("shop", shop), ("name", "Sita")]).await.text().await.unwrap();
         between(&page, r#"class="key">"#, "<").unwrap().into()
+    }
+}
+
+/// The flash message of a redirect, or else the page.
+pub async fn said(answer: Response) -> String {
+    let flash = answer.headers().get("set-cookie").filter(|_| answer.status().is_redirection());
+    match flash.and_then(|it| between(it.to_str().unwrap(), "kramik_flash=", ";")) {
+        Some(flash) => percent_encoding::percent_decode_str(&flash[1..]).decode_utf8_lossy().into(),
+        None => answer.text().await.unwrap(),
     }
 }

@@ -143,7 +143,12 @@ async fn a_payment_screenshot_is_kept_and_a_file_that_was_not_says_expired() {
     };
     let kept = send_picture();
     let database = rusqlite::Connection::open(rig.folder.path().join("kramik.db")).unwrap();
-    eventually(async || database.query_row("SELECT 1 FROM origins", [], |_| Ok(())).ok()).await;
+    eventually(async || {
+        database
+            .query_row("SELECT 1 FROM customer_files WHERE bytes IS NOT NULL", [], |_| Ok(()))
+            .ok()
+    })
+    .await;
     rig.meta.unsubscribe(NUMBER).unwrap();
     let missed = send_picture();
     skip_days(&rig, 11);

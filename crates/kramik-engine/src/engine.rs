@@ -16,6 +16,7 @@ use crate::cluster::{Cluster, NodeMessage};
 use crate::database_monitor::DatabaseMonitor;
 use crate::erasure::Erasure;
 use crate::forwarding::Forwarding;
+use crate::fulfilment::Fulfilment;
 use crate::health::AccountHealth;
 use crate::inbox::Inbox;
 use crate::ingress::Ingress;
@@ -64,6 +65,7 @@ pub struct Engine {
     pub management: Arc<Management>,
     pub jobs: Arc<Jobs>,
     pub names: Names,
+    pub fulfilment: Arc<Fulfilment>,
     /// How long messages are kept. `None` for ever.
     pub retention: Option<Duration>,
     pub uses_model: bool,
@@ -132,7 +134,7 @@ impl Engine {
             runners: runners.clone(),
             forwarding: forwarding.clone(),
         });
-        let engine = Self::with_handles(&runners, &inbox, retention);
+        let engine = Self::with_handles(&runners, &inbox, retention)?;
         engine.management.apply_config(settings).await?;
         runtime.store.look_for_damage().await;
 
@@ -160,7 +162,7 @@ impl Engine {
         runtime.in_background(shops.clone().follow_catalogues());
         runtime.in_background(shops.clone().follow_stock());
         runtime.in_background(runners.recognition.clone().run_indexer());
-        runtime.tasks.spawn(jobs.clone().run());
+        runtime.tasks.spawn(jobs.clone().run(engine.fulfilment.clone()));
         runtime.in_background(run_retention(runtime.clone(), retention));
         runtime.in_background(shops.clone().follow_links());
         runtime.in_background(engine.management.clone().follow());
@@ -189,14 +191,15 @@ impl Engine {
         runners: &Arc<Runners>,
         inbox: &Arc<Inbox>,
         retention: Option<Duration>,
-    ) -> Self {
+    ) -> reqwest::Result<Self> {
         let Runners { runtime, registry, mailboxes, transports, media, shops, .. } = &**runners;
         let replies = Arc::new(Replies {
             runtime: runtime.clone(),
             registry: registry.clone(),
             inbox: inbox.clone(),
         });
-        Self {
+        Ok(Self {
+            fulfilment: Arc::new(Fulfilment::new(shops.clone())?),
             ingress: Ingress {
                 runtime: runtime.clone(),
                 registry: registry.clone(),
@@ -224,7 +227,7 @@ impl Engine {
             recognition: runners.recognition.clone(),
             replies,
             runners: runners.clone(),
-        }
+        })
     }
 
     /// Gives the running accounts these tokens, and lifts their pauses. Unlike [`Self::apply`] this

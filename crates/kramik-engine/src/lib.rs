@@ -15,6 +15,7 @@ mod digest;
 mod guard;
 pub mod keys;
 mod metrics;
+mod pay_links;
 mod pictures;
 mod plain_words;
 
@@ -44,6 +45,10 @@ mod media;
 mod shops;
 
 mod recognition;
+
+mod services;
+
+mod fulfilment;
 
 // The tasks that do the work.
 mod account_monitor;
@@ -76,6 +81,7 @@ pub use clock::Clock;
 pub use digest::{file_source, token_fingerprint};
 pub use engine::{Engine, StartError};
 pub use erasure::Deletion;
+pub use fulfilment::{Checkout, Fulfilment, ParcelRequest, PayError, ShipError};
 pub use ingress::WebhookError;
 pub use management::{ManageError, Management, PageChoice, PastedToken, ServerSettings};
 pub use media::{CustomerFileError, MOST_UPLOAD_BYTES, PhotoError, PhotoState, Preupload};
@@ -85,6 +91,7 @@ pub use recognition::{TieError, TiedPicture, try_picture};
 pub use registry::{AccountOverloaded, RegistrySnapshot};
 pub use replies::{Submission, SubmitError};
 pub use runtime::log_store_failure;
+pub use services::{Branch, Services};
 pub use settings::*;
 pub use shops::{OrderError, Preview, Proposal, SeenPost};
 pub use website::{PictureRequest, PollRequest, View, VisitError, Visitor, VisitorPost};

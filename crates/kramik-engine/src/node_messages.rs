@@ -59,6 +59,9 @@ fn act_on(runners: &Arc<Runners>, forwarding: &Arc<Forwarding>, message: NodeMes
         NodeMessage::VisitorHasNews(visitor) => transports.watchers.wake(&visitor),
         NodeMessage::SendEnded { reply, attempt } => callers.end(&reply, attempt),
         NodeMessage::OrderChanged { conversation, order } => {
+            if order.has_due_notice() {
+                cluster.sweep_now.notify_one();
+            }
             mailboxes.send_if_awake(conversation, Mail::Input(Input::OrderChanged(order)));
         }
         NodeMessage::StockChanged { shop } => {

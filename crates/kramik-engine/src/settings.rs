@@ -56,6 +56,8 @@ pub struct Settings {
     pub alerts: Option<AlertSettings>,
     /// Where Meta and customers reach this server.
     pub public_url: Option<Url>,
+    /// Signs the links to pay pages. The engine looks this up in the store.
+    pub pay_link_key: Option<SecretString>,
 }
 
 /// The settings were not taken, and the earlier ones still hold.

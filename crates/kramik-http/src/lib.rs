@@ -11,6 +11,7 @@ mod console;
 mod courier;
 mod front;
 mod media;
+mod pay;
 mod webhook;
 mod widget;
 
@@ -46,6 +47,7 @@ pub fn routes(engine: Arc<Engine>, proxies: Option<u8>, doctor: Doctor) -> Route
         .route("/media/{hash}", get(media::serve))
         .merge(api::routes())
         .merge(widget::routes())
+        .merge(pay::routes())
         .merge(console::routes(&app))
         .fallback(front::serve)
         .with_state(app)

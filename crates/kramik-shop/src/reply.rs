@@ -3,7 +3,7 @@
 use kramik_commerce::catalog::{Product, Stock, Variant};
 use kramik_commerce::text::{devanagari_digit, shorten};
 use kramik_commerce::{Money, StockLedger};
-use kramik_core::reply::{Card, MediaSource, QuickReply, ReplyPart};
+use kramik_core::reply::{Button, Card, MediaSource, QuickReply, ReplyPart};
 
 use crate::language::Language;
 use crate::wording::Facts;
@@ -51,6 +51,8 @@ pub(crate) struct ReplyBuilder<'a> {
     pub photos: Vec<MediaSource>,
     pub cards: Vec<Card>,
     pub quick_replies: Vec<QuickReply>,
+    /// A button under the text.
+    pub link: Option<Button>,
     pub effects: Vec<Effect>,
     /// Something is left for a person, and the reply already says so.
     pub needs_owner: bool,
@@ -81,6 +83,7 @@ impl<'a> ReplyBuilder<'a> {
             photos: Vec::new(),
             cards: Vec::new(),
             quick_replies: Vec::new(),
+            link: None,
             effects: Vec::new(),
             needs_owner: false,
             unanswered: None,
@@ -212,6 +215,9 @@ impl<'a> ReplyBuilder<'a> {
         parts.extend(self.photos.into_iter().map(ReplyPart::image));
         if !self.sentences.is_empty() {
             parts.push(ReplyPart::Text(self.sentences.join(" ")));
+            parts.extend(
+                self.link.map(|link| ReplyPart::Buttons { text: None, buttons: vec![link] }),
+            );
             if choices.is_empty() && !self.quick_replies.is_empty() && !self.is_comment {
                 choices.push(ReplyPart::QuickReplies(self.quick_replies));
             }

@@ -7,6 +7,7 @@ use kramik_commerce::catalog::Photo;
 use serde::Deserialize;
 
 use crate::Language;
+use crate::services::WalletSettings;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -108,6 +109,8 @@ pub struct CheckoutSettings {
     pub reminder_after_minutes: u32,
     /// Whether a customer may collect an order from the shop.
     pub pickup: bool,
+    pub khalti: Option<WalletSettings>,
+    pub esewa: Option<WalletSettings>,
 }
 
 impl Default for CheckoutSettings {
@@ -118,6 +121,8 @@ impl Default for CheckoutSettings {
             reminder: true,
             reminder_after_minutes: 120,
             pickup: false,
+            khalti: None,
+            esewa: None,
         }
     }
 }

@@ -11,6 +11,7 @@ use kramik_core::reply::MediaSource;
 use crate::language::Reader;
 use crate::nicknames::Nickname;
 use crate::places::Zones;
+use crate::services::{Couriers, NoticeTemplate};
 use crate::wording::{Wording, WordingError, WordingOverrides};
 use crate::{CheckoutSettings, DeliveryZone, Faq, Holiday, Sale, ShopInfo};
 
@@ -35,6 +36,8 @@ pub struct ShopProfile {
     /// A [`Shop`] takes these two to be on. See [`Self::keep_to`].
     pub holiday: Option<Holiday>,
     pub sale: Option<Sale>,
+    pub courier: Couriers,
+    pub notices: Option<NoticeTemplate>,
     /// The names that the owner has taught, each with its product's id.
     pub nicknames: Vec<(String, String)>,
     pub timezone: TimeZone,
@@ -51,6 +54,8 @@ impl Default for ShopProfile {
             has_photo_folder: true,
             holiday: None,
             sale: None,
+            courier: Couriers::default(),
+            notices: None,
             nicknames: Vec::new(),
             wording: WordingOverrides::new(),
             info: ShopInfo::default(),

@@ -18,12 +18,19 @@ pub struct Situation<'a> {
     /// This chat's latest orders, the newest first. No other chat's are ever shown.
     pub orders: &'a [Order],
     pub ledger: &'a StockLedger,
+    /// `None` where no customer could open a link, as in a test chat.
+    pub pay_links: Option<&'a dyn PayLinks>,
+}
+
+pub trait PayLinks: std::fmt::Debug + Send + Sync {
+    /// The address of the page on which the order's advance is paid.
+    fn pay_url(&self, order: &Order) -> String;
 }
 
 impl<'a> Situation<'a> {
     /// A chat with no orders, in which everything sent has been seen.
     pub fn plain(now: Timestamp, ledger: &'a StockLedger) -> Self {
-        Self { now, last_reply: Visibility::Seen, orders: &[], ledger }
+        Self { now, last_reply: Visibility::Seen, orders: &[], ledger, pay_links: None }
     }
 }
 

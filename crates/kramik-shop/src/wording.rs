@@ -99,6 +99,13 @@ pub(crate) struct OrderFacts {
     pub method: String,
     pub account: String,
     pub has_qr: bool,
+    pub courier: String,
+    pub tracking: String,
+    /// The latest status of the parcel, as its courier words it.
+    pub courier_status: String,
+    pub is_returned: bool,
+    /// What is left to pay on delivery. Empty if nothing is.
+    pub to_collect: String,
 }
 
 impl From<OrderFacts> for Facts {
@@ -202,6 +209,9 @@ mod tests {
     fn every_language_has_the_same_replies() {
         let [romanized, devanagari, english] =
             FILES.map(|(_, source)| templates(source).into_keys().collect::<Vec<_>>());
+        // Meta has no templates in Nepali.
+        let english: Vec<_> =
+            english.into_iter().filter(|name| name != "notice_in_template").collect();
         assert_eq!(romanized, english);
         assert_eq!(devanagari, english);
     }

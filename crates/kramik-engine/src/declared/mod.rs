@@ -15,7 +15,8 @@ use url::Url;
 use crate::settings::{AlertFormat, AlertSettings};
 
 /// The keys whose values are never shown again. An alert's webhook has its secret in its address.
-const SECRET_KEYS: [&str; 4] = ["token", "app_secret", "verify_token", "webhook"];
+const SECRET_KEYS: [&str; 6] =
+    ["token", "secret_key", "events_secret", "app_secret", "verify_token", "webhook"];
 
 /// The error names the key.
 pub(crate) fn read<T: DeserializeOwned>(declaration: &Value) -> Result<T, String> {

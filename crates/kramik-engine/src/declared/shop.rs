@@ -8,8 +8,8 @@ use jiff::tz::TimeZone;
 use kramik_commerce::catalog::{Photo, UPLOAD_PREFIX};
 use kramik_commerce::{ColumnRoles, Currency};
 use kramik_shop::{
-    CheckoutSettings, DeliveryZone, Faq, Holiday, People, Sale, ShopInfo, ShopProfile,
-    WordingOverrides,
+    CheckoutSettings, Couriers, DeliveryZone, Faq, Holiday, NoticeTemplate, People, Sale, ShopInfo,
+    ShopProfile, WordingOverrides,
 };
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
@@ -52,6 +52,9 @@ pub struct Shop {
     pub alerts: Option<Alerts>,
     pub holiday: Option<Holiday>,
     pub sale: Option<Sale>,
+    #[serde(default)]
+    pub courier: Couriers,
+    pub notices: Option<NoticeTemplate>,
     #[serde(default)]
     pub ice_breakers: Vec<String>,
 }
@@ -114,9 +117,12 @@ impl Shop {
             wording: self.wording.clone(),
             holiday: self.holiday.clone(),
             sale: self.sale.clone(),
+            courier: self.courier.clone(),
+            notices: self.notices.clone(),
             nicknames: Vec::new(),
         };
         profile.check_seasons()?;
+        self.check_services()?;
         self.check(&profile, folder.is_none())?;
         Ok(ShopOptions {
             profile: Arc::new(profile),
@@ -143,6 +149,40 @@ impl Shop {
             (None, Some(_)) => Err("missing field `catalog`".into()),
             (None, None) => Ok(CatalogSource::Console),
             (Some(_), None) => Err("catalog: expected a link that begins with https://".into()),
+        }
+    }
+
+    fn check_services(&self) -> Result<(), String> {
+        let (checkout, ncm) = (&self.checkout, self.courier.ncm.as_ref());
+        let wallets = [("checkout.khalti", &checkout.khalti), ("checkout.esewa", &checkout.esewa)];
+        let wallets = wallets
+            .into_iter()
+            .filter_map(|(key, it)| it.as_ref().map(|it| (key, &it.secret_key, &it.url)));
+        for (key, secret, url) in wallets.chain(ncm.map(|it| ("courier.ncm", &it.token, &it.url))) {
+            let is_web = |url: &String| {
+                Url::parse(url).is_ok_and(|it| matches!(it.scheme(), "http" | "https"))
+            };
+            if secret.expose().is_empty()
+                || !secret.expose().bytes().all(|byte| byte.is_ascii_graphic())
+            {
+                return Err(format!("{key}: the key is empty or has a space in it; copy it again"));
+            } else if !url.iter().all(is_web) {
+                return Err(format!(
+                    "{key}.url: expected a URL that begins with http:// or https://"
+                ));
+            } else if self.currency.code() != "NPR" {
+                return Err(format!(
+                    "{key}: it works only in NPR, and the shop sells in {}",
+                    self.currency.code()
+                ));
+            }
+        }
+        if checkout.esewa.as_ref().is_some_and(|it| it.product_code.trim().is_empty()) {
+            Err("checkout.esewa.product_code: give the merchant code that eSewa issued".into())
+        } else if ncm.is_some_and(|it| it.branch.trim().is_empty()) {
+            Err("courier.ncm.branch: give the branch where parcels start".into())
+        } else {
+            Ok(())
         }
     }
 

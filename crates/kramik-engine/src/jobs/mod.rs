@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use kramik_core::job::{Alert, Job};
 use kramik_store::StoreError;
@@ -30,7 +31,9 @@ const RETRY_WAITS_SECONDS: [u64; 6] = [1, 5, 30, 120, 600, 1800];
 const MOST_ATTEMPTS: u32 = 53;
 
 /// Why an attempt at a job failed.
-enum JobError {
+pub(crate) enum JobError {
+    /// The job is not done yet, and has not failed. It comes again after this long, with no limit.
+    Again(Duration),
     /// Try again later.
     Failed(String),
     /// This node cannot read the job. A node of a later release may.
@@ -41,6 +44,11 @@ impl From<StoreError> for JobError {
     fn from(error: StoreError) -> Self {
         Self::Failed(error.to_string())
     }
+}
+
+/// Does the kinds of job that need more of the engine than this module may use.
+pub(crate) trait Worker: Send + Sync {
+    fn attempt<'a>(&'a self, job: &'a Job) -> BoxFuture<'a, Result<(), JobError>>;
 }
 
 pub struct Jobs {
@@ -125,13 +133,14 @@ impl Jobs {
     }
 
     /// Ends when the server stops and the attempts under way have ended.
-    pub async fn run(self: Arc<Self>) {
+    pub(crate) async fn run(self: Arc<Self>, worker: Arc<dyn Worker>) {
         let mut running = FuturesUnordered::new();
         loop {
             let wait = match self.claim_due(JOBS_AT_ONCE - running.len()).await {
                 Ok((jobs, wait)) => {
                     running.extend(
-                        jobs.into_iter().map(|job| tokio::spawn(self.clone().attempt(job))),
+                        jobs.into_iter()
+                            .map(|job| tokio::spawn(self.clone().attempt(job, worker.clone()))),
                     );
                     wait
                 }
@@ -164,17 +173,18 @@ impl Jobs {
         })
     }
 
-    async fn attempt(self: Arc<Self>, job: Job) {
+    async fn attempt(self: Arc<Self>, job: Job, worker: Arc<dyn Worker>) {
         let outcome = match job.kind.as_str() {
             Alert::JOB_KIND => {
                 let pushed = self.branch_into_pushes(&job).await;
                 self.post_alert(&job).await.and(pushed)
             }
             push::JOB_KIND => self.push(&job).await,
-            _ => Err(JobError::Unreadable),
+            _ => worker.attempt(&job).await,
         };
         let retry_in = outcome.err().and_then(|error| {
             let cause = match &error {
+                JobError::Again(wait) => return Some(*wait),
                 JobError::Failed(cause) => cause,
                 JobError::Unreadable => "this release cannot read it",
             };
@@ -197,7 +207,7 @@ impl Jobs {
 }
 
 /// `None` once the job has had all its attempts.
-fn retry_wait(attempts: u32) -> Option<Duration> {
+pub(crate) fn retry_wait(attempts: u32) -> Option<Duration> {
     let step = (attempts as usize).clamp(1, RETRY_WAITS_SECONDS.len()) - 1;
     (attempts < MOST_ATTEMPTS).then(|| Duration::from_secs(RETRY_WAITS_SECONDS[step]))
 }

@@ -86,6 +86,14 @@ fn headline(alert: &Alert, language: &str) -> (&'static str, &'static str) {
     let (english, nepali, page) = match alert.kind.as_str() {
         "order_placed" => ("New order", "नयाँ अर्डर", "orders"),
         "order_cancelled" => ("Order cancelled", "अर्डर रद्द भयो", "orders?status=cancelled"),
+        "payment_received" => ("Payment received", "भुक्तानी आयो", "orders"),
+        "refund_due" | "payment_failed" => ("Check a payment", "भुक्तानी हेर्नुहोस्", "orders"),
+        "booking_failed" | "courier_failed" => {
+            ("Check a parcel", "पार्सल हेर्नुहोस्", "orders?status=confirmed")
+        }
+        "parcel_returned" => {
+            ("A parcel is coming back", "पार्सल फिर्ता आउँदै छ", "orders?status=dispatched")
+        }
         "person_needed" => ("A customer is waiting", "ग्राहक पर्खिरहनुभएको छ", "inbox"),
         "catalog_broken" => ("Check your catalogue", "सामानको सूची हेर्नुहोस्", "catalogue/sheet"),
         _ => ("Kramik", "Kramik", "inbox"),

@@ -182,6 +182,9 @@ impl Management {
         let (mut settings, mut problems) = Declarations::read(&stored).joined_to(config);
         problems.extend(self.open_shops(&mut settings).await?);
         settings.check()?;
+        if settings.shops.iter().any(|it| !it.profile.checkout.wallets().is_empty()) {
+            settings.pay_link_key = Some(crate::pay_links::signing_key(&runtime.store).await?);
+        }
         for account in &mut settings.accounts {
             if !running.accounts.get(&account.id).is_some_and(|it| it.has_settings(account)) {
                 let renewed = account_monitor::renewed_token(

@@ -93,7 +93,7 @@ impl Model {
         message: &str,
     ) -> Result<String, ModelError> {
         let today = runtime.now().millis().div_euclid(MILLIS_PER_DAY);
-        if runtime.store.count_model_call(shop, today).await? > self.settings.daily_cap {
+        if runtime.store.count_call(shop, today).await? > self.settings.daily_cap {
             return Err(ModelError::CapReached);
         }
         self.read(instructions, message).await

@@ -23,6 +23,7 @@ pub(crate) use shop::LiveShop;
 use tokio::sync::watch;
 
 use crate::keys::key_hash;
+use crate::pay_links::SignedLinks;
 use crate::settings::{AccountSettings, Settings, ShopOptions, website_account};
 
 #[derive(Default)]
@@ -73,6 +74,10 @@ impl Registry {
             settings: settings.clone(),
             ..RegistrySnapshot::default()
         };
+        let links = new
+            .public_link("")
+            .zip(settings.pay_link_key)
+            .map(|(base, key)| Arc::new(SignedLinks { base, key }));
         for options in settings.shops {
             let (has_widget, id) = (options.widget_origins.is_some(), &options.profile.id);
             let shop = match (old.shops.get(id), opened.remove(id)) {
@@ -81,6 +86,7 @@ impl Registry {
                 (None, Some(opened)) => Arc::new(LiveShop::new(options, opened)),
                 (None, None) => continue,
             };
+            shop.links.write().clone_from(&links);
             if has_widget {
                 let website = old.accounts.get(&website_account(&shop.id));
                 let website = website.filter(|it| it.meta().is_none()).cloned();

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use kramik_shop::{People, SharedShop, SharedStock, Shop};
+use kramik_shop::{PayLinks, People, SharedShop, SharedStock, Shop};
 use parking_lot::RwLock;
 
 use crate::catalogue::ShopRevision;
+use crate::pay_links::SignedLinks;
 use crate::settings::{OpenedShop, ShopOptions};
 
 pub(crate) struct LiveShop {
@@ -16,6 +17,8 @@ pub(crate) struct LiveShop {
     /// Held while a revision is made, so that an older one never replaces a newer one.
     pub revising: tokio::sync::Mutex<()>,
     stock: SharedStock,
+    /// `None` while the server has no public address.
+    pub links: RwLock<Option<Arc<SignedLinks>>>,
     /// A commit that places an order holds this to read, and a reload of the stock holds it to
     /// write. So a reload finds each order either stored or still pending, never both or neither.
     pub stock_lock: tokio::sync::RwLock<()>,
@@ -32,6 +35,7 @@ impl LiveShop {
             options: RwLock::new(Arc::new(options)),
             revision: RwLock::new(revision),
             revising: tokio::sync::Mutex::default(),
+            links: RwLock::default(),
             stock,
             stock_lock: tokio::sync::RwLock::default(),
             stock_is_stale: AtomicBool::new(false),
@@ -79,6 +83,10 @@ impl SharedShop for LiveShop {
 
     fn people(&self) -> Arc<People> {
         self.options.read().people.clone()
+    }
+
+    fn pay_links(&self) -> Option<Arc<dyn PayLinks>> {
+        Some(self.links.read().clone()?)
     }
 
     fn stock(&self) -> &SharedStock {

@@ -176,7 +176,7 @@ impl Runner {
             }
         }
         // A cancellation has given stock back, or a conflict shows that the stock has changed.
-        let cancels = writes.orders.iter().any(|write| matches!(write, OrderWrite::Change { .. }));
+        let cancels = writes.orders.iter().any(|write| matches!(write, OrderWrite::Change { from, to } if from.held_items() != to.held_items()));
         match shop.filter(|_| cancels || !is_stored) {
             Some(shop) => until_available(&self.lease.ending, || shops.reload_stock(&shop)).await,
             None => Ok(()),

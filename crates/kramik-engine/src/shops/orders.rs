@@ -2,10 +2,11 @@
 
 use kramik_core::ConversationId;
 use kramik_core::conversation::Input;
+use kramik_core::job::Job;
 use kramik_core::order::{Order, OrderStatus};
 use kramik_shop::owner::Refusal;
 use kramik_shop::{OrderRequest, SharedShop, new_order_alert};
-use kramik_store::{OrderRequestKey, StoreError, StoredOrder};
+use kramik_store::{NO_CONVERSATION, OrderRequestKey, StoreError, StoredOrder};
 
 use super::Shops;
 use crate::cluster::NodeMessage;
@@ -102,7 +103,7 @@ impl Shops {
     pub async fn undo_status(&self, from: &StoredOrder) -> Result<OrderStatus, OrderError> {
         let mut to =
             from.order.undone().ok_or_else(|| Refusal("there is nothing to undo".into()))?;
-        if from.order.status == OrderStatus::Cancelled {
+        if from.order.held_items().is_empty() {
             let live = self.live_shop(&to.shop)?;
             to.items = live.stock().read(|ledger| live.current().retaken(&to.items, ledger))?;
         }
@@ -113,8 +114,44 @@ impl Shops {
 
     /// Fails with a conflict if the order is no longer as `from` has it.
     pub async fn change_order(&self, from: &StoredOrder, to: Order) -> Result<(), StoreError> {
-        let moves_stock = to.held_items() != from.order.held_items();
-        self.runtime.store.change_order(from.order.clone(), to.clone()).await?;
+        self.commit_order(from, to, Vec::new()).await
+    }
+
+    /// Applies `change` to the order as it stands, again if somebody else was first, and commits it
+    /// with the jobs that it adds. Returns the order as it then is.
+    pub async fn update_order<E: From<StoreError>>(
+        &self,
+        id: i64,
+        change: impl Fn(&mut Order, &mut Vec<Job>) -> Result<(), E>,
+    ) -> Result<StoredOrder, E> {
+        for _ in 0..ATTEMPTS {
+            let from = self.runtime.store.order(id).await?.ok_or(StoreError::Conflict)?;
+            let (mut order, mut jobs) = (from.order.clone(), Vec::new());
+            change(&mut order, &mut jobs)?;
+            order.notices.retain(|_| from.conversation != NO_CONVERSATION);
+            if order == from.order && jobs.is_empty() {
+                return Ok(from);
+            }
+            match self.commit_order(&from, order.clone(), jobs).await {
+                Err(StoreError::Conflict) => {}
+                stored => return Ok(stored.map(|()| StoredOrder { order, ..from })?),
+            }
+        }
+        Err(StoreError::Conflict.into())
+    }
+
+    async fn commit_order(
+        &self,
+        from: &StoredOrder,
+        to: Order,
+        jobs: Vec<Job>,
+    ) -> Result<(), StoreError> {
+        let (moves_stock, has_jobs) =
+            (to.held_items() != from.order.held_items(), !jobs.is_empty());
+        self.runtime.store.change_order(from.order.clone(), to.clone(), jobs).await?;
+        if has_jobs {
+            self.jobs.note_added();
+        }
         self.announce_order(from.conversation, to);
         if let Some(shop) = self.registry.shop(&from.order.shop).filter(|_| moves_stock) {
             self.announce_stock(&shop);
@@ -124,6 +161,9 @@ impl Shops {
     }
 
     fn announce_order(&self, conversation: ConversationId, order: Order) {
+        if order.has_due_notice() {
+            self.cluster.sweep_now.notify_one();
+        }
         let order = Box::new(order);
         self.mailboxes.send_if_awake(conversation, Mail::Input(Input::OrderChanged(order.clone())));
         self.cluster.broadcast(&NodeMessage::OrderChanged { conversation, order });

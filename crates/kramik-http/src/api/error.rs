@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use kramik_engine::{ManageError, OrderError, SubmitError};
+use kramik_engine::{ManageError, OrderError, ShipError, SubmitError};
 use kramik_store::StoreError;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -19,7 +19,7 @@ pub struct ApiError {
 #[derive(Serialize, ToSchema)]
 struct Detail {
     /// One of `invalid_request`, `unauthorized`, `not_found`, `key_reused`, `too_large`,
-    /// `queue_full`, `conflict`, `expired`, `refused` and `unavailable`.
+    /// `queue_full`, `conflict`, `expired`, `refused`, `unknown` and `unavailable`.
     code: &'static str,
     /// The place and the cause, for a person to read.
     message: String,
@@ -96,6 +96,16 @@ impl From<OrderError> for ApiError {
             OrderError::Refused(_) => Self::invalid(error),
             OrderError::KeyReused => Self::new(StatusCode::CONFLICT, "key_reused", error),
             OrderError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<ShipError> for ApiError {
+    fn from(error: ShipError) -> Self {
+        match error {
+            ShipError::Invalid(_) => Self::invalid(error),
+            ShipError::Conflict(_) => Self::new(StatusCode::CONFLICT, "conflict", error),
+            ShipError::Store(error) => error.into(),
         }
     }
 }

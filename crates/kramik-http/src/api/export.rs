@@ -219,9 +219,9 @@ pub(crate) struct NewExport {
     has_more: bool,
 }
 
-/// An order that is picked up, or whose customer was erased, is nothing for a courier.
+/// An order that is picked up or booked already, or whose customer was erased, is nothing for a courier.
 fn is_parcel(order: &Order) -> bool {
-    order.has_customer() && !order.is_pickup
+    order.has_customer() && !order.is_pickup && order.parcel().is_none()
 }
 
 /// As [`export_ready`], but marks those in the file that had not been exported. `None` if it is empty.

@@ -1,5 +1,6 @@
 //! The native API. Its OpenAPI document is generated from these same declarations.
 
+pub mod after_order;
 mod conversations;
 mod error;
 pub mod export;
@@ -8,6 +9,7 @@ mod manage;
 pub mod orders;
 mod replies;
 mod request;
+mod shipments;
 mod status;
 
 use std::sync::Arc;
@@ -46,6 +48,7 @@ pub fn routes() -> Router<Arc<App>> {
         .routes(routes!(replies::upload))
         .routes(routes!(orders::list, orders::create))
         .routes(routes!(orders::change))
+        .routes(routes!(shipments::create))
         .routes(routes!(export::all, export::new))
         .routes(routes!(export::list))
         .routes(routes!(export::again))

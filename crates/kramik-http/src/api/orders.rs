@@ -13,6 +13,7 @@ use kramik_store::{NO_CONVERSATION, OrderQuery, StoredOrder};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::after_order::AfterOrder;
 use super::status::rfc3339;
 use super::{ApiError, Operator, Params, idempotency_key, json_body};
 use crate::{App, Shared};
@@ -69,6 +70,10 @@ pub struct Order {
     placed_at: Option<String>,
     updated_at: Option<String>,
     exported_at: Option<String>,
+    /// The customer's page for paying the advance by wallet.
+    pay_url: Option<String>,
+    #[serde(flatten)]
+    after: AfterOrder,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -90,14 +95,45 @@ pub struct OrderChange {
     /// All that has been received so far, such as `"250.00"`. Once it covers the advance, an order
     /// that was awaiting one becomes `placed`.
     paid: Option<String>,
+    /// Tells the customer in their chat that the order is confirmed, dispatched or cancelled.
+    #[serde(default)]
+    notify: bool,
+    /// The parcel has come back. Only `true` can be set.
+    returned: Option<bool>,
+    /// Closes an order that came back, and says whether its goods go on sale again.
+    restock: Option<bool>,
+    /// Records that what was due to be refunded has been.
+    refunded: Option<bool>,
 }
 
-fn amount(minor: u64) -> String {
+pub fn amount(minor: u64) -> String {
     Money::from_minor(minor).to_string()
 }
 
-impl From<StoredOrder> for Order {
-    fn from(StoredOrder { id, order, .. }: StoredOrder) -> Self {
+/// Orders as the API gives them.
+pub async fn described(app: &App, all: Vec<StoredOrder>) -> Result<Vec<Order>, ApiError> {
+    let mut returns = BTreeMap::new();
+    for stored in &all {
+        if !returns.contains_key(&stored.order.shop) {
+            returns.insert(
+                stored.order.shop.clone(),
+                app.engine.store().returns(&stored.order.shop).await?,
+            );
+        }
+    }
+    Ok(all.into_iter().map(|it| Order::new(app, &returns[&it.order.shop], it)).collect())
+}
+
+pub async fn answer(app: &App, stored: StoredOrder) -> Result<Json<Order>, ApiError> {
+    Ok(Json(Order::new(app, &app.engine.store().returns(&stored.order.shop).await?, stored)))
+}
+
+impl Order {
+    fn new(
+        app: &App,
+        returns: &[(u32, String)],
+        StoredOrder { id, order, .. }: StoredOrder,
+    ) -> Self {
         let item = |OrderItem { product, name, label, sku, quantity, unit_price, .. }| Item {
             product,
             name,
@@ -108,6 +144,8 @@ impl From<StoredOrder> for Order {
         };
         Self {
             id: format!("{ID_PREFIX}{id}"),
+            pay_url: app.engine.fulfilment.pay_url(&order),
+            after: AfterOrder::new(&order, returns),
             to_collect: amount(order.to_collect()),
             number: order.number,
             shop: order.shop,
@@ -183,7 +221,7 @@ pub async fn list(
         .orders(OrderQuery { shop: known_shop(&app, filter.shop)?, after, limit: limit + 1 })
         .await?;
     let has_more = found.len() > limit as usize;
-    let orders: Vec<Order> = found.into_iter().take(limit as usize).map(Order::from).collect();
+    let orders = described(&app, found.into_iter().take(limit as usize).collect()).await?;
     Ok(Json(OrderPage {
         next: orders.last().filter(|_| has_more).map(|last| last.id.clone()),
         orders,
@@ -268,7 +306,7 @@ pub async fn create(
         .shops
         .create_order(&new.shop, NO_CONVERSATION, &request, key.as_deref(), true)
         .await?;
-    Ok((StatusCode::CREATED, Json(order.into())))
+    Ok((StatusCode::CREATED, answer(&app, order).await?))
 }
 
 /// Change an order
@@ -302,14 +340,44 @@ pub async fn change(
                 .ok_or_else(|| ApiError::invalid("paid: expected an amount such as \"250.00\""))
         })
         .transpose()?;
-    let stored = find(&app, &id).await?;
-    let order =
-        stored.order.changed(app.engine.now(), change.status, paid).map_err(ApiError::invalid)?;
-    app.engine.shops.change_order(&stored, order.clone()).await?;
-    Ok(Json(StoredOrder { order, ..stored }.into()))
+    let (stored, now) = (find(&app, &id).await?, app.engine.now());
+    let edit = |order: &mut kramik_core::order::Order, _: &mut _| {
+        *order = order.changed(now, change.status, paid).map_err(ApiError::invalid)?;
+        match change.returned {
+            Some(true)
+                if order.returned.is_none()
+                    && !matches!(
+                        order.status,
+                        OrderStatus::Dispatched | OrderStatus::Delivered
+                    ) =>
+            {
+                return Err(ApiError::invalid("returned: the order has not been dispatched"));
+            }
+            Some(true) => order.note_return(now),
+            Some(false) if order.returned.is_some() => {
+                return Err(ApiError::invalid("returned: a return cannot be taken back"));
+            }
+            _ => {}
+        }
+        if let Some(restocks) = change.restock {
+            order.close_return(now, restocks);
+            if order.returned.is_none_or(|it| it.is_restocked != Some(restocks)) {
+                return Err(ApiError::invalid(
+                    "restock: the order has not come back, or is closed already",
+                ));
+            }
+        } else if change.notify {
+            order.tell_status(now);
+        }
+        if change.refunded == Some(true) {
+            order.mark_refunded();
+        }
+        Ok(())
+    };
+    answer(&app, app.engine.shops.update_order(stored.id, edit).await?).await
 }
 
-async fn find(app: &App, id: &str) -> Result<StoredOrder, ApiError> {
+pub async fn find(app: &App, id: &str) -> Result<StoredOrder, ApiError> {
     let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no order has this id");
     app.engine.store().order(stored_id(id).ok_or_else(missing)?).await?.ok_or_else(missing)
 }

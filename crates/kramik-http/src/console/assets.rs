@@ -16,6 +16,7 @@ const ASSETS: &[(&str, &str, &[u8])] = &[
     ("catalogue.css", CSS, include_bytes!("assets/catalogue.css")),
     ("console.css", CSS, include_bytes!("assets/console.css")),
     ("console.js", SCRIPT, include_bytes!("assets/console.js")),
+    ("pay.js", SCRIPT, include_bytes!("assets/pay.js")),
     ("push.js", SCRIPT, include_bytes!("assets/push.js")),
     ("icon.svg", "image/svg+xml", include_bytes!("assets/icon.svg")),
     ("icon-192.png", "image/png", include_bytes!("assets/icon-192.png")),

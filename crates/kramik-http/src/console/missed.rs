@@ -9,7 +9,7 @@ use axum::routing::get;
 use kramik_commerce::StockLedger;
 use kramik_core::event::CustomerMessage;
 use kramik_core::reply::ReplyPart;
-use kramik_shop::{AnsweredBy, DialogueState, Situation, Visibility};
+use kramik_shop::{AnsweredBy, DialogueState, Situation};
 use kramik_store::StoredMissed;
 use serde::Deserialize;
 
@@ -83,7 +83,7 @@ async fn list(page: ShopPage, State(app): Shared, Params(query): Params<Before>)
 /// Whether the shop's rules now answer the question, taken as a new customer's first message.
 fn rules_answer(page: &ShopPage, question: &str) -> bool {
     let ledger = &StockLedger::default();
-    let situation = Situation { now: page.now, last_reply: Visibility::Seen, orders: &[], ledger };
+    let situation = Situation::plain(page.now, ledger);
     let message = CustomerMessage::typed(question);
     let turn = page.shop.respond(&DialogueState::default(), &message, &situation);
     // Asking which product is meant is no answer.

@@ -4,7 +4,7 @@
 //! to that shop's owners, and any other to the operator alone. A handler takes a [`page::Page`] to
 //! draw itself, and reads a form only through [`form::Posted`], which checks the CSRF token.
 
-mod assets;
+pub mod assets;
 mod badge;
 mod catalogue;
 mod chat;
@@ -25,6 +25,7 @@ mod more;
 mod order_form;
 mod orders;
 mod page;
+mod parcels;
 mod push;
 mod sales;
 mod session;
@@ -98,6 +99,7 @@ fn pages() -> Router<Arc<App>> {
         .merge(timings::routes())
         .merge(logins::routes())
         .merge(push::routes())
+        .merge(parcels::routes())
         .merge(settings::routes())
         .merge(connect::routes())
         .merge(order_form::routes())

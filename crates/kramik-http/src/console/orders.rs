@@ -1,14 +1,17 @@
 //! A shop's orders by status or by search, and the owner's changes to their status and payment.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::{get, post};
 use kramik_commerce::{Currency, Money};
-use kramik_core::order::{Order, OrderStatus};
-use kramik_engine::OrderError;
+use kramik_core::Timestamp;
+use kramik_core::order::{Booking, NoticeState, Order, OrderStatus};
+use kramik_engine::{Fulfilment, OrderError};
 use kramik_store::{Export, NO_CONVERSATION, StoreError, StoredOrder};
 use serde::Deserialize;
 
@@ -16,11 +19,15 @@ use super::error::{Outcome, Problem};
 use super::filters;
 use super::form::{Params, PathParams, Posted, amount};
 use super::page::{Page, ShopPage, encoded};
+use super::parcels;
+use crate::api::after_order::earlier_returns;
 use crate::api::export;
 use crate::{App, Shared};
 
 const PER_PAGE: usize = 30;
 const MOST_COUNTED: usize = 1000;
+/// How long the list waits for NCM's branches and rates, the first time that they are needed.
+const COURIER_PATIENCE: Duration = Duration::from_millis(300);
 const EXPORTS_OFFERED: usize = 10;
 const STATUSES: [OrderStatus; 6] = [
     OrderStatus::Placed,
@@ -53,6 +60,7 @@ pub fn label(status: &OrderStatus) -> &'static str {
 /// The usual next status, and the word on its button.
 fn next_step(order: &Order) -> Option<(OrderStatus, &'static str)> {
     match order.status {
+        _ if order.returned.is_some() => None,
         OrderStatus::Placed => Some((OrderStatus::Confirmed, "Confirm")),
         OrderStatus::Confirmed => Some((OrderStatus::Dispatched, "Dispatch")),
         OrderStatus::Dispatched => Some((OrderStatus::Delivered, "Mark delivered")),
@@ -85,6 +93,57 @@ struct List<'a> {
     search: String,
     /// The order that has just left this list, so that the change can be undone.
     changed: Option<Order>,
+    parcels: Parcels,
+}
+
+/// What the cards need to offer a booking, and to warn of a buyer's earlier returns.
+struct Parcels {
+    has_ncm: bool,
+    /// By order number: the suggested branch.
+    branches: BTreeMap<u32, String>,
+    rates: BTreeMap<String, u64>,
+    returns: Vec<(u32, String)>,
+}
+
+async fn parcels_of(
+    page: &ShopPage,
+    app: &App,
+    orders: &[StoredOrder],
+) -> Result<Parcels, Problem> {
+    let profile = page.shop.profile();
+    let (has_ncm, all) =
+        (profile.courier.ncm.is_some(), parcels::branches(page, app, COURIER_PATIENCE).await);
+    let bookable = orders.iter().map(|it| &it.order).filter(|it| {
+        it.status == OrderStatus::Confirmed && it.shipment.is_none() && parcels::can_book(it)
+    });
+    let branches: BTreeMap<_, _> = bookable
+        .filter_map(|it| Some((it.number, Fulfilment::suggested_branch(&all, it)?)))
+        .collect();
+    let rates =
+        parcels::rates(page, app, branches.values().cloned().collect(), COURIER_PATIENCE).await;
+    Ok(Parcels {
+        has_ncm,
+        branches,
+        rates,
+        returns: app.engine.store().returns(&profile.id).await?,
+    })
+}
+
+/// The latest notice, if it has not reached the customer.
+fn unsent_notice(order: &Order, now: &Timestamp) -> Option<&'static str> {
+    let notice = order.notices.last()?;
+    match notice.state {
+        NoticeState::Held if !order.is_stale(notice, *now) => Some(
+            "The customer has not been told, since their chat is over 24 hours old. It goes when they next write.",
+        ),
+        NoticeState::Held | NoticeState::Dropped => {
+            Some("The customer was not told. Call them if they need to know.")
+        }
+        NoticeState::Due if now.since(notice.at) > Duration::from_mins(1) => {
+            Some("The customer was not told. Call them if they need to know.")
+        }
+        _ => None,
+    }
 }
 
 /// What the export menu offers.
@@ -154,6 +213,7 @@ async fn list(page: ShopPage, State(app): Shared, Params(filter): Params<Filter>
     };
     let (statuses, exports) = (counts(&page, &app).await?, latest_exports(&page, &app).await?);
     page.render(&List {
+        parcels: parcels_of(&page, &app, &orders).await?,
         page: &page,
         shown: search.is_empty().then_some(filter.status),
         statuses,
@@ -200,6 +260,7 @@ async fn show(
     let (orders, statuses) = (vec![find(&page, &app, path).await?], counts(&page, &app).await?);
     let exports = latest_exports(&page, &app).await?;
     page.render(&List {
+        parcels: parcels_of(&page, &app, &orders).await?,
         page: &page,
         shown: None,
         statuses,
@@ -219,13 +280,16 @@ struct Change {
     was_paid: Option<u64>,
     status: Option<OrderStatus>,
     paid: Option<String>,
+    /// The customer is not told of the new status.
+    quiet: Option<String>,
 }
 
 /// What the owner is told after a change. The courier works from the sheet as it was exported.
 pub fn with_export_warning(order: &Order, news: String) -> String {
-    match order.exported_at {
-        Some(_) => format!("{news} It was exported before this change, so tell the courier."),
-        None => news,
+    match (order.parcel().filter(|it| it.is_followed), order.exported_at) {
+        (Some(_), _) => format!("{news} It was booked before this change, so tell the courier."),
+        (_, Some(_)) => format!("{news} It was exported before this change, so tell the courier."),
+        _ => news,
     }
 }
 
@@ -263,10 +327,13 @@ async fn apply(
                 money(order, order.paid)
             )));
         }
-        let changed = match order.changed(page.now, form.status, paid) {
+        let mut changed = match order.changed(page.now, form.status, paid) {
             Ok(changed) => changed,
             Err(cause) => return Ok(Err(cause.into())),
         };
+        if form.status.is_some() && form.quiet.is_none() && stored.conversation != NO_CONVERSATION {
+            changed.tell_status(page.now);
+        }
         match app.engine.shops.change_order(&stored, changed.clone()).await {
             Err(StoreError::Conflict) => {}
             stored => return Ok(Ok(stored.map(|()| changed)?)),
@@ -317,7 +384,15 @@ async fn undo(
             }
         }
     }
-    page.done(&back, news_of_status(&stored.order))
+    let news = news_of_status(&stored.order);
+    page.done(
+        &back,
+        if stored.order.was_told(form.was) {
+            format!("{news} The customer has been told otherwise, so write to them.")
+        } else {
+            news
+        },
+    )
 }
 
 async fn erase(

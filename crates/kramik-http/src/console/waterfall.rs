@@ -160,6 +160,7 @@ impl Waterfall {
             channel: channel.spec().name,
             answered_by: match turn.map(|turn| turn.answered_by.as_deref()) {
                 Some(Some("rules")) => "rules",
+                Some(Some("notice")) => "notice",
                 Some(Some("llm")) => "language model",
                 Some(Some(_)) => "left to the owner",
                 Some(None) => "your bot",

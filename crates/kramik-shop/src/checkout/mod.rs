@@ -11,6 +11,7 @@ mod classify;
 mod details;
 mod doubt;
 mod edits;
+mod facts;
 mod fill;
 mod follow_up;
 mod gate;

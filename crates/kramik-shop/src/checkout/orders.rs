@@ -43,7 +43,19 @@ impl<'a> CheckoutTurn<'a> {
         let status = serde_json::to_value(order.status).unwrap_or_default();
         let status = status.as_str().unwrap_or_default().to_owned();
         self.reply.say("order_status", OrderFacts { status, date, ..self.facts(order) });
-        if self.has_role(&[OrderRole::Late]) || order.status == OrderStatus::Delivered {
+        let facts = self.facts(order);
+        let is_returned = facts.is_returned;
+        if !facts.courier.is_empty()
+            && (is_returned
+                || !matches!(order.status, OrderStatus::Delivered | OrderStatus::Cancelled))
+        {
+            self.reply.say("parcel_status", facts);
+        }
+        self.offer_wallets(order);
+        if self.has_role(&[OrderRole::Late])
+            || order.status == OrderStatus::Delivered
+            || is_returned
+        {
             self.reply.say_plain("order_told_shop");
             self.reply.leave_to_owner(format!("is waiting for order #{}", order.number));
         }
@@ -95,7 +107,8 @@ impl<'a> CheckoutTurn<'a> {
         };
         let open: Vec<_> = orders.iter().copied().filter(is_open).collect();
         match (&open[..], self.plainly_cancels()) {
-            ([order], true) if order.status.can_be_cancelled() => {
+            // The courier takes no cancellation, so a booked parcel is the owner's to stop.
+            ([order], true) if order.status.can_be_cancelled() && order.parcel().is_none() => {
                 self.reply.say("cancel_done", self.facts(order));
                 self.reply.effects.push(Effect::CancelOrder { number: order.number });
                 if order.paid > 0 {

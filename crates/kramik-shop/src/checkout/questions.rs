@@ -1,6 +1,7 @@
 //! Answers about delivery and payment, from the owner's zones and settings alone.
 
-use kramik_core::order::OrderStatus;
+use kramik_core::order::{Order, OrderStatus, Wallet};
+use kramik_core::reply::{Button, ButtonAction};
 
 use super::CheckoutTurn;
 use super::stock::item_name;
@@ -171,16 +172,23 @@ impl<'a> CheckoutTurn<'a> {
         ]);
         let mut orders = self.situation.orders.iter();
         let owed = orders.find(|order| order.status == OrderStatus::AwaitingAdvance);
-        let owed = owed
-            .filter(|_| !self.cart.is_open)
-            .map(|order| order.advance.saturating_sub(order.paid));
+        let owed = owed.filter(|_| !self.cart.is_open);
+        // Somebody who asks for the QR or the bank gets that, if the shop has it.
+        let wants_other =
+            self.utterance.has(&[OrderRole::Qr, OrderRole::Bank]) && self.method().is_some();
+        if !wants_other && owed.is_some_and(|order| self.offer_wallets(order)) {
+            return;
+        }
+        let owed = owed.map(Order::advance_due);
         if self.utterance.has(&[OrderRole::Cod]) || !(asks_online || owed.is_some()) {
             self.tell_cod(text);
         }
         if asks_online && owed.is_none() && self.method().is_none() {
             self.tell_cod(text);
             self.say_methods();
-            if self.shop.profile.checkout.payment.is_empty() {
+            if self.shop.profile.checkout.payment.is_empty()
+                && self.shop.profile.checkout.wallets().is_empty()
+            {
                 self.say_how_to_pay(None);
             }
         } else if asks_online || owed.is_some() {
@@ -191,8 +199,15 @@ impl<'a> CheckoutTurn<'a> {
     }
 
     fn say_methods(&mut self) {
-        let names: Vec<_> =
-            self.shop.profile.checkout.payment.iter().map(|method| &method.name).collect();
+        let checkout = &self.shop.profile.checkout;
+        let mut names: Vec<_> =
+            checkout.payment.iter().map(|method| method.name.as_str()).collect();
+        let wallets = checkout.wallets().into_iter().map(|it| -> &str { it.name() });
+        names.extend(
+            wallets.filter(|name| {
+                checkout.payment.iter().all(|it| !it.name.eq_ignore_ascii_case(name))
+            }),
+        );
         if !names.is_empty() {
             let method = self.reply.list(&names, "or");
             self.reply.say("payment_methods", OrderFacts { method, ..OrderFacts::default() });
@@ -215,6 +230,20 @@ impl<'a> CheckoutTurn<'a> {
             });
         }
         methods.iter().find(|method| method.qr.is_some()).or(methods.first())
+    }
+
+    /// Adds the button to the order's pay page. Returns false if it has none.
+    pub(super) fn offer_wallets(&mut self, order: &Order) -> bool {
+        let names: Vec<_> =
+            self.shop.profile.checkout.wallets().into_iter().map(Wallet::name).collect();
+        let links =
+            self.situation.pay_links.filter(|_| !names.is_empty() && order.advance_due() > 0);
+        let Some((links, title)) = links.zip(self.reply.title("pay_button")) else { return false };
+        let (advance, method) =
+            (self.reply.minor_amount(order.advance_due()), self.reply.list(&names, "or"));
+        self.reply.say("pay_by_wallet", OrderFacts { advance, method, ..OrderFacts::default() });
+        self.reply.link = Some(Button { title, action: ButtonAction::Url(links.pay_url(order)) });
+        true
     }
 
     pub(super) fn say_how_to_pay(&mut self, amount: Option<u64>) {

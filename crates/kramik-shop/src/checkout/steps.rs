@@ -173,44 +173,16 @@ impl CheckoutTurn<'_> {
             self.say_where_to_pick_up();
         }
         self.cart.close();
-        if order.advance > 0 && !self.intents.contains(&Intent::Payment) {
+        if order.advance > 0
+            && !self.offer_wallets(&order)
+            && !self.intents.contains(&Intent::Payment)
+        {
             self.say_how_to_pay(Some(order.advance));
         }
         self.reply.effects.push(Effect::PlaceOrder(Box::new(order)));
     }
 
     pub(super) fn facts(&self, order: &Order) -> OrderFacts {
-        let reply = &self.reply;
-        let unless_zero =
-            |minor| if minor == 0 { String::new() } else { reply.minor_amount(minor) };
-        let items: Vec<_> = (order.items.iter())
-            .map(|item| {
-                format!("{} x {}", item_name(&item.name, &item.label), reply.figure(item.quantity))
-            })
-            .collect();
-        let phones: Vec<_> =
-            [&order.phone].into_iter().chain(&order.other_phone).cloned().collect();
-        let has_zone = || self.shop.zones.destination(&order.address).zone.is_some();
-        OrderFacts {
-            number: order.number.to_string(),
-            items: items.join(", "),
-            goods: reply.minor_amount(order.total.saturating_sub(order.delivery_charge)),
-            charge: unless_zero(order.delivery_charge),
-            is_free: order.delivery_charge == 0 && has_zone(),
-            total: reply.minor_amount(order.total),
-            advance: unless_zero(order.advance),
-            rest: unless_zero(order.total.saturating_sub(order.advance)),
-            days: reply.figure(order.delivery_days.as_deref().unwrap_or_default()),
-            name: order.name.clone(),
-            phone: phones.join(" / "),
-            is_pickup: order.is_pickup,
-            address: if order.is_pickup {
-                reply.render_plain("pickup_address")
-            } else {
-                order.address.clone()
-            },
-            note: order.note.clone().unwrap_or_default(),
-            ..OrderFacts::default()
-        }
+        self.reply.order_facts(order)
     }
 }

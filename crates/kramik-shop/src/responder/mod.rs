@@ -2,6 +2,7 @@
 //! turn's effects for the commit.
 
 pub(crate) mod alerts;
+mod notices;
 mod stock;
 
 use std::collections::VecDeque;
@@ -22,7 +23,7 @@ use kramik_core::{Channel, Timestamp};
 pub use self::stock::SharedStock;
 use crate::chat::{Chat, Next, People, Speaker};
 use crate::model::Consultation;
-use crate::{AnsweredBy, Effect, Shop, Situation, Turn};
+use crate::{AnsweredBy, Effect, PayLinks, Shop, Situation, Turn};
 
 /// Longer than any burst or any deadline of a language model.
 const LONGEST_TYPING: Duration = Duration::from_secs(60);
@@ -34,6 +35,10 @@ pub trait SharedShop: Send + Sync {
     fn current(&self) -> Arc<Shop>;
     fn people(&self) -> Arc<People>;
     fn stock(&self) -> &SharedStock;
+
+    fn pay_links(&self) -> Option<Arc<dyn PayLinks>> {
+        None
+    }
 }
 
 pub struct ShopResponder {
@@ -55,6 +60,8 @@ pub struct ShopResponder {
     /// The ids of the messages that the latest turn answered.
     answered: Vec<String>,
     is_switched_off: bool,
+    /// The notice that is being queued, and whether it goes by template.
+    telling: Option<(notices::Place, bool)>,
     responses: VecDeque<Response>,
     effects: Effects,
 }
@@ -93,6 +100,7 @@ impl ShopResponder {
             searching: Vec::new(),
             answered: Vec::new(),
             is_switched_off: false,
+            telling: None,
             responses: VecDeque::new(),
             effects: Effects::default(),
         }
@@ -135,7 +143,9 @@ impl ShopResponder {
     fn note_order(&mut self, order: Order) {
         match self.orders.iter_mut().find(|known| known.number == order.number) {
             Some(known) => *known = order,
-            None => self.orders.insert(0, order),
+            None => self
+                .orders
+                .insert(self.orders.partition_point(|it| it.number > order.number), order),
         }
     }
 
@@ -145,10 +155,19 @@ impl ShopResponder {
         now: Timestamp,
         decide: impl Fn(&Shop, &Situation<'_>) -> Option<Next>,
     ) -> Option<Next> {
-        let shop = self.shared.current();
+        let (shop, pay_links) = (self.shared.current(), self.shared.pay_links());
         self.shared.stock().decide(|ledger| {
             let last_reply = Visibility::Seen;
-            decide(&shop, &Situation { now, last_reply, orders: &self.orders, ledger })
+            decide(
+                &shop,
+                &Situation {
+                    now,
+                    last_reply,
+                    orders: &self.orders,
+                    ledger,
+                    pay_links: pay_links.as_deref(),
+                },
+            )
         })
     }
 
@@ -353,11 +372,13 @@ impl Responder for ShopResponder {
                     self.responses.push_back(reply);
                 }
             }
+            ResponderInput::ReplyQueued(reply) if self.note_notice_queued(&reply) => {}
             ResponderInput::ReplyQueued(reply) => {
                 self.chat.note_reply(reply, std::mem::take(&mut self.answered));
             }
             ResponderInput::ReplyUnsendable => self.call_owner("could not be sent an answer", ""),
             ResponderInput::ReplyFailed { reply, failure, had_media } => {
+                self.note_notice_failed(&reply);
                 // A lost photo brings an apology, which calls the owner itself.
                 let gets_apology = had_media
                     && self.chat.last_reply == Some(reply)
@@ -377,7 +398,7 @@ impl Responder for ShopResponder {
     }
 
     fn respond(&mut self, now: Timestamp, lane: &Lane) -> Response {
-        if let Some(response) = self.responses.pop_front() {
+        if let Some(response) = self.responses.pop_front().or_else(|| self.next_notice(now, lane)) {
             return response;
         }
         let is_silent = std::mem::take(&mut self.is_switched_off) || self.unreadable.is_some();

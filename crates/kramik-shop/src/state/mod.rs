@@ -24,7 +24,7 @@ const HOLDING_LINE_INTERVAL: Duration = Duration::from_secs(60 * 60);
 #[serde(default)]
 pub struct DialogueState {
     pub version: u32,
-    pub(crate) language: Language,
+    pub language: Language,
     pub(crate) last_message_at: Timestamp,
     /// The id of the product that "this" means.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -72,6 +72,7 @@ impl Chat {
 
     pub fn situation(&self) -> Situation<'_> {
         Situation {
+            pay_links: None,
             now: self.now,
             last_reply: self.last_reply,
             orders: &self.orders,

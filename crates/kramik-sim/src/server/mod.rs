@@ -5,6 +5,7 @@ mod graph;
 mod login;
 mod page;
 mod pump;
+mod services;
 mod shared;
 
 use std::net::SocketAddr;
@@ -75,7 +76,8 @@ impl Server {
         });
         let stopping = shared.stopping.clone().cancelled_owned();
         let serving =
-            axum::serve(listener, front.fallback_service(routes)).with_graceful_shutdown(stopping);
+            axum::serve(listener, front.merge(services::routes()).fallback_service(routes))
+                .with_graceful_shutdown(stopping);
         let tasks = vec![
             tokio::spawn(async { serving.await.expect("axum retries failed accepts itself") }),
             tokio::spawn(pump::run(shared.clone())),

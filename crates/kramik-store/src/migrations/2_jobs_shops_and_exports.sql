@@ -166,3 +166,12 @@ CREATE TABLE push_subscriptions (
     session  TEXT NOT NULL,
     UNIQUE (shop, endpoint)
 ) STRICT;
+
+-- The orders whose parcel the courier is asked about, or that came back. phone is set for a return.
+CREATE TABLE parcels (
+    shop        TEXT    NOT NULL,
+    number      INTEGER NOT NULL,
+    is_followed INTEGER NOT NULL,
+    phone       TEXT,
+    PRIMARY KEY (shop, number)
+) STRICT;

@@ -121,7 +121,9 @@ fn erase_buyers(sql: &mut dyn Sql, column: &str, id: i64) -> Result<()> {
         "UPDATE orders SET status = status WHERE {column} = ?1 RETURNING id, conversation, order_json"
     );
     for stored in sql.all(&lock, values![id], stored_order)? {
-        let order = to_json(&stored.order.without_customer())?;
+        let erased = stored.order.clone().without_customer();
+        super::parcels::note_change(sql, &stored.order, &erased)?;
+        let order = to_json(&erased)?;
         sql.execute("UPDATE orders SET order_json = ?1 WHERE id = ?2", values![order, stored.id])?;
     }
     Ok(())

@@ -18,6 +18,7 @@ mod media;
 pub mod missed;
 mod named_values;
 pub(crate) mod orders;
+mod parcels;
 mod pending;
 pub mod push;
 mod retention;

@@ -6,7 +6,7 @@ use kramik_core::ConversationId;
 use kramik_core::job::Job;
 use kramik_core::order::{Order, OrderItem, OrderStatus, OrderWrite, Taken};
 
-use super::jobs;
+use super::{jobs, parcels};
 use crate::records::{NO_CONVERSATION, OrderQuery, Sold, StoredOrder};
 use crate::sql::{Row, Sql, from_json, to_json, values};
 use crate::{Result, Store, StoreError};
@@ -115,9 +115,19 @@ impl Store {
         .await
     }
 
-    /// As [`OrderWrite::Change`], but not as part of a conversation's step.
-    pub async fn change_order(&self, from: Order, to: Order) -> Result<()> {
-        self.write(move |sql| change(sql, &from, &to)).await
+    /// As [`OrderWrite::Change`], but not as part of a conversation's step. If the order then has a
+    /// notice due, its conversation is due too, and that conversation's next commit is a conflict.
+    pub async fn change_order(&self, from: Order, to: Order, caused: Vec<Job>) -> Result<()> {
+        let wake = "UPDATE conversations SET wake_at = 0, epoch = epoch + 1
+            WHERE id = (SELECT conversation FROM orders WHERE shop = ?1 AND number = ?2)";
+        self.write(move |sql| {
+            if to.has_due_notice() {
+                sql.execute(wake, values![to.shop, to.number])?;
+            }
+            change(sql, &from, &to)?;
+            caused.iter().try_for_each(|job| jobs::insert(sql, None, job))
+        })
+        .await
     }
 
     pub async fn sold(&self, shop: &str) -> Result<Sold> {
@@ -128,9 +138,10 @@ impl Store {
         .await
     }
 
-    /// Adds one to the shop's language model calls on that day, and returns their number.
-    pub async fn count_model_call(&self, shop: &str, day: i64) -> Result<u32> {
-        let shop = shop.to_owned();
+    /// Adds one to the calls under this name on that day, and returns their number. A shop's calls
+    /// to the language model go under its id.
+    pub async fn count_call(&self, name: &str, day: i64) -> Result<u32> {
+        let shop = name.to_owned();
         let count = "INSERT INTO model_calls (shop, day, calls) VALUES (?1, ?2, 1)
                      ON CONFLICT (shop) DO UPDATE SET day = excluded.day,
                          calls = CASE model_calls.day WHEN excluded.day THEN model_calls.calls + 1 ELSE 1 END
@@ -216,6 +227,7 @@ fn change(sql: &mut dyn Sql, from: &Order, to: &Order) -> Result<()> {
         "UPDATE orders SET order_json = ?1, status = ?5 WHERE shop = ?2 AND number = ?3 AND order_json = ?4",
         values![to_json(to)?, from.shop, from.number, stored, to.status.name()],
     )?)?;
+    parcels::note_change(sql, from, to)?;
     move_stock(sql, &from.shop, from.held_items(), to.held_items())
 }
 
@@ -259,7 +271,15 @@ fn one_row(changed: u64) -> Result<()> {
     if changed == 1 { Ok(()) } else { Err(StoreError::Conflict) }
 }
 
+/// The latest few, and any older one with a notice that has not gone.
 pub(super) fn of_conversation(sql: &mut dyn Sql, id: ConversationId) -> Result<Vec<Order>> {
     let select = "SELECT order_json FROM orders WHERE conversation = ?1 ORDER BY id DESC LIMIT ?2";
-    sql.all(select, values![id, RECENT_ORDERS], |row| row.json(0))
+    let mut orders: Vec<Order> = sql.all(select, values![id, RECENT_ORDERS], |row| row.json(0))?;
+    if orders.len() == RECENT_ORDERS as usize {
+        let older = r#"SELECT order_json FROM (SELECT id, order_json FROM orders WHERE conversation = ?1
+            ORDER BY id DESC LIMIT 1000 OFFSET ?2) AS older
+            WHERE order_json LIKE '%"state":"due"%' OR order_json LIKE '%"state":"held"%' ORDER BY id DESC"#;
+        orders.extend(sql.all(older, values![id, RECENT_ORDERS], |row| row.json(0))?);
+    }
+    Ok(orders)
 }

@@ -234,9 +234,9 @@ async fn two_buyers_cannot_take_the_same_stock_or_number_and_a_cancellation_give
     );
 
     let cancelled = Order { status: OrderStatus::Cancelled, ..order(101, 2) };
-    store.change_order(order(101, 2), cancelled.clone()).await.unwrap();
+    store.change_order(order(101, 2), cancelled.clone(), Vec::new()).await.unwrap();
     assert!(matches!(
-        store.change_order(order(101, 2), cancelled.clone()).await,
+        store.change_order(order(101, 2), cancelled.clone(), Vec::new()).await,
         Err(StoreError::Conflict)
     ));
     store.commit(second, 0, &placing(order(102, 3))).await.unwrap();
@@ -261,7 +261,7 @@ async fn a_conversation_is_due_from_its_wake_time_and_model_calls_count_by_day(s
     assert_eq!(due(Timestamp::default()).await, []);
     assert_eq!(due(NOW).await, [Pending { account: account(), conversation: id, last_entry: 1 }]);
     for (day, calls) in [(1, 1), (1, 2), (2, 1)] {
-        assert_eq!(store.count_model_call("himal", day).await.unwrap(), calls);
+        assert_eq!(store.count_call("himal", day).await.unwrap(), calls);
     }
 }
 

@@ -25,7 +25,7 @@ async fn an_export_marks_all_of_its_orders_or_none_and_can_be_read_again(store: 
 
     let stale = all().await;
     let last = stale[249].order.clone();
-    store.change_order(last.clone(), Order { paid: 1, ..last }).await.unwrap();
+    store.change_order(last.clone(), Order { paid: 1, ..last }, Vec::new()).await.unwrap();
     assert!(matches!(store.mark_exported(stale, NOW, None).await, Err(StoreError::Conflict)));
     assert!(all().await.iter().all(|stored| stored.order.exported_at.is_none()));
     assert_eq!(store.exports(None, 9).await.unwrap(), []);

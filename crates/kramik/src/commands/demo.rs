@@ -36,7 +36,7 @@ pub async fn run(options: Options) -> Result<()> {
                 sample::NAME
             );
             demo.server.upload_photos().await;
-            return play(&demo.meta).await;
+            return play(&demo).await;
         }
         println!(
             "A naive bot and Kramik, side by side: {}/\n\

@@ -1,6 +1,7 @@
 //! The real server and a naive bot, each with the sample shop, on one simulated Meta.
 //! Nothing leaves the machine.
 
+mod after_order;
 mod naive;
 mod once;
 mod page;
@@ -21,11 +22,12 @@ use crate::shops::ShopSource;
 use crate::starter::{fresh_secret, write_sample_catalogue};
 
 const PAGE: &str = "1001";
+const CUSTOMER: &str = "7001";
 const NAIVE_PAGE: &str = "1002";
 
 /// The messages that place the sample order. The customer is made up.
 const ORDER: [&str; 2] =
-    ["I want to order the maroon hoodie in L", "Sita Rai, 9800000001, Baneshwor"];
+    ["I want to order the maroon hoodie in L", "Sita Rai, 9800000001, Lakeside, Pokhara"];
 
 fn conversation() -> impl Iterator<Item = &'static str> {
     sample::QUESTIONS.iter().copied().chain(ORDER)
@@ -80,7 +82,7 @@ impl Demo {
             meta.url(),
             ours.app_secret,
             ours.token,
-            include_str!("shop.toml"),
+            include_str!("shop.toml").replace("SIMULATOR", &meta.url()),
         );
         let config = Config::parse(&folder.path().join("kramik.toml"), config)?;
         let server = Server::start(&config, listener, Clock::default()).await?;
@@ -92,6 +94,14 @@ impl Demo {
         let naive_bot = NaiveBot::routes(shop, theirs, &meta.url(), naive_url)?;
         let naive_bot = tokio::spawn(axum::serve(naive_listener, naive_bot).into_future());
         meta.set_webhook(&format!("{url}/webhook"))?;
+        let moving = serde_json::json!({ "service": "ncm", "parcels_move": true });
+        kramik_meta::http_client()
+            .no_proxy()
+            .build()?
+            .post(format!("{}/sim/services", meta.url()))
+            .json(&moving)
+            .send()
+            .await?;
         Ok(Self {
             meta,
             server,

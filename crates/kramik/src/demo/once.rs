@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use kramik_sim::{Author, Bubble, Screen};
 
-use super::{PAGE, conversation};
+use super::{CUSTOMER, Demo, PAGE, after_order, conversation};
 
-const CUSTOMER: &str = "7001";
 /// Longer than a reply takes on any profile, an offline phone included.
 const LONGEST_WAIT: Duration = Duration::from_secs(150);
 
-pub async fn play(meta: &kramik_sim::Server) -> Result<()> {
+pub async fn play(demo: &Demo) -> Result<()> {
+    let meta = &demo.meta;
     for question in conversation().chain(["yes"]) {
         let (seen, asked_at) = (meta.screen(PAGE, CUSTOMER).bubbles.len(), meta.now());
         writeln!(std::io::stdout(), "\n> {question}")?;
@@ -46,5 +46,7 @@ pub async fn play(meta: &kramik_sim::Server) -> Result<()> {
             )?;
         }
     }
-    Ok(())
+    tokio::time::timeout(LONGEST_WAIT, after_order::play(demo))
+        .await
+        .context("the order was not delivered")?
 }

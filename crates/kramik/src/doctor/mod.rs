@@ -9,6 +9,7 @@ mod judge;
 mod local;
 mod network;
 mod owner;
+mod services;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -98,6 +99,7 @@ pub async fn examine(path: &Path, config: Result<Config>, deadline: Deadline) ->
     }
 
     let mut sections = vec![installation(findings)];
+    sections.extend(services::examine(&start, &settings, deadline).await?);
     // One host at a time, with nothing else going on, so that the timings are the network's.
     let mut unreachable = Vec::new();
     for host in hosts_in_use(&start, &settings) {

@@ -40,6 +40,19 @@ fn words(check: &str) -> Option<(&'static str, &'static str)> {
             "The Meta app knows where Kramik is.",
             "In Meta's dashboard, set the webhook to the values under Meta app, and subscribe to its fields.",
         ),
+        "Khalti" => (
+            "Khalti accepts the key.",
+            "Khalti does not accept the key. Copy it again under Settings.",
+        ),
+        "eSewa" => (
+            "eSewa accepts the key.",
+            "eSewa does not accept the key. Copy it again under Settings.",
+        ),
+        "NCM" => (
+            "NCM accepts the token.",
+            "NCM does not accept the token or the branch. Check them under Settings.",
+        ),
+        "services" => ("", "A wallet or the courier is not answering."),
         _ => return None,
     })
 }
@@ -80,7 +93,8 @@ async fn examine(
     let stored = DEADLINE.run_blocking(move || local::database(&database)).await.ok();
     let sections =
         accounts(&start, &settings, &[], stored.as_ref(), webhook.as_ref(), DEADLINE).await;
-    for section in sections.into_iter().flatten() {
+    let services = super::services::examine(&start, &settings, DEADLINE).await;
+    for section in sections.into_iter().chain(services).flatten() {
         all.extend(
             section.findings.into_iter().filter_map(|finding| diagnosis(&section.title, finding)),
         );

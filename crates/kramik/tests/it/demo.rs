@@ -19,7 +19,7 @@ fn every_turn_of_the_played_conversation_answers_its_question() {
         &["Block Print Kurta", "रु. १,६५०"],
         &["Black", "XL", "sold out"],
         &["Maroon", "name", "mobile", "address"],
-        &["Sita Rai", "9800000001", "Rs. 100", "Rs. 2,300"],
+        &["Sita Rai", "9800000001", "Rs. 250", "Rs. 2,450"],
         &["#101"],
     ];
     let turns: Vec<_> = run.stdout.split("\n> ").skip(1).collect();

@@ -1,6 +1,7 @@
 //! The server and the command, driven over loopback against the simulator.
 
 mod accounts;
+mod after_order;
 mod api;
 mod backups;
 mod browser;

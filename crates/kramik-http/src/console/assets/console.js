@@ -94,3 +94,5 @@ const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getE
 if (sessionStorage.getItem(SENT) && arrival?.redirectCount) sessionStorage.removeItem(DRAFT);
 sessionStorage.removeItem(SENT);
 prepareComposer();
+
+document.querySelector("[data-print]")?.addEventListener("click", () => print());

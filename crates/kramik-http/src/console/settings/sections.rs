@@ -129,6 +129,62 @@ pub const SECTIONS: &[Section] = &[
         ..PLAIN
     },
     Section {
+        path: "khalti",
+        title: "Khalti",
+        about: "Advances that are checked for you",
+        fields: &[
+            required(
+                "checkout.khalti.secret_key",
+                Secret,
+                "Secret key",
+                "From your Khalti merchant account.",
+            ),
+            field("checkout.khalti.test", Tick(false), "This is a test account", ""),
+        ],
+        removable: Some("checkout.khalti"),
+        ..PLAIN
+    },
+    Section {
+        path: "esewa",
+        title: "eSewa",
+        about: "Advances that are checked for you",
+        fields: &[
+            required("checkout.esewa.product_code", Text, "Merchant code", ""),
+            required("checkout.esewa.secret_key", Secret, "Secret key", ""),
+            field("checkout.esewa.test", Tick(false), "This is a test account", ""),
+        ],
+        removable: Some("checkout.esewa"),
+        ..PLAIN
+    },
+    Section {
+        path: "ncm",
+        title: "Nepal Can Move",
+        about: "Book parcels and follow them",
+        fields: &[
+            required("courier.ncm.token", Secret, "API token", "NCM gives it to its vendors."),
+            required("courier.ncm.branch", Text, "Branch where parcels start", "Such as TINKUNE."),
+            field("courier.ncm.test", Tick(false), "This is a test account", ""),
+        ],
+        removable: Some("courier.ncm"),
+        ..PLAIN
+    },
+    Section {
+        path: "notices",
+        title: "Late notices",
+        about: "Telling a customer after 24 hours",
+        fields: &[
+            required(
+                "notices.template",
+                Text,
+                "Template name",
+                "A utility template that Meta has approved. Its first value is the order's number, and its second the news.",
+            ),
+            field("notices.language", Text, "Its language", "en if empty."),
+        ],
+        removable: Some("notices"),
+        ..PLAIN
+    },
+    Section {
         path: "holiday",
         title: "Holiday",
         about: "A notice for the days that you are closed",

@@ -3,7 +3,14 @@
 //!
 //! These types are stored as JSON. A new field needs a default, and a name never changes.
 
+mod notice;
+mod payment;
+mod shipment;
+
+pub use notice::{Notice, NoticeKind, NoticeState};
+pub use payment::{Attempt, AttemptState, Wallet};
 use serde::{Deserialize, Serialize};
+pub use shipment::{Booking, NCM, Progress, Return, Shipment};
 
 use crate::Timestamp;
 
@@ -23,7 +30,7 @@ pub struct Order {
     pub total: u64,
     /// The part of the total that must be paid before dispatch.
     pub advance: u64,
-    /// What the owner has seen arrive. Nothing that a customer says or sends changes it.
+    /// What the owner has seen arrive, or a wallet has vouched for. Nothing that a customer says or sends changes it.
     pub paid: u64,
     pub name: String,
     /// Ten ASCII digits.
@@ -49,6 +56,17 @@ pub struct Order {
     /// The status before the latest change, and since when it had held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_status: Option<(OrderStatus, Timestamp)>,
+    /// The customer's tries at paying by wallet, the oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shipment: Option<Box<Shipment>>,
+    /// The parcel came back to the shop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub returned: Option<Return>,
+    /// What the customer has been told, or is to be told, the oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,7 +133,19 @@ impl Order {
     /// The sale without its buyer.
     pub fn without_customer(self) -> Self {
         let (name, phone, address) = Default::default();
-        Self { name, phone, address, other_phone: None, place: None, note: None, ..self }
+        // A courier's refusal can quote what it refuses.
+        let shipment = self.shipment.filter(|it| !matches!(it.booking, Booking::Refused { .. }));
+        Self {
+            name,
+            phone,
+            address,
+            other_phone: None,
+            place: None,
+            note: None,
+            shipment,
+            notices: Vec::new(),
+            ..self
+        }
     }
 
     pub fn has_customer(&self) -> bool {
@@ -164,12 +194,17 @@ impl Order {
     /// The order with the status that it had before its latest change.
     pub fn undone(&self) -> Option<Self> {
         let (status, updated_at) = self.previous_status?;
-        Some(Self { status, updated_at, previous_status: None, ..self.clone() })
+        let returned = self.returned.map(|it| Return { is_restocked: None, ..it });
+        let mut order =
+            Self { status, updated_at, previous_status: None, returned, ..self.clone() };
+        order.withdraw_notice_of(self.status);
+        Some(order)
     }
 
     /// The items whose stock the order holds.
     pub fn held_items(&self) -> &[OrderItem] {
-        if self.status == OrderStatus::Cancelled { &[] } else { &self.items }
+        let is_written_off = self.returned.is_some_and(|it| it.is_restocked == Some(false));
+        if self.status == OrderStatus::Cancelled && !is_written_off { &[] } else { &self.items }
     }
 }
 

@@ -252,3 +252,11 @@ pub enum Handover {
     Taken,
     Requested,
 }
+
+impl Echo {
+    /// Whether a message from the account came too soon after the customer's for a person to have
+    /// written it. Meta's instant replies do. Both stamps are Meta's.
+    pub fn is_instant(echo: Timestamp, heard: Timestamp) -> bool {
+        heard <= echo && echo <= heard + std::time::Duration::from_secs(2)
+    }
+}

@@ -4,10 +4,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
 use crate::event::{Attachment, CustomerMessage, Event};
 use crate::message::Outgoing;
 use crate::window::WINDOW;
+use crate::{ReplyId, Timestamp};
 
 /// A digest that is equal for two copies of one entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +29,10 @@ pub enum Entry {
     /// A person takes the conversation from the responder.
     TakeOver,
     HandBack,
+    /// Cancels the parts of a reply that have not left.
+    Cancel {
+        reply: ReplyId,
+    },
     /// The customer's comment was answered privately. `dialogue` is the state after that reply.
     Introduction {
         dialogue: String,

@@ -49,6 +49,9 @@ pub struct Message {
     /// Its pictures are those of cards, whose words make sense without them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_cards: bool,
+    /// The message is not sent once the customer has written anything after the one with this id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub void_after: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,7 +136,7 @@ pub struct Verbatim {
 
 impl From<Content> for Message {
     fn from(content: Content) -> Self {
-        Self { content, quick_replies: Vec::new(), is_from_cards: false }
+        Self { content, quick_replies: Vec::new(), is_from_cards: false, void_after: None }
     }
 }
 
@@ -212,7 +215,12 @@ impl Message {
                 };
                 call.sources.iter().map(|source| need(kind, source, form(source))).collect()
             }
-            Content::Text(_) | Content::Buttons { .. } | Content::Template(_) => Vec::new(),
+            Content::Template(template) => template
+                .image
+                .iter()
+                .map(|source| need(MediaKind::Image, source, MediaForm::Either))
+                .collect(),
+            Content::Text(_) | Content::Buttons { .. } => Vec::new(),
         }
     }
 
@@ -224,6 +232,7 @@ impl Message {
             Content::Interactive { action: Action::Carousel(_), .. } => Some(MediaKind::Image),
             Content::Interactive { header, .. } => header.as_ref().map(|media| media.kind),
             Content::Verbatim(call) => call.media_kind,
+            Content::Template(template) => template.image.as_ref().map(|_| MediaKind::Image),
             _ => None,
         }
     }

@@ -141,6 +141,12 @@ pub struct Template {
     pub language: String,
     pub header: Vec<TemplateParameter>,
     pub body: Vec<TemplateParameter>,
+    /// In place of a header of text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<MediaSource>,
+    /// Each with its place among the template's buttons. A link is only the end of its address.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub buttons: Vec<(u8, ButtonAction)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

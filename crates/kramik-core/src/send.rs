@@ -93,6 +93,15 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// A person has the conversation. The codes are those of Messenger's handover.
+    pub fn held() -> Self {
+        Self {
+            reason: "a person has taken over this conversation".into(),
+            code: Some(10),
+            subcode: Some(2_018_300),
+        }
+    }
+
     pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), code: None, subcode: None }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kramik_core::Timestamp;
 use kramik_meta::GraphClient;
-use kramik_store::{Store, StoreError};
+use kramik_store::{ForwardState, Store, StoreError};
 use tokio::sync::{Notify, mpsc};
 
 use crate::account_monitor::AccountMonitors;
@@ -14,6 +14,7 @@ use crate::callers::Callers;
 use crate::clock::Clock;
 use crate::cluster::{Cluster, NodeMessage};
 use crate::database_monitor::DatabaseMonitor;
+use crate::digest::token_fingerprint;
 use crate::erasure::Erasure;
 use crate::forwarding::Forwarding;
 use crate::fulfilment::Fulfilment;
@@ -34,7 +35,9 @@ use crate::replies::Replies;
 use crate::retention::run_retention;
 use crate::runner::{Introduction, Runners};
 use crate::runtime::{Runtime, SHUTDOWN_GRACE};
-use crate::settings::{AccountSettings, BackupSettings, Settings, SettingsError, StartSettings};
+use crate::settings::{
+    AccountSettings, BackupSettings, ResponderSettings, Settings, SettingsError, StartSettings,
+};
 use crate::shops::Shops;
 use crate::sweep::Sweep;
 use crate::transport::Transports;
@@ -65,6 +68,7 @@ pub struct Engine {
     pub management: Arc<Management>,
     pub jobs: Arc<Jobs>,
     pub names: Names,
+    pub forwarding: Arc<Forwarding>,
     pub fulfilment: Arc<Fulfilment>,
     /// How long messages are kept. `None` for ever.
     pub retention: Option<Duration>,
@@ -97,7 +101,15 @@ fn build_runners(
         catalogue_changed: Notify::new(),
         stock_changed: Notify::new(),
     };
+    let forwarding = Forwarding::new(
+        runtime.clone(),
+        registry.clone(),
+        cluster.clone(),
+        mailboxes.clone(),
+        jobs.clone(),
+    )?;
     Ok(Arc::new(Runners {
+        forwarding: Arc::new(forwarding),
         callers: Arc::new(Callers::new(runtime.is_clustered())),
         health: Arc::new(AccountHealth { jobs: jobs.clone(), mailboxes: mailboxes.clone() }),
         recognition: Arc::new(Recognition::new(runtime.clone(), registry.clone(), media.clone())),
@@ -126,25 +138,15 @@ impl Engine {
         let backup = start.backup.clone();
         let runners = build_runners(Arc::new(Runtime::new(store, clock)), start, introduce)?;
         let Runners { runtime, registry, cluster, jobs, health, transports, shops, .. } = &*runners;
-        let forwarding =
-            Forwarding::new(runtime.clone(), registry.clone(), cluster.clone(), jobs.clone());
-        let forwarding = Arc::new(forwarding?);
-        let inbox = Arc::new(Inbox {
-            runtime: runtime.clone(),
-            runners: runners.clone(),
-            forwarding: forwarding.clone(),
-        });
+
+        let inbox = Arc::new(Inbox { runtime: runtime.clone(), runners: runners.clone() });
         let engine = Self::with_handles(&runners, &inbox, retention)?;
         engine.management.apply_config(settings).await?;
         runtime.store.look_for_damage().await;
 
         if let Some(nodes) = runtime.store.nodes() {
             let events = nodes.listen()?;
-            runtime.in_background(node_messages::dispatch(
-                runners.clone(),
-                forwarding.clone(),
-                events,
-            ));
+            runtime.in_background(node_messages::dispatch(runners.clone(), events));
         }
         cluster.renew_leases().await?;
         // The other nodes may now have more than their share.
@@ -156,7 +158,7 @@ impl Engine {
             transports: transports.clone(),
         };
         runtime.in_background(cluster.clone().run_heartbeats());
-        runtime.in_background(Sweep { runners: runners.clone(), forwarding }.run());
+        runtime.in_background(Sweep { runners: runners.clone() }.run());
         runtime.in_background(inbox.append_introductions(introductions));
         runtime.in_background(monitors.run(registry.subscribe()));
         runtime.in_background(shops.clone().follow_catalogues());
@@ -212,6 +214,7 @@ impl Engine {
             website: Website::new(runners, inbox.clone()),
             management: Arc::new(Management::new(runners.clone())),
             jobs: runners.jobs.clone(),
+            forwarding: runners.forwarding.clone(),
             names: Names::new(runners.clone()),
             retention,
             uses_model: runners.model.is_some(),
@@ -235,6 +238,10 @@ impl Engine {
     pub fn apply_tokens(&self, accounts: &[AccountSettings]) {
         for settings in accounts {
             if let Some(account) = self.runners.registry.account(&settings.id) {
+                if let Some(meta) = account.meta() {
+                    let replaced = token_fingerprint(&meta.configured_token.lock());
+                    meta.old_tokens.lock().push((replaced, self.now() + settings.old_token_lasts));
+                }
                 account.set_configured_token(&settings.token);
                 self.runners.health.lift_pause(&account);
             }
@@ -264,9 +271,21 @@ impl Engine {
         self.runners.runtime.now()
     }
 
-    /// The metrics in the OpenMetrics text format.
-    pub fn metrics_page(&self) -> String {
-        self.runners.runtime.metrics.page(self.runners.mailboxes.len())
+    /// In the OpenMetrics text format. The backlogs are left out while the database is away.
+    pub async fn metrics_page(&self) -> String {
+        let registry = self.registry();
+        let bots = registry
+            .settings()
+            .accounts
+            .iter()
+            .filter(|it| matches!(it.options.responder, ResponderSettings::Bot { .. }));
+        let bots: Vec<_> = bots.map(|it| it.id.clone()).collect();
+        let backlogs = if bots.is_empty() {
+            Vec::new()
+        } else {
+            self.store().count_forwards(bots, ForwardState::Waiting).await.unwrap_or_default()
+        };
+        self.runners.runtime.metrics.page(self.runners.mailboxes.len(), backlogs)
     }
 
     /// Hands this node's accounts to the other nodes. It can still take requests afterwards.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kramik_core::conversation::{Input, Outcome};
+use kramik_core::event::Event;
 use kramik_core::inbox::{Entry, EntryKey};
 use kramik_core::{Address, ConversationId, ReplyId, Timestamp};
 use kramik_store::{Appended, ForwardQueue, NewEntry, NewFile, StoreError};
@@ -10,7 +11,6 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use crate::digest::{entry_key, file_source};
-use crate::forwarding::Forwarding;
 use crate::mailboxes::Mail;
 use crate::registry::LiveAccount;
 use crate::runner::{Introduction, Runners};
@@ -26,7 +26,6 @@ const MOST_FILES: usize = 30;
 pub(crate) struct Inbox {
     pub runtime: Arc<Runtime>,
     pub runners: Arc<Runners>,
-    pub forwarding: Arc<Forwarding>,
 }
 
 /// An entry on its way into the store.
@@ -49,6 +48,8 @@ pub(crate) enum Admission {
     Duplicate,
     /// A reply was refused, since too much waits in its conversation.
     Full,
+    /// A bot's reply was refused, since a person has the conversation.
+    Held,
 }
 
 pub(crate) fn reply_key(id: &ReplyId) -> EntryKey {
@@ -105,17 +106,20 @@ impl Inbox {
             let (mut entries, mut follow_ups) = (Vec::new(), Vec::new());
             for Arrival { account, entry, typing } in arrivals.by_ref().take(ENTRIES_PER_WRITE) {
                 let is_event = matches!(entry.entry, Entry::Event { .. });
+                let is_message =
+                    matches!(entry.entry, Entry::Event { event: Event::Message(_), .. });
                 follow_ups.push((
                     account,
                     entry.addresses.first().cloned(),
                     entry.forward,
                     typing,
                     is_event,
+                    is_message,
                 ));
                 entries.push(entry);
             }
             let outcomes = self.runtime.store.append(entries).await?;
-            for (outcome, (account, address, forward, typing, is_event)) in
+            for (outcome, (account, address, forward, typing, is_event, is_message)) in
                 outcomes.into_iter().zip(follow_ups)
             {
                 let admission = self.wake(&account, address, outcome, typing);
@@ -123,10 +127,13 @@ impl Inbox {
                     let fate =
                         if admission == Admission::Duplicate { "duplicate" } else { "stored" };
                     self.runtime.metrics.events.add(account.channel, fate);
+                    if is_message && admission != Admission::Duplicate {
+                        self.runtime.metrics.by_account.add(&account.id, "received");
+                    }
                 }
                 if let (Admission::Stored(conversation), Some(traffic)) = (admission, forward) {
                     let account = account.id.clone();
-                    self.forwarding.drain(ForwardQueue { account, conversation, traffic });
+                    self.runners.forwarding.drain(ForwardQueue { account, conversation, traffic });
                 }
                 admissions.push(admission);
             }
@@ -168,6 +175,7 @@ impl Inbox {
                 Admission::Duplicate
             }
             Appended::Full => Admission::Full,
+            Appended::Held => Admission::Held,
         }
     }
 
@@ -178,11 +186,13 @@ impl Inbox {
         account: &Arc<LiveAccount>,
         address: Address,
         entry: Entry,
-    ) -> Result<(), StoreError> {
+    ) -> Result<Option<ConversationId>, StoreError> {
         let now = self.runtime.now();
         let key = reply_key(&ReplyId::generate(now, fastrand::u64(..)));
         let address = kramik_meta::wire::canonical(account.channel, address);
-        self.append(vec![Arrival::new(account, vec![address], key, now, entry)]).await.map(drop)
+        let admission =
+            self.append(vec![Arrival::new(account, vec![address], key, now, entry)]).await?.pop();
+        Ok(if let Some(Admission::Stored(conversation)) = admission { conversation } else { None })
     }
 
     pub async fn append_introductions(

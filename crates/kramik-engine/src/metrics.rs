@@ -1,8 +1,8 @@
-//! Prometheus metrics. Labels come from fixed sets, so their number does not grow with customers.
+//! Prometheus metrics. Labels come from fixed sets and account ids, so their number does not grow with customers.
 
 use std::time::Duration;
 
-use kramik_core::Channel;
+use kramik_core::{AccountId, Channel};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -48,10 +48,21 @@ impl Counts {
     }
 }
 
+#[derive(Default)]
+pub(crate) struct AccountCounts(Family<[(&'static str, String); 2], Counter>);
+
+impl AccountCounts {
+    pub fn add(&self, account: &AccountId, kind: &str) {
+        self.0.get_or_create(&[("account", account.to_string()), ("kind", kind.to_owned())]).inc();
+    }
+}
+
 pub(crate) struct Metrics {
     registry: Registry,
     busy_conversations: Gauge,
     tasks: Gauge,
+    forward_backlog: Family<[(&'static str, String); 1], Gauge>,
+    pub by_account: AccountCounts,
     pub delivery: Timings,
     pub lane_wait: Timings,
     pub meta_answer: Timings,
@@ -104,6 +115,14 @@ impl Metrics {
             "conversation_failures",
             "Times that a conversation stopped on a panic or on data that cannot be used",
         );
+        let (by_account, forward_backlog) = (AccountCounts::default(), Family::default());
+        let help = "Each account's messages: received, accepted, dropped, forwarded or parked";
+        registry.register("account_messages", help, by_account.0.clone());
+        registry.register(
+            "forward_backlog",
+            "Events that wait for each account's bot",
+            forward_backlog.clone(),
+        );
         let mut gauge = |name, help| {
             let gauge = Gauge::default();
             registry.register(name, help, gauge.clone());
@@ -116,6 +135,8 @@ impl Metrics {
             ),
             tasks: gauge("tasks", "Tasks of every kind, one for each connection among them"),
             registry,
+            by_account,
+            forward_backlog,
             delivery,
             lane_wait,
             meta_answer,
@@ -134,7 +155,13 @@ impl Metrics {
     }
 
     /// The metrics in the OpenMetrics text format.
-    pub fn page(&self, busy_conversations: usize) -> String {
+    pub fn page(&self, busy_conversations: usize, backlogs: Vec<(AccountId, usize)>) -> String {
+        self.forward_backlog.clear();
+        for (account, count) in backlogs {
+            self.forward_backlog
+                .get_or_create(&[("account", account.to_string())])
+                .set(count as i64);
+        }
         let tasks = tokio::runtime::Handle::current().metrics().num_alive_tasks();
         self.tasks.set(tasks as i64);
         self.busy_conversations.set(busy_conversations as i64);

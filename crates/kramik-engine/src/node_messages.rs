@@ -7,21 +7,16 @@ use kramik_store::NodeEvent;
 use tokio::sync::mpsc;
 
 use crate::cluster::{HEARTBEAT_INTERVAL, NodeMessage};
-use crate::forwarding::Forwarding;
 use crate::mailboxes::Mail;
 use crate::runner::Runners;
 
-pub(crate) async fn dispatch(
-    runners: Arc<Runners>,
-    forwarding: Arc<Forwarding>,
-    mut events: mpsc::Receiver<NodeEvent>,
-) {
+pub(crate) async fn dispatch(runners: Arc<Runners>, mut events: mpsc::Receiver<NodeEvent>) {
     let Runners { registry, cluster, shops, .. } = &*runners;
     while let Some(event) = events.recv().await {
         match event {
             NodeEvent::Message(line) => {
                 if let Ok(message) = serde_json::from_str(&line) {
-                    act_on(&runners, &forwarding, message);
+                    act_on(&runners, message);
                 }
             }
             // Messages may have been missed while the connection was down.
@@ -34,7 +29,7 @@ pub(crate) async fn dispatch(
     }
 }
 
-fn act_on(runners: &Arc<Runners>, forwarding: &Arc<Forwarding>, message: NodeMessage) {
+fn act_on(runners: &Arc<Runners>, message: NodeMessage) {
     let Runners { runtime, registry, cluster, mailboxes, callers, transports, shops, .. } =
         &**runners;
     match message {
@@ -53,7 +48,7 @@ fn act_on(runners: &Arc<Runners>, forwarding: &Arc<Forwarding>, message: NodeMes
         }
         NodeMessage::Forward(queue) => {
             if registry.driven_account(&queue.account).is_some() {
-                forwarding.drain(queue);
+                runners.forwarding.drain(queue);
             }
         }
         NodeMessage::VisitorHasNews(visitor) => transports.watchers.wake(&visitor),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use http::Method;
 use kramik_core::compose::{ComposeError, MOST_MESSAGES, split};
 use kramik_core::conversation::{Input, Outcome};
+use kramik_core::job::Alert;
 use kramik_core::message::{Author, Caller, Content, Message, Outgoing, Verbatim};
 use kramik_core::send::SendError;
 use kramik_core::{AccountId, Address, Channel, ConversationId, ReplyId};
@@ -16,6 +17,7 @@ use secrecy::SecretString;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
+use crate::account_monitor::fields_for;
 pub use crate::callers::SendResult;
 use crate::callers::{LastAttempt, SendCompletion};
 use crate::cluster::NodeMessage;
@@ -125,7 +127,7 @@ impl Relay {
     pub fn authenticate(&self, token: &str) -> Option<Bot> {
         let snapshot = self.runners.registry.current();
         let mut senders: Vec<_> = (snapshot.meta_accounts())
-            .filter(|(_, meta)| meta.is_token(token))
+            .filter(|(_, meta)| meta.is_token(token, self.runners.runtime.now()))
             .map(|(account, meta)| Sender { account: account.clone(), meta: meta.clone() })
             .collect();
         senders.sort_by_key(|it| (it.account.channel != Channel::Messenger, it.account.id.clone()));
@@ -146,6 +148,37 @@ impl Relay {
                 graph.request(&senders[0].meta.credentials, method, path)
             }
             Credential::App(token) => graph.request_as(Route::Messenger, token, method, path),
+        }
+    }
+
+    /// The webhook fields that the bot's first account must keep, if its subscription has fields.
+    pub fn needed_fields(&self, bot: &Bot) -> Vec<String> {
+        match &bot.0 {
+            Credential::Accounts(senders) if senders[0].account.channel == Channel::WhatsApp => {
+                Vec::new()
+            }
+            Credential::Accounts(senders) => fields_for(senders[0].meta.credentials.route),
+            Credential::App(_) => fields_for(Route::Messenger),
+        }
+    }
+
+    /// Alerts the operator if a bot has Meta send its webhooks to `callback`, and that is not Kramik.
+    pub fn check_callback(&self, callback: &str) {
+        if self.runners.registry.current().public_link("/webhook").as_deref()
+            != Some(callback.trim_end_matches('/'))
+        {
+            let host = url::Url::parse(callback)
+                .ok()
+                .and_then(|it| it.host_str().map(str::to_owned))
+                .unwrap_or_default();
+            let text = format!(
+                "A bot has asked Meta to send its webhooks to {host:.100}. Unless that leads to Kramik's /webhook, Kramik gets no messages, echoes or receipts, and cannot keep order."
+            );
+            self.runners.jobs.alert(&Alert {
+                kind: "webhook_bypassed".into(),
+                text,
+                ..Alert::default()
+            });
         }
     }
 

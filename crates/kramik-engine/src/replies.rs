@@ -27,6 +27,8 @@ pub struct Submission {
     pub author: Author,
     pub parts: Vec<ReplyPart>,
     pub layout: Layout,
+    /// The reply is void once the customer has written anything after the message with this id.
+    pub void_after: Option<String>,
     pub idempotency_key: Option<String>,
     /// The request in a canonical form. A repeat under the same key must have the same one.
     pub request: Vec<u8>,
@@ -45,6 +47,8 @@ pub enum SubmitError {
     KeyReused,
     #[error("{MOST_WAITING} messages are already waiting for this customer")]
     Full,
+    #[error("a person has taken over this conversation")]
+    Held,
     #[error(transparent)]
     Overloaded(#[from] AccountOverloaded),
     #[error(transparent)]
@@ -56,7 +60,8 @@ impl Replies {
     pub async fn submit(&self, submission: Submission) -> Result<ReplyId, SubmitError> {
         let account = self.account(&submission.account)?;
         let spec = account.state.lock().spec;
-        let messages = compose(&submission.parts, submission.layout, &spec)?;
+        let mut messages = compose(&submission.parts, submission.layout, &spec)?;
+        messages.iter_mut().for_each(|it| it.void_after.clone_from(&submission.void_after));
         for need in messages.iter().flat_map(|message| message.media_needs()) {
             if let MediaSource::Stored(hash) = need.media.source
                 && !self.runtime.store.has_blob(&hash).await?
@@ -79,7 +84,12 @@ impl Replies {
             messages,
             caller: Caller::Detached,
         };
-        if self.append(&account, submission.to, outgoing, fingerprint.clone()).await?.is_some() {
+        if let Some(conversation) =
+            self.append(&account, submission.to, outgoing, fingerprint.clone()).await?
+        {
+            // A person's reply holds the bot, whose next send must find that.
+            self.catch_up(Some(conversation).filter(|_| submission.author == Author::Person))
+                .await?;
             return Ok(id);
         }
         match self.find(&id).await?.and_then(|reply| reply.submission).map(|first| first.entry) {
@@ -92,7 +102,7 @@ impl Replies {
         self.runtime.store.reply(id, reply_key(id)).await
     }
 
-    /// Takes a conversation from the shop for a person, or hands it back.
+    /// Takes a conversation from the shop or the bot for a person, or hands it back.
     pub async fn set_held(
         &self,
         account: &AccountId,
@@ -100,7 +110,40 @@ impl Replies {
         held: bool,
     ) -> Result<(), SubmitError> {
         let entry = if held { Entry::TakeOver } else { Entry::HandBack };
-        Ok(self.inbox.append_command(&self.account(account)?, customer, entry).await?)
+        self.command(account, customer, entry).await
+    }
+
+    /// Cancels the reply's messages that have not left.
+    pub async fn cancel(&self, id: &ReplyId, reply: &StoredReply) -> Result<(), SubmitError> {
+        self.command(&reply.account, reply.address.clone(), Entry::Cancel { reply: id.clone() })
+            .await
+    }
+
+    /// Stores the entry, and waits briefly for it to take effect.
+    async fn command(
+        &self,
+        account: &AccountId,
+        customer: Address,
+        entry: Entry,
+    ) -> Result<(), SubmitError> {
+        let conversation =
+            self.inbox.append_command(&self.account(account)?, customer, entry).await?;
+        Ok(self.catch_up(conversation).await?)
+    }
+
+    /// Waits, for up to a second, until the conversation has acted on all that its inbox holds.
+    pub async fn catch_up(
+        &self,
+        conversation: impl Into<Option<ConversationId>>,
+    ) -> Result<(), StoreError> {
+        let Some(id) = conversation.into() else { return Ok(()) };
+        for millis in [2, 4, 8, 16, 30, 60, 130, 250, 500] {
+            if self.runtime.store.is_caught_up(id).await? {
+                break;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(millis)).await;
+        }
+        Ok(())
     }
 
     fn account(&self, id: &AccountId) -> Result<Arc<LiveAccount>, SubmitError> {
@@ -126,6 +169,7 @@ impl Replies {
         match self.inbox.append(vec![arrival]).await?.pop() {
             Some(Admission::Stored(conversation)) => Ok(conversation),
             Some(Admission::Full) => Err(SubmitError::Full),
+            Some(Admission::Held) => Err(SubmitError::Held),
             Some(Admission::Duplicate) | None => Ok(None),
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use kramik_commerce::StockLedger;
 use kramik_core::account::Policy;
-use kramik_core::{AccountId, Address};
+use kramik_core::{AccountId, Address, Timestamp};
 use kramik_meta::{Hosts, Route};
 use kramik_shop::{People, ShopProfile};
 use kramik_store::StoreError;
@@ -58,6 +58,8 @@ pub struct Settings {
     pub public_url: Option<Url>,
     /// Signs the links to pay pages. The engine looks this up in the store.
     pub pay_link_key: Option<SecretString>,
+    /// The fingerprints of replaced tokens, and when each ends. The engine looks these up in the store.
+    pub old_tokens: HashMap<AccountId, Vec<(String, Timestamp)>>,
 }
 
 /// The settings were not taken, and the earlier ones still hold.
@@ -124,6 +126,9 @@ pub struct AccountSettings {
     pub app_secret: SecretString,
     pub verify_token: Option<SecretString>,
     pub options: AccountOptions,
+    pub events: Option<EventSettings>,
+    /// How long the front still takes a token that has been replaced.
+    pub old_token_lasts: Duration,
     /// The account's table as it was written, secrets included.
     pub declaration: Arc<Value>,
     /// It comes from the database. What the config declares cannot be changed while the server runs.
@@ -139,6 +144,15 @@ pub struct AccountOptions {
     pub front: FrontMode,
     /// How long the typing indicator stays on for a responder outside Kramik that says nothing.
     pub typing_timeout: Duration,
+    /// How long a person keeps a chat from a responder outside Kramik.
+    pub hold_lasts: Duration,
+}
+
+/// Where an account's events are posted.
+#[derive(Clone)]
+pub struct EventSettings {
+    pub url: Url,
+    pub key: ring::hmac::Key,
 }
 
 /// Who answers an account's customers.
@@ -150,7 +164,7 @@ pub enum ResponderSettings {
     /// The shop with this id.
     Shop(String),
     /// The user's own bot, which gets the webhooks.
-    Bot { url: Url, gets_signals: bool },
+    Bot { url: Url, gets_signals: bool, burst: Duration },
 }
 
 impl ResponderSettings {

@@ -8,7 +8,6 @@ use kramik_core::conversation::{Input, WAKE_POLL_INTERVAL};
 use kramik_core::{ConversationId, Timestamp};
 use kramik_store::{Pending, StoreError};
 
-use crate::forwarding::Forwarding;
 use crate::mailboxes::Mail;
 use crate::runner::Runners;
 
@@ -18,7 +17,6 @@ const CONVERSATIONS_PER_READ: usize = 1000;
 
 pub(crate) struct Sweep {
     pub runners: Arc<Runners>,
-    pub forwarding: Arc<Forwarding>,
 }
 
 impl Sweep {
@@ -51,7 +49,7 @@ impl Sweep {
         self.wake(|by, after| store.pending(by, after, CONVERSATIONS_PER_READ)).await?;
         for queue in store.forward_queues().await? {
             if self.runners.registry.driven_account(&queue.account).is_some() {
-                self.forwarding.drain(queue);
+                self.runners.forwarding.drain(queue);
             }
         }
         Ok(())

@@ -30,6 +30,8 @@ fn pages(ids: &[&str]) -> Settings {
         verify_token: None,
         declaration: Arc::default(),
         is_stored: false,
+        events: None,
+        old_token_lasts: std::time::Duration::ZERO,
     };
     Settings { accounts: ids.iter().map(page).collect(), ..Settings::default() }
 }

@@ -3,7 +3,9 @@
 //! This crate is internal. Kramik offers the routes themselves; no name here is covered by its
 //! compatibility promise.
 
+mod access;
 mod api;
+mod badge;
 mod body;
 mod client;
 mod connections;
@@ -12,6 +14,7 @@ mod courier;
 mod front;
 mod media;
 mod pay;
+mod thread;
 mod webhook;
 mod widget;
 
@@ -32,6 +35,7 @@ struct App {
     proxies: Option<u8>,
     front: front::Front,
     console: console::Console,
+    guesses: api::Guesses,
 }
 
 type Shared = State<Arc<App>>;
@@ -39,7 +43,7 @@ type Shared = State<Arc<App>>;
 /// `proxies` is how many of the operator's own proxies stand in front, if the config says.
 pub fn routes(engine: Arc<Engine>, proxies: Option<u8>, doctor: Doctor) -> Router {
     let (front, console) = (front::Front::default(), console::Console::new(doctor));
-    let app = Arc::new(App { engine, proxies, front, console });
+    let app = Arc::new(App { engine, proxies, front, console, guesses: Default::default() });
     Router::new()
         .route("/webhook", get(webhook::handshake).post(webhook::receive))
         .route("/healthz", get(health))
@@ -67,7 +71,7 @@ async fn health(State(app): Shared) -> (StatusCode, &'static str) {
 async fn metrics(_: api::Operator, State(app): Shared) -> impl IntoResponse {
     (
         [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
-        app.engine.metrics_page(),
+        app.engine.metrics_page().await,
     )
 }
 

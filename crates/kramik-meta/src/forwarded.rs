@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use kramik_core::lane::TAG_PREFIX;
+use kramik_core::{Channel, Timestamp};
 use serde_json::{Value, json};
 
 use crate::whatsapp;
@@ -90,6 +91,77 @@ pub fn one_event_each(body: &str) -> Vec<String> {
         Some(escaped_like_meta(&webhook.to_string()))
     };
     statuses.iter().filter_map(alone).collect()
+}
+
+/// The app that Meta names when a person in its own inbox has the thread.
+const INBOX_APP: &str = "263902037430900";
+
+/// Where a webhook holds a customer's text, if that is all that the message is.
+fn plain_text_place(webhook: &Value) -> Option<&'static str> {
+    let has_only = |place: &str, keys: &[&str]| {
+        webhook.pointer(place).and_then(Value::as_object).is_some_and(|it| {
+            it.contains_key("text") && it.keys().all(|key| keys.contains(&key.as_str()))
+        })
+    };
+    if has_only("/entry/0/messaging/0/message", &["mid", "text", "seq", "nlp"]) {
+        return Some("/entry/0/messaging/0/message/text");
+    }
+    let keys = ["from", "from_user_id", "from_parent_user_id", "id", "timestamp", "type", "text"];
+    has_only("/entry/0/changes/0/value/messages/0", &keys)
+        .then_some("/entry/0/changes/0/value/messages/0/text/body")
+}
+
+/// The text, if the webhook is a typed message that quotes nothing and can be joined to others.
+pub fn plain_text(body: &str) -> Option<String> {
+    let webhook: Value = serde_json::from_str(body).ok()?;
+    Some(webhook.pointer(plain_text_place(&webhook)?)?.as_str()?.to_owned())
+}
+
+/// A webhook that has a [`plain_text`], with another in its place.
+pub fn with_text(body: &str, text: &str) -> String {
+    let mut webhook: Value = serde_json::from_str(body).unwrap_or_default();
+    plain_text_place(&webhook)
+        .and_then(|place| webhook.pointer_mut(place))
+        .into_iter()
+        .for_each(|it| *it = text.into());
+    escaped_like_meta(&webhook.to_string())
+}
+
+/// A customer's message as Meta passes it on while another app has the thread. WhatsApp has no such form.
+pub fn on_standby(body: &str) -> String {
+    let mut webhook: Value = serde_json::from_str(body).unwrap_or_default();
+    let Some(entry) = webhook.pointer_mut("/entry/0").and_then(Value::as_object_mut) else {
+        return body.to_owned();
+    };
+    let Some(events) = entry.shift_remove("messaging") else { return body.to_owned() };
+    entry.insert("standby".into(), events);
+    escaped_like_meta(&webhook.to_string())
+}
+
+/// The handover webhook that says a person has taken the thread, or has passed it back.
+pub fn handover(
+    channel: Channel,
+    account: &str,
+    customer: &str,
+    now: Timestamp,
+    is_taken: bool,
+) -> Option<String> {
+    let object = match channel {
+        Channel::Messenger => "page",
+        Channel::Instagram => "instagram",
+        _ => return None,
+    };
+    let (kind, detail) = match is_taken {
+        true => {
+            ("take_thread_control", json!({ "new_owner_app_id": INBOX_APP, "metadata": "kramik" }))
+        }
+        false => (
+            "pass_thread_control",
+            json!({ "previous_owner_app_id": INBOX_APP, "metadata": "kramik" }),
+        ),
+    };
+    let event = json!({ "sender": { "id": customer }, "recipient": { "id": account }, "timestamp": now.millis(), kind: detail });
+    Some(json!({ "object": object, "entry": [{ "id": account, "time": now.millis(), "messaging": [event] }] }).to_string())
 }
 
 /// Escapes non-ASCII text as Meta does. Some libraries do that to a body before checking its signature.

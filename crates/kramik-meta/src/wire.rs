@@ -7,7 +7,7 @@ use kramik_core::window::Permission;
 use kramik_core::{Address, Channel};
 use serde_json::{Value, json};
 
-use crate::template::utility_template;
+use crate::template::for_messenger;
 use crate::{relayed, whatsapp};
 
 /// The address in the form that the channel's webhooks give it.
@@ -102,7 +102,7 @@ pub fn message(outgoing: &Message, media: &[MediaHandle]) -> Value {
         Content::MediaTemplate { media: item, buttons } => {
             media_template(item.kind, media, buttons)
         }
-        Content::Template(approved) => json!({ "template": utility_template(approved) }),
+        Content::Template(approved) => json!({ "template": for_messenger(approved) }),
     };
     if !outgoing.quick_replies.is_empty() {
         let options = outgoing.quick_replies.iter();

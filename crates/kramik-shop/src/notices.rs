@@ -50,6 +50,8 @@ impl Shop {
             name: settings.template.clone(),
             language: settings.language.clone().unwrap_or("en".into()),
             header: Vec::new(),
+            image: None,
+            buttons: Vec::new(),
             body: [order.number.to_string(), news]
                 .map(|text| TemplateParameter { name: None, text })
                 .into(),

@@ -47,11 +47,61 @@ pub struct ForwardQueue {
     pub traffic: Traffic,
 }
 
+/// An event that is for the user's own bot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forward {
     pub id: i64,
+    pub conversation: Option<ConversationId>,
+    /// Its place in the conversation's inbox. `None` for an event of Kramik's own making.
+    pub seq: Option<i64>,
+    pub customer: Option<Address>,
     pub received_at: Timestamp,
+    pub entry: Option<Entry>,
     pub body: String,
+    pub state: ForwardState,
+    pub log: ForwardLog,
+    /// Until when a person has the conversation.
+    pub held_until: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ForwardState {
+    #[default]
+    Waiting,
+    Delivered,
+    /// It is parked, and goes again only if it is replayed.
+    Failed,
+}
+
+impl ForwardState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Delivered => "delivered",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// Stored as JSON: a new field needs a default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ForwardLog {
+    pub count: u32,
+    /// The latest few, the oldest first.
+    pub attempts: Vec<ForwardAttempt>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ForwardAttempt {
+    pub at: Timestamp,
+    pub took_ms: u32,
+    /// `None` if the bot gave no answer.
+    pub status: Option<u16>,
+    /// The start of the bot's answer, or why there was none.
+    pub answer: String,
 }
 
 #[derive(Debug, PartialEq)]
@@ -66,6 +116,8 @@ pub enum Appended {
     },
     /// A reply was refused because its conversation holds [`crate::MOST_WAITING`] items.
     Full,
+    /// A bot's reply was refused because a person has the conversation.
+    Held,
 }
 
 /// A conversation that has unread entries, open parts or a reminder that is due.

@@ -68,9 +68,17 @@ impl World {
     }
 
     fn forward_to_bot(&mut self, customer: Customer, message_id: &str) {
-        if self.answerer == Answerer::ExternalBot
-            && let Some(reply) = self.script.reply_to(message_id)
-        {
+        if self.answerer != Answerer::ExternalBot {
+            return;
+        }
+        let awake = self.nodes.iter().filter(|(_, it)| it.runners.contains_key(&customer));
+        for node in awake.map(|(&node, _)| node).collect::<Vec<_>>() {
+            self.post(
+                RunnerId { node, customer },
+                vec![Input::Offered(vec![message_id.to_owned()])],
+            );
+        }
+        if let Some(reply) = self.script.reply_to(message_id) {
             let request = self.request_for(&reply);
             self.agenda.add(self.now + reply.thinking, Event::Request(customer, request));
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::DerefMut;
+use std::time::Duration;
 
 use kramik_core::account::Account;
 use kramik_core::conversation::{
@@ -9,7 +10,7 @@ use kramik_core::conversation::{
     Writes,
 };
 use kramik_core::lane::{MediaJob, PartState};
-use kramik_core::responder::{ExternalBot, Responder};
+use kramik_core::responder::{BotSettings, ExternalBot, Responder};
 use kramik_core::{ReplyId, Timestamp};
 
 use super::node::{Runner, RunnerId, StoreCall};
@@ -114,7 +115,14 @@ impl World {
         let dialogue = snapshot.dialogue.as_deref();
         let responder: Box<dyn Responder> = match self.answerer {
             Answerer::Script => Box::new(ScriptedResponder::restore(self.script.clone(), dialogue)),
-            Answerer::ExternalBot => Box::new(ExternalBot::new(Self::TYPING_TIMEOUT)),
+            Answerer::ExternalBot => Box::new(ExternalBot::restore(
+                BotSettings {
+                    typing_timeout: Self::TYPING_TIMEOUT,
+                    hold_lasts: Duration::from_mins(2),
+                    is_forwarded: true,
+                },
+                dialogue,
+            )),
         };
         Some((snapshot, responder))
     }

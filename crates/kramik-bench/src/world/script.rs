@@ -94,7 +94,9 @@ impl Responder for ScriptedResponder {
             }
             // Every foreign echo counts as a person, so an echo of Kramik's own that is mistaken
             // for one shows up as lost messages.
-            ResponderInput::TakeOver | ResponderInput::ForeignEcho { .. } => {
+            ResponderInput::TakeOver
+            | ResponderInput::PersonReplied
+            | ResponderInput::ForeignEcho { .. } => {
                 self.state = State { unanswered: VecDeque::new(), is_taken_over: true };
                 self.must_withdraw = true;
             }

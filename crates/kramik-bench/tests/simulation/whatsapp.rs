@@ -114,6 +114,8 @@ fn the_window_is_judged_when_a_message_leaves_and_a_template_needs_none() {
     world.meta().throttle_until(World::ACCOUNT, until).unwrap();
     world.submit(0, &texts(["Queued in time"]));
     let template = Template {
+        image: None,
+        buttons: Vec::new(),
         name: World::TEMPLATE.into(),
         language: "en".into(),
         header: Vec::new(),

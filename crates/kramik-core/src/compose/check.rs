@@ -46,6 +46,14 @@ pub fn check(part: &ReplyPart, spec: &ChannelSpec) -> Result<(), String> {
         {
             Err("a template needs a name and a language".into())
         }
+        ReplyPart::Template(template) if template.image.is_some() && spec.interactive.is_none() => {
+            Err(format!("on {} a template's picture is fixed when the template is made", spec.name))
+        }
+        ReplyPart::Template(template)
+            if template.image.is_some() && !template.header.is_empty() =>
+        {
+            Err("a template's header is a picture or a text, not both".into())
+        }
         ReplyPart::Template(_) => Ok(()),
     }
 }

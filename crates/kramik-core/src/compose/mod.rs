@@ -8,6 +8,7 @@ mod split;
 use check::{CARD_TEXT, MOST_CARDS};
 pub use fallback::{singly, without_pictures};
 pub use split::split;
+pub(crate) use split::{ends_a_sentence, last_sentence_end};
 
 use crate::channel::ChannelSpec;
 use crate::message::{Content, Message};

@@ -28,6 +28,27 @@ pub fn split(text: &str, limit: TextLimit) -> Vec<&str> {
     pieces
 }
 
+pub(crate) fn ends_a_sentence(text: &str) -> bool {
+    let end = text.trim_end().len();
+    break_at(&format!("{text} "), end) >= Break::Sentence
+}
+
+/// Where the last whole sentence within `limit` ends, if words come before and after that.
+pub(crate) fn last_sentence_end(text: &str, limit: TextLimit) -> Option<usize> {
+    let (start, end) = (text.len() - text.trim_start().len(), text.trim_end().len());
+    let mut spaces = text[..longest_prefix(text, limit).min(end)]
+        .rmatch_indices(char::is_whitespace)
+        .map(|it| it.0);
+    // A number with a full stop begins an item of a list.
+    let is_item = |at: usize| {
+        text[..at]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.trim().trim_end_matches('.').parse::<u8>().is_ok())
+    };
+    spaces.find(|&at| at > start && break_at(text, at) >= Break::Sentence && !is_item(at))
+}
+
 fn first_cut(text: &str, limit: TextLimit) -> usize {
     let room = longest_prefix(text, limit);
     if room == text.len() {

@@ -68,6 +68,9 @@ impl Conversation {
             missed,
             unmet,
             jobs: alerts.into_iter().map(about_this_customer).collect(),
+            refuses_bots_until: self.responder.refuses_replies_until(),
+            news: Vec::new(),
+            forwards: Vec::new(),
         })
     }
 

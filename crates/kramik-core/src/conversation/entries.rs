@@ -7,9 +7,10 @@ use crate::Timestamp;
 use crate::account::Trouble;
 use crate::event::{Echo, Event, Handover, Signal};
 use crate::inbox::{Entry, InboxEntry};
-use crate::lane::{self, MessageTimes};
-use crate::message::Author;
-use crate::responder::ResponderInput;
+use crate::lane::{self, Cancellation, MessageTimes};
+use crate::message::{Author, Outgoing};
+use crate::responder::{Admission, ResponderInput};
+use crate::send::Failure;
 use crate::window::WINDOW;
 
 /// A stamp from further in the future would hold the messaging window open for too long.
@@ -28,11 +29,11 @@ impl Conversation {
             Entry::Event { event, stamp } => {
                 self.on_event(now, env, event, MessageTimes { stamp, received_at });
             }
-            Entry::Reply { outgoing, .. } => {
-                if outgoing.author == Author::Person {
-                    self.tell_responder(now, env, ResponderInput::TakeOver);
-                }
-                self.tell_lane(now, env, lane::Input::Enqueue(outgoing));
+            Entry::Reply { outgoing, .. } => self.on_reply(now, env, outgoing),
+            Entry::Cancel { reply } => {
+                let (which, reason) =
+                    (Cancellation::Reply(reply), Failure::new("it was cancelled by its sender"));
+                self.tell_lane(now, env, lane::Input::Cancel { which, reason });
             }
             Entry::TakeOver => self.tell_responder(now, env, ResponderInput::TakeOver),
             Entry::HandBack => self.on_hand_back(now),
@@ -40,6 +41,19 @@ impl Conversation {
                 self.responder.handle(now, ResponderInput::Introduction(dialogue));
             }
         }
+    }
+
+    fn on_reply(&mut self, now: Timestamp, env: &mut impl Environment, outgoing: Outgoing) {
+        if outgoing.author == Author::Person {
+            self.tell_responder(now, env, ResponderInput::PersonReplied);
+        } else {
+            match self.responder.admit_reply(now) {
+                Admission::Unjudged => {}
+                Admission::Answers(turn) => self.lane.set_question(turn),
+                Admission::Refused(reason) => return self.lane.refuse(now, outgoing, &reason),
+            }
+        }
+        self.tell_lane(now, env, lane::Input::Enqueue(outgoing));
     }
 
     fn on_event(
@@ -92,7 +106,7 @@ impl Conversation {
             }
             Event::Handover(Handover::Passed) => self.on_hand_back(now),
             Event::Handover(Handover::Taken | Handover::Requested) => {
-                self.tell_responder(now, env, ResponderInput::TakeOver);
+                self.tell_responder(now, env, ResponderInput::OtherAppTakes);
             }
             _ => {}
         }

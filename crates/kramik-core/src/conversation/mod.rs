@@ -24,7 +24,7 @@ use std::time::Duration;
 pub use protocol::{
     Action, CommitOutcome, Environment, Input, Notice, Outcome, PreparedMedia, Step,
 };
-pub use records::{Snapshot, Writes};
+pub use records::{News, Snapshot, Writes};
 
 use crate::lane::{self, Lane};
 use crate::responder::{Responder, ResponderInput, Waiting};
@@ -96,7 +96,11 @@ impl Conversation {
                 }
                 self.tell_responder(now, env, ResponderInput::BotIsTyping);
             }
-            Input::BotTypingOff => self.tell_lane(now, env, lane::Input::TypingStopped),
+            Input::BotTypingOff => {
+                self.responder.handle(now, ResponderInput::BotStoppedTyping);
+                self.tell_lane(now, env, lane::Input::TypingStopped);
+            }
+            Input::Offered(ids) => self.responder.handle(now, ResponderInput::Offered(ids)),
             Input::OrderChanged(order) => {
                 self.responder.handle(now, ResponderInput::OrderChanged(order));
             }
@@ -128,7 +132,10 @@ impl Conversation {
         for call in step.calls {
             self.plan_call(call, &mut typing);
         }
+        let mut news =
+            Vec::from_iter(self.lane.note_hold(self.waiting.paused_until).map(News::Hold));
         for notice in step.notices {
+            news.extend(News::of(&notice));
             // The responder may have something to say about these, so another step follows at once.
             if matches!(notice, lane::Notice::Dropped(_) | lane::Notice::ForeignEcho(_)) {
                 self.wake = Some(now);
@@ -141,7 +148,10 @@ impl Conversation {
                 notice => self.report(Notice::Lane(notice)),
             }
         }
-        Step { typing, writes: self.take_writes(now, env, step.writes) }
+        Step {
+            typing,
+            writes: self.take_writes(now, env, step.writes).map(|writes| Writes { news, ..writes }),
+        }
     }
 
     /// The cursor from which the driver should read the inbox, if there is more to read.

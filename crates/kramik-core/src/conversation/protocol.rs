@@ -49,6 +49,8 @@ pub enum Input {
         call_started: bool,
     },
     BotTypingOff,
+    /// The messages with these ids are being offered to an outside bot, as one.
+    Offered(Vec<String>),
     OrderChanged(Box<Order>),
     /// The end of an [`Action::Ask`]. `None` if no usable answer came.
     Answer(Query, Option<Answer>),

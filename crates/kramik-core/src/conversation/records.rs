@@ -1,10 +1,10 @@
 //! What a conversation reads from the store, and what it writes.
 
 use crate::job::Job;
-use crate::lane::{LaneState, Part};
+use crate::lane::{LaneState, Notice, Part};
 use crate::order::{Order, OrderWrite};
 use crate::responder::{Missed, Unmet};
-use crate::{AccountId, Address, Timestamp};
+use crate::{AccountId, Address, PartSeq, Timestamp};
 
 /// A conversation as the store holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,4 +67,32 @@ pub struct Writes {
     pub unmet: Vec<Unmet>,
     /// Erasing the customer deletes these, since their payloads can quote the customer.
     pub jobs: Vec<Job>,
+    /// Until then the store takes no reply from a bot.
+    pub refuses_bots_until: Option<Timestamp>,
+    /// It is not stored. The driver turns it into jobs and forwards before the commit.
+    pub news: Vec<News>,
+    /// Webhooks of Kramik's own making, for the account's bot.
+    pub forwards: Vec<String>,
+}
+
+/// What a step has brought about that the account's own software may want to hear of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum News {
+    Delivered(PartSeq),
+    Read(PartSeq),
+    /// The part failed or was cancelled.
+    Dropped(PartSeq),
+    /// A person has taken the conversation until then, or has given it back.
+    Hold(Option<Timestamp>),
+}
+
+impl News {
+    pub(super) fn of(notice: &Notice) -> Option<Self> {
+        match *notice {
+            Notice::OnScreen(seq) => Some(Self::Delivered(seq)),
+            Notice::Read(seq) => Some(Self::Read(seq)),
+            Notice::Dropped(seq) => Some(Self::Dropped(seq)),
+            _ => None,
+        }
+    }
 }

@@ -3,12 +3,21 @@
 
 use std::time::Duration;
 
-use super::{Lane, Part, PartState, WaitReason, Wake};
+use super::{Lane, Part, PartState, Pieces, WaitReason, Wake};
 use crate::channel::ChannelSpec;
-use crate::compose::TEXT_SEPARATOR;
+use crate::compose::{TEXT_SEPARATOR, ends_a_sentence, last_sentence_end};
 use crate::message::{Caller, Content, Message, Outgoing, Verbatim};
 use crate::send::Failure;
 use crate::{ReplyId, Timestamp};
+
+/// A model can stall in the middle of a sentence, and half of one is not worth sending soon.
+const PAUSE_WITHIN_A_SENTENCE: Duration = Duration::from_secs(3);
+
+pub(super) enum Joining {
+    Joined,
+    /// The reply makes parts of its own. If it goes on from a stream, this is its text as it came.
+    Apart(Option<String>),
+}
 
 impl Part {
     /// Whether a caller holds its connection open for this part. Such a part is sent even while the
@@ -17,13 +26,34 @@ impl Part {
         matches!(self.caller, Caller::WaitingUntil(_))
     }
 
+    /// Starts the wait for more text. `stream` is set if the part goes on from a streamed one.
+    pub(super) fn begin_lingering(&mut self, now: Timestamp, stream: Option<String>) {
+        self.linger(now);
+        let Content::Verbatim(Verbatim { text: Some(text), media_kind: None, .. }) =
+            &mut self.message.content
+        else {
+            return;
+        };
+        if let Some(run_together) = stream
+            .or_else(|| text.starts_with(' ').then(|| text.clone()))
+            .filter(|_| self.lingers_until.is_some())
+        {
+            *text = run_together.trim().to_owned();
+            self.pieces = Some(Pieces { run_together, is_stream: true });
+            self.linger(now);
+        }
+    }
+
     /// Starts or prolongs the wait for more text, if more could join this part.
-    pub(super) fn linger(&mut self, now: Timestamp) {
+    fn linger(&mut self, now: Timestamp) {
         let Caller::Answered { linger_ms, longest_linger_ms } = self.caller else { return };
         let open = matches!(&self.message.content, Content::Verbatim(call) if call.join_key.is_some() && !call.ends_bubble);
-        let after = |start: Timestamp, millis: u16| start + Duration::from_millis(millis.into());
-        self.lingers_until =
-            open.then(|| after(now, linger_ms).min(after(self.queued_at, longest_linger_ms)));
+        let pause = now + millis(linger_ms);
+        self.lingers_until = open.then(|| match self.pieces.as_ref().filter(|it| it.is_stream) {
+            Some(stream) if ends_a_sentence(&stream.run_together) => pause,
+            Some(_) => pause.max(now + PAUSE_WITHIN_A_SENTENCE),
+            None => pause.min(self.queued_at + millis(longest_linger_ms)),
+        });
     }
 }
 
@@ -90,8 +120,8 @@ impl Lane {
         &mut self,
         now: Timestamp,
         spec: &ChannelSpec,
-        outgoing: &Outgoing,
-    ) -> bool {
+        outgoing: &mut Outgoing,
+    ) -> Joining {
         let can_grow = |part: &Part| {
             part.lingers_until.is_some()
                 && part.state == PartState::Queued
@@ -100,34 +130,66 @@ impl Lane {
         let Some(index) =
             self.parts.len().checked_sub(1).filter(|&last| can_grow(&self.parts[last]))
         else {
-            return false;
+            return Joining::Apart(None);
         };
         let last = self.edit(index);
-        let fits = |both: &Verbatim| {
-            let limit = if both.media_kind.is_some() { spec.caption } else { Some(spec.text) };
-            limit.zip(both.text.as_ref()).is_some_and(|(limit, text)| limit.fits(text))
-        };
-        let Some(both) = joined(last, outgoing).filter(fits) else {
-            last.lingers_until = None;
-            return false;
-        };
-        last.message.content = Content::Verbatim(both);
+        last.lingers_until = None;
+        let Some((mut both, pieces)) = joined(last, outgoing) else { return Joining::Apart(None) };
+        if let Some(Pieces { run_together: text, is_stream: true }) = &pieces {
+            let is_due = matches!(last.caller, Caller::Answered { longest_linger_ms, .. } if now >= last.queued_at + millis(longest_linger_ms));
+            let cut = last_sentence_end(text, spec.text)
+                .filter(|_| is_due || text.trim().contains("\n\n") || !spec.text.fits(text));
+            if let (Some(cut), Content::Verbatim(first), Content::Verbatim(second)) = (
+                cut.filter(|&at| spec.text.fits(&text[at..])),
+                &mut last.message.content,
+                &mut outgoing.messages[0].content,
+            ) {
+                (first.text, second.text) =
+                    (Some(text[..cut].trim().to_owned()), Some(text[cut..].trim().to_owned()));
+                return Joining::Apart(Some(text[cut..].to_owned()));
+            }
+            both.text = Some(text.trim().to_owned());
+        }
+        let limit = if both.media_kind.is_some() { spec.caption } else { Some(spec.text) };
+        if !limit.zip(both.text.as_ref()).is_some_and(|(limit, text)| limit.fits(text)) {
+            return Joining::Apart(None);
+        }
+        (last.message.content, last.pieces) = (Content::Verbatim(both), pieces);
         last.joined.push(outgoing.reply.clone());
         last.linger(now);
-        true
+        Joining::Joined
     }
 }
 
-fn joined(last: &Part, outgoing: &Outgoing) -> Option<Verbatim> {
+fn millis(count: u16) -> Duration {
+    Duration::from_millis(count.into())
+}
+
+/// The call with both texts on lines of their own, and the texts as pieces.
+fn joined(last: &Part, outgoing: &Outgoing) -> Option<(Verbatim, Option<Pieces>)> {
     let (Content::Verbatim(first), [Message { content: Content::Verbatim(second), .. }]) =
         (&last.message.content, &outgoing.messages[..])
     else {
         return None;
     };
-    let texts: Vec<_> =
-        first.text.as_deref().into_iter().chain([second.text.as_deref()?]).collect();
+    let piece = second.text.as_deref()?;
+    let texts: Vec<_> = first.text.as_deref().into_iter().chain([piece]).collect();
     // After media, the text becomes its caption.
     let call = if first.media_kind.is_some() { first } else { second };
+    let before = last
+        .pieces
+        .as_ref()
+        .map(|it| &it.run_together)
+        .or(first.text.as_ref())
+        .filter(|_| first.media_kind.is_none());
+    // A whole message has no space at either end, and does not begin with a comma or a full stop.
+    let pieces = before.map(|before| Pieces {
+        run_together: format!("{before}{piece}"),
+        is_stream: last.pieces.as_ref().is_some_and(|it| it.is_stream)
+            || before.ends_with(' ')
+            || piece.starts_with([' ', ',', '।'])
+            || [".", "!", "?"].contains(&piece.trim_end()),
+    });
     (outgoing.caller == last.caller && first.join_key == second.join_key)
-        .then(|| Verbatim { text: Some(texts.join(TEXT_SEPARATOR)), ..call.clone() })
+        .then(|| (Verbatim { text: Some(texts.join(TEXT_SEPARATOR)), ..call.clone() }, pieces))
 }

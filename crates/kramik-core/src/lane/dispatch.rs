@@ -1,14 +1,19 @@
 //! Takes the first open part through its gates: media, the part before, the window and the pace.
 
+use std::time::Duration;
+
 use super::{Call, Lane, MediaJob, MediaState, Notice, Part, PartState, Release, WaitReason, Wake};
 use crate::account::{Account, CallClass, Hold, TripClass};
-use crate::message::{Caller, MediaHandle};
+use crate::message::{Author, Caller, MediaHandle};
 use crate::reply::MediaKind;
 use crate::send::SendError;
 use crate::{PartSeq, Timestamp, window};
 
 /// How many waiting parts have their media prepared ahead.
 const PREPARED_AHEAD: usize = 10;
+/// A message this soon after the customer's is part of a live chat.
+const LIVE_FOR: Duration = Duration::from_mins(5);
+const BULK_RETRY_WAIT: Duration = Duration::from_millis(50);
 
 /// The slot that the first open part holds with the account's pacer.
 #[derive(Clone, Copy, Debug)]
@@ -190,7 +195,7 @@ impl Lane {
             self.state.pair_quota_used_until = Some(used_until + limit.interval);
         }
         let part = self.edit(index);
-        part.state = PartState::InFlight;
+        (part.state, part.pieces) = (PartState::InFlight, None);
         part.journey.media.clone_from(&media);
         part.retries.attempts += 1;
         part.journey.trip = trip;
@@ -224,16 +229,47 @@ impl Lane {
         let own_class = match part.message.media_kind() {
             _ if self.is_private_reply => CallClass::PrivateReply,
             Some(MediaKind::Audio | MediaKind::Video) => CallClass::AudioOrVideo,
+            _ if self.is_bulk(part) => CallClass::Bulk,
             _ => CallClass::Any,
         };
+        if own_class == CallClass::Bulk {
+            return self.wait_for_bulk_slot(now, account, seq);
+        }
+        account.pacer.note_live_message(now);
         let mut book = |class| Booking { seq, class, at: account.reserve(now, class) };
-        let held = self.booking.take().filter(|booking| booking.seq == seq);
+        let held = self.booking.take().filter(|it| it.seq == seq && it.class != CallClass::Bulk);
         let mut booking = held.unwrap_or_else(|| book(own_class));
         if booking.at <= now && booking.class != CallClass::Any {
             booking = book(CallClass::Any);
         }
         self.booking = Some(booking).filter(|booking| now < booking.at);
         self.booking.map(|booking| booking.at)
+    }
+
+    /// Whether the part is a bot's, and no customer is waiting behind it or for it.
+    fn is_bulk(&self, part: &Part) -> bool {
+        let is_recent = |heard: Timestamp| part.queued_at.since(heard) < LIVE_FOR;
+        part.author == Author::Bot
+            && part.journey.turn.is_none()
+            && !self.state.last_heard.is_some_and(is_recent)
+    }
+
+    fn wait_for_bulk_slot(
+        &mut self,
+        now: Timestamp,
+        account: &mut Account,
+        seq: PartSeq,
+    ) -> Option<Timestamp> {
+        let held = self.booking.take().filter(|it| it.seq == seq && it.class == CallClass::Bulk);
+        let mut at = held.map_or_else(|| account.reserve(now, CallClass::Bulk), |it| it.at);
+        if at <= now {
+            if account.pacer.take_for_bulk(now) {
+                return None;
+            }
+            at = account.reserve(now, CallClass::Bulk).max(now + BULK_RETRY_WAIT);
+        }
+        self.booking = Some(Booking { seq, class: CallClass::Bulk, at });
+        Some(at)
     }
 }
 

@@ -26,7 +26,9 @@ mod visibility;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use part::{Journey, Part, PartState, Proof, Release, Retries, TAG_PREFIX, UnknownCause};
+pub use part::{
+    Journey, Part, PartState, Pieces, Proof, Release, Retries, TAG_PREFIX, UnknownCause,
+};
 use serde::{Deserialize, Serialize};
 pub use turn::{MessageTimes, TurnTimes};
 pub use visibility::{SIGNAL_RACE, Visibility};
@@ -103,6 +105,9 @@ pub struct LaneState {
     /// place that the next part was to get.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     held_at_hand_back: Vec<(String, PartSeq)>,
+    /// A person had the conversation at the last step, so that only a change is announced.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_with_a_person: bool,
 }
 
 #[derive(Debug)]
@@ -202,6 +207,7 @@ pub enum Notice {
     Released(Release),
     Accepted(PartSeq),
     OnScreen(PartSeq),
+    Read(PartSeq),
     /// The part failed or was cancelled.
     Dropped(PartSeq),
     ResentBlind(PartSeq),
@@ -296,7 +302,10 @@ impl Lane {
             Input::WindowOpened(stamp) => {
                 self.state.last_heard = self.state.last_heard.max(Some(stamp))
             }
-            Input::LatestMessageId(message_id) => self.state.last_message_id = Some(message_id),
+            Input::LatestMessageId(message_id) => {
+                self.state.last_message_id = Some(message_id);
+                self.cancel_void_parts();
+            }
             Input::Signal(signal) => self.on_signal(now, account, signal),
             Input::MediaPrepared { seq, outcome } => self.on_media(now, account, seq, outcome),
             Input::Answered { seq, outcome } => self.on_answer(now, account, seq, outcome),
@@ -358,12 +367,35 @@ impl Lane {
         self.parts.iter().filter(|part| part.is_open()).count()
     }
 
-    fn enqueue(&mut self, now: Timestamp, account: &Account, outgoing: Outgoing) {
-        self.forget_old_parts();
-        let mut turn = self.question.take().filter(|_| outgoing.author == Author::Bot);
-        if self.join_last_part(now, &account.spec, &outgoing) {
-            return;
+    /// Returns `until` if a person has taken or left the conversation since the last call.
+    pub(crate) fn note_hold(&mut self, until: Option<Timestamp>) -> Option<Option<Timestamp>> {
+        (std::mem::replace(&mut self.state.is_with_a_person, until.is_some()) != until.is_some())
+            .then_some(until)
+    }
+
+    /// Records a reply that may not be sent, so that its sender can learn why.
+    pub(crate) fn refuse(&mut self, now: Timestamp, outgoing: Outgoing, reason: &Failure) {
+        let which = Cancellation::Reply(outgoing.reply.clone());
+        self.push(now, outgoing, None);
+        self.cancel(&which, reason);
+    }
+
+    fn enqueue(&mut self, now: Timestamp, account: &Account, mut outgoing: Outgoing) {
+        let turn = self.question.take().filter(|_| outgoing.author == Author::Bot);
+        let stream = match self.join_last_part(now, &account.spec, &mut outgoing) {
+            callers::Joining::Joined => return,
+            callers::Joining::Apart(stream) => stream,
+        };
+        self.push(now, outgoing, turn);
+        if let Some(last) = self.parts.last_mut() {
+            last.begin_lingering(now, stream);
         }
+        self.typing.reply_queued(now);
+        self.cancel_void_parts();
+    }
+
+    fn push(&mut self, now: Timestamp, outgoing: Outgoing, mut turn: Option<TurnTimes>) {
+        self.forget_old_parts();
         for message in outgoing.messages {
             let seq = PartSeq(self.state.next_seq);
             self.state.next_seq += SEQ_STRIDE;
@@ -380,12 +412,28 @@ impl Lane {
                 caller: outgoing.caller,
                 joined: Vec::new(),
                 lingers_until: None,
+                pieces: None,
             });
         }
-        if let Some(last) = self.parts.last_mut().filter(|last| last.reply == outgoing.reply) {
-            last.linger(now);
+    }
+
+    /// Cancels the replies that were to go only if the customer had written nothing newer.
+    fn cancel_void_parts(&mut self) {
+        let latest = self.state.last_message_id.as_ref();
+        let is_void = |part: &&Part| {
+            part.is_open()
+                && latest.is_some()
+                && part.message.void_after.is_some()
+                && part.message.void_after.as_ref() != latest
+        };
+        for reply in
+            self.parts.iter().filter(is_void).map(|it| it.reply.clone()).collect::<Vec<_>>()
+        {
+            self.cancel(
+                &Cancellation::Reply(reply),
+                &Failure::new("it is void, since the customer wrote again first"),
+            );
         }
-        self.typing.reply_queued(now);
     }
 
     fn forget_old_parts(&mut self) {

@@ -34,6 +34,17 @@ pub struct Part {
     /// Set while more text may join the part, which does not leave before this time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lingers_until: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pieces: Option<Pieces>,
+}
+
+/// The texts that have been joined into a part that has not left.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pieces {
+    /// With nothing between them.
+    pub run_together: String,
+    /// They are cuts of one text, as a language model streams it, and not lines of their own.
+    pub is_stream: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

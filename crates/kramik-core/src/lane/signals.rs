@@ -346,12 +346,13 @@ impl Lane {
 
     fn prove(&mut self, index: usize, kind: ReceiptKind, proof: Proof) {
         let first = self.parts[index].journey.on_screen().is_none();
-        if self.parts[index].journey.proof(kind).is_none() {
+        let (seq, is_new) =
+            (self.parts[index].seq, self.parts[index].journey.proof(kind).is_none());
+        if is_new {
             *self.edit(index).journey.proof(kind) = Some(proof);
         }
-        if first {
-            self.notices.push(Notice::OnScreen(self.parts[index].seq));
-        }
+        self.notices.extend(first.then_some(Notice::OnScreen(seq)));
+        self.notices.extend((is_new && kind == ReceiptKind::Read).then_some(Notice::Read(seq)));
     }
 
     fn watermark(&mut self, kind: ReceiptKind) -> &mut Option<Timestamp> {

@@ -15,6 +15,14 @@ impl Lane {
         self.question = Some(TurnTimes { written, ..TurnTimes::default() });
     }
 
+    /// The next reply answers this, which need not be the latest message.
+    pub(crate) fn set_question(&mut self, turn: Option<TurnTimes>) {
+        let same = self.question.take().filter(|known| {
+            turn.as_ref().is_some_and(|it| it.written == known.written && !it.is_continued)
+        });
+        self.question = same.or(turn);
+    }
+
     /// Records what answered the customer's message. `None` if it gets no reply.
     pub fn note_answerer(&mut self, name: Option<&str>) {
         self.question = (self.question.take().zip(name))

@@ -25,6 +25,9 @@ pub struct TurnTimes {
     pub typing_at: Option<Timestamp>,
     /// What produced the reply, such as the shop's rules. `None` for a bot outside Kramik.
     pub answered_by: Option<String>,
+    /// An earlier reply began the answer to this message.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_continued: bool,
 }
 
 impl TurnTimes {

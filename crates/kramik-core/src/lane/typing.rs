@@ -21,6 +21,8 @@ pub(super) struct Typing {
     /// The last answer from Meta was to `typing_on`, not to a message.
     is_on: bool,
     turned_on_at: Timestamp,
+    /// When the latest `typing_on` left.
+    started_at: Timestamp,
     next_due: Option<Timestamp>,
     reply_expected_until: Option<Timestamp>,
     off_booked_for: Option<Timestamp>,
@@ -29,6 +31,7 @@ pub(super) struct Typing {
 impl Typing {
     pub fn started(&mut self, now: Timestamp) {
         self.calls_in_flight += 1;
+        self.started_at = now;
         self.next_due = Some(now + RENEW_AFTER);
     }
 
@@ -96,10 +99,14 @@ impl Lane {
             }
         };
         let in_window = self.state.last_heard.is_some_and(|heard| now.since(heard) < WINDOW);
+        if expected_until.is_some() {
+            let landed = self.last_landing(account).filter(|&at| self.typing.started_at < at);
+            self.typing.next_due = self.typing.next_due.into_iter().chain(landed).min();
+        }
         let due =
             self.typing.next_due.filter(|_| part_is_coming && in_window && !self.is_private_reply);
         if due.is_some_and(|due| due <= now) {
-            self.typing.next_due = Some(now + RENEW_AFTER);
+            (self.typing.next_due, self.typing.started_at) = (Some(now + RENEW_AFTER), now);
             if account.allow_typing(now) {
                 self.typing.started(now);
                 calls.push(Call::TypingOn);
@@ -107,6 +114,14 @@ impl Lane {
             }
         }
         due.and(self.typing.next_due).into_iter().chain(expected_until).min().and_then(wake)
+    }
+
+    /// When the last message reached the phone, or will have. That puts the indicator out, even one
+    /// that was turned on after the message was accepted.
+    fn last_landing(&self, account: &Account) -> Option<Timestamp> {
+        let journey = &self.parts.iter().rfind(|part| part.state == PartState::Accepted)?.journey;
+        let expected = journey.accepted_at? + account.policy.trips.of(journey.trip).slowest;
+        Some(journey.on_screen().map_or(expected, |proof| proof.at))
     }
 
     fn turn_typing_off(

@@ -7,14 +7,14 @@
 mod external_bot;
 mod unattended;
 
-pub use external_bot::ExternalBot;
+pub use external_bot::{BotSettings, ExternalBot};
 use serde::{Deserialize, Serialize};
 pub use unattended::Unattended;
 
 use crate::compose::Layout;
 use crate::event::{Context, CustomerMessage, Echo};
 use crate::job::Alert;
-use crate::lane::{Cancellation, Lane, MessageTimes};
+use crate::lane::{Cancellation, Lane, MessageTimes, TurnTimes};
 use crate::order::{Order, OrderWrite};
 use crate::picture::PhotoMatches;
 use crate::reply::ReplyPart;
@@ -32,10 +32,29 @@ pub trait Responder: Send {
         Effects::default()
     }
 
+    /// Judges a reply that a bot has submitted from outside.
+    fn admit_reply(&mut self, _now: Timestamp) -> Admission {
+        Admission::Unjudged
+    }
+
+    /// Until when replies from outside are refused, if they are.
+    fn refuses_replies_until(&self) -> Option<Timestamp> {
+        None
+    }
+
     /// What a comment was about, for the [`ResponderInput::Introduction`] of its author's chat.
     fn topic(&self) -> Option<String> {
         None
     }
+}
+
+#[derive(Debug)]
+pub enum Admission {
+    /// The reply is taken, and timed from the customer's latest message.
+    Unjudged,
+    /// The reply is taken, and answers this message.
+    Answers(Option<TurnTimes>),
+    Refused(Failure),
 }
 
 #[derive(Debug)]
@@ -61,8 +80,12 @@ pub enum ResponderInput {
     },
     /// The [`Responder::topic`] of this customer's comment.
     Introduction(String),
-    /// A person has replied through Kramik, or has asked for the conversation.
+    /// A person has asked for the conversation.
     TakeOver,
+    /// A person has replied through Kramik.
+    PersonReplied,
+    /// Another app has taken the thread, or asked for it, through Meta.
+    OtherAppTakes,
     HandBack,
     /// The account sent a message that Kramik did not. `last_heard` is the customer's latest
     /// message, on Meta's clock like the echo.
@@ -74,6 +97,9 @@ pub enum ResponderInput {
     SwitchedOff,
     /// An outside bot has turned the typing indicator on.
     BotIsTyping,
+    BotStoppedTyping,
+    /// The messages with these ids are being offered to an outside bot, as one.
+    Offered(Vec<String>),
     /// The owner has changed one of this customer's orders.
     OrderChanged(Box<Order>),
     /// The end of a [`Response::Ask`]. `None` if no usable answer came.

@@ -168,6 +168,7 @@ fn under_pacing_a_long_reply_takes_turns_with_short_ones() {
     let mut account = Account::new(Channel::Messenger.spec(), policy, START);
     let mut lanes = [&["a"; 5][..], &["b"; 2], &["c"]].map(|labels| {
         let mut lane = new_lane(START, LaneState::default(), Vec::new());
+        lane.observe(START, &mut account, Input::WindowOpened(START));
         lane.observe(START, &mut account, Input::Enqueue(outgoing("reply", labels)));
         lane
     });

@@ -4,6 +4,8 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use kramik_core::account::{OnUnknown, Ordering, Policy, Trip, Trips};
 use kramik_core::{AccountId, Channel};
 use kramik_meta::Route;
@@ -12,12 +14,16 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Id, WebUrl};
-use crate::settings::{self, AccountOptions, AccountSettings, Audience, ResponderSettings};
+use crate::settings::{
+    self, AccountOptions, AccountSettings, Audience, EventSettings, ResponderSettings,
+};
 
 const DEFAULT_SLEEP_MS: u16 = 1800;
 const DEFAULT_LINGER_MS: u16 = 500;
 const DEFAULT_LONGEST_LINGER_MS: u16 = 1500;
 const DEFAULT_TYPING_TIMEOUT_SECONDS: u16 = 45;
+const DEFAULT_HOLD_MINUTES: u32 = 120;
+const DEFAULT_OLD_TOKEN_MINUTES: u32 = 24 * 60;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +43,11 @@ pub struct Account {
     pub testers: Vec<Id>,
     pub forward_to: Option<WebUrl>,
     pub forward_signals: Option<bool>,
+    pub burst_ms: Option<u16>,
+    pub hold_minutes: Option<NonZeroU32>,
+    pub events_url: Option<WebUrl>,
+    pub events_secret: Option<SecretString>,
+    pub old_token_minutes: Option<u32>,
     #[serde(default)]
     pub front: FrontMode,
     pub linger_ms: Option<u16>,
@@ -132,7 +143,14 @@ impl Account {
                     },
                 },
                 typing_timeout: Duration::from_secs(typing_timeout.into()),
+                hold_lasts: Duration::from_mins(
+                    self.hold_minutes.map_or(DEFAULT_HOLD_MINUTES, u32::from).into(),
+                ),
             },
+            events: events(self)?,
+            old_token_lasts: Duration::from_mins(
+                self.old_token_minutes.unwrap_or(DEFAULT_OLD_TOKEN_MINUTES).into(),
+            ),
             renewed_token: None,
             token,
             declaration: Arc::new(table.clone()),
@@ -184,6 +202,21 @@ fn policy(account: &Account) -> Result<Policy, String> {
     })
 }
 
+fn events(account: &Account) -> Result<Option<EventSettings>, String> {
+    let Some(url) = &account.events_url else { return Ok(None) };
+    let secret = account.events_secret.as_ref().map_or("", |it| it.expose_secret().trim());
+    let key = STANDARD_NO_PAD
+        .decode(secret.trim_start_matches("whsec_").trim_end_matches('='))
+        .ok()
+        .filter(|it| !it.is_empty());
+    let key = key
+        .ok_or("needs an `events_secret` for its `events_url`: whsec_ and then a key in base64")?;
+    Ok(Some(EventSettings {
+        url: url.0.clone(),
+        key: ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &key),
+    }))
+}
+
 fn audience(account: &Account) -> Result<Audience, String> {
     match account.mode {
         Mode::Live => Ok(Audience::Everybody),
@@ -202,6 +235,7 @@ fn responder(account: &Account) -> ResponderSettings {
         Some(url) => ResponderSettings::Bot {
             url: url.0.clone(),
             gets_signals: account.forward_signals.unwrap_or(true),
+            burst: Duration::from_millis(account.burst_ms.unwrap_or(0).into()),
         },
         None => account.shop.clone().map_or(ResponderSettings::Nobody, ResponderSettings::Shop),
     }

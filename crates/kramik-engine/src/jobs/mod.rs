@@ -4,6 +4,7 @@
 //! that dies in the middle of a job loses nothing.
 
 mod alerts;
+pub(crate) mod events;
 mod push;
 
 use std::sync::Arc;
@@ -59,6 +60,7 @@ pub struct Jobs {
     guarded_http: reqwest::Client,
     pub(crate) allows_private_hosts: bool,
     push_tokens: push::Tokens,
+    receivers: events::Receivers,
     added: Notify,
 }
 
@@ -75,6 +77,7 @@ impl Jobs {
             guarded_http: guarded_client(allows_private_hosts).timeout(REQUEST_TIMEOUT).build()?,
             allows_private_hosts,
             push_tokens: Default::default(),
+            receivers: Default::default(),
             added: Notify::new(),
         })
     }
@@ -179,6 +182,7 @@ impl Jobs {
                 let pushed = self.branch_into_pushes(&job).await;
                 self.post_alert(&job).await.and(pushed)
             }
+            events::JOB_KIND => self.post_event(&job).await,
             push::JOB_KIND => self.push(&job).await,
             _ => worker.attempt(&job).await,
         };

@@ -2,6 +2,7 @@
 
 mod connect;
 mod edits;
+mod old_tokens;
 mod setup;
 mod stored;
 
@@ -196,6 +197,8 @@ impl Management {
                 account.renewed_token = renewed.await?.map(|renewed| renewed.token.into());
             }
         }
+        settings.old_tokens =
+            old_tokens::follow(&runtime.store, runtime.now(), &settings.accounts).await?;
         let mut assigned = settings.shops_by_account();
         assigned.retain(|(id, shop)| {
             running.accounts.get(id).is_none_or(|it| it.shop_id() != shop.as_deref())

@@ -13,7 +13,10 @@ use tokio::sync::Notify;
 
 use super::lease::{AccountOverloaded, Lease, LeaseSlot};
 use super::shop::LiveShop;
-use crate::settings::{AccountOptions, AccountSettings, ResponderSettings, website_account};
+use crate::digest::token_fingerprint;
+use crate::settings::{
+    AccountOptions, AccountSettings, EventSettings, ResponderSettings, website_account,
+};
 
 pub(crate) struct LiveAccount {
     pub id: AccountId,
@@ -23,6 +26,7 @@ pub(crate) struct LiveAccount {
     pub shop: Option<Arc<LiveShop>>,
     /// The pace and health that the account's conversations share.
     pub state: Mutex<Account>,
+    pub events: Mutex<Option<Arc<EventSettings>>>,
     pub lease_slot: LeaseSlot,
     /// Asks the account's monitor to check its token and subscription now.
     pub check_now: Notify,
@@ -39,12 +43,19 @@ pub(crate) struct MetaAccess {
     pub credentials: Credentials,
     /// The token in the settings. The one in the credentials can be a renewal of it.
     pub configured_token: Mutex<SecretString>,
+    /// The fingerprints of tokens that have been replaced, each with until when the front takes it.
+    pub old_tokens: Mutex<Vec<(String, Timestamp)>>,
 }
 
 impl MetaAccess {
     /// A bot goes on using the configured token after Kramik has renewed it.
-    pub fn is_token(&self, offered: &str) -> bool {
-        self.credentials.is_token(offered) || is_secret(&self.configured_token.lock(), offered)
+    pub fn is_token(&self, offered: &str, now: Timestamp) -> bool {
+        let is_old = |(old, until): &(String, Timestamp)| {
+            now < *until && *old == token_fingerprint(&offered.into())
+        };
+        self.credentials.is_token(offered)
+            || is_secret(&self.configured_token.lock(), offered)
+            || self.old_tokens.lock().iter().any(is_old)
     }
 }
 
@@ -63,6 +74,7 @@ impl LiveAccount {
         let access = MetaAccess {
             credentials: Credentials::new(id.clone(), route, app_secret, in_use),
             configured_token: Mutex::new(token),
+            old_tokens: Mutex::default(),
         };
         let shop = options.responder.shop().and_then(|id| shops.get(id)).cloned();
         Self::new(id, route.channel(), Transport::Meta(Arc::new(access)), options, shop, now)
@@ -89,7 +101,17 @@ impl LiveAccount {
     ) -> Arc<Self> {
         let state = Mutex::new(Account::new(channel.spec(), options.policy, now));
         let (lease_slot, check_now) = (LeaseSlot::default(), Notify::new());
-        Arc::new(Self { id, channel, transport, options, shop, state, lease_slot, check_now })
+        Arc::new(Self {
+            id,
+            channel,
+            transport,
+            options,
+            shop,
+            state,
+            events: Mutex::default(),
+            lease_slot,
+            check_now,
+        })
     }
 
     /// Whether the settings are this account's, apart from the token. Only a token can change

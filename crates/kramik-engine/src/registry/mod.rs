@@ -99,6 +99,7 @@ impl Registry {
             if !new.app_secrets.iter().any(|known| same_secret(known, &settings.app_secret)) {
                 new.app_secrets.push(settings.app_secret.clone());
             }
+            let events = settings.events.clone().map(Arc::new);
             let account = match old.accounts.get(&settings.id) {
                 Some(account) if account.has_settings(&settings) => {
                     account.set_configured_token(&settings.token);
@@ -106,6 +107,11 @@ impl Registry {
                 }
                 _ => LiveAccount::on_meta(settings, &new.shops, now),
             };
+            *account.events.lock() = events;
+            if let Some(meta) = account.meta() {
+                *meta.old_tokens.lock() =
+                    new.settings.old_tokens.get(&account.id).cloned().unwrap_or_default();
+            }
             new.accounts.insert(account.id.clone(), account);
         }
         self.0.send_replace(Arc::new(new));
@@ -151,6 +157,10 @@ impl RegistrySnapshot {
     pub fn accounts_of(&self, shop: Option<&str>) -> HashMap<AccountId, Channel> {
         let accounts = self.accounts.values().filter(|it| shop.is_none() || it.shop_id() == shop);
         accounts.map(|account| (account.id.clone(), account.channel)).collect()
+    }
+
+    pub fn channel_of(&self, account: &AccountId) -> Option<Channel> {
+        Some(self.accounts.get(account)?.channel)
     }
 
     pub fn shop_of(&self, account: &AccountId) -> Option<Arc<Shop>> {

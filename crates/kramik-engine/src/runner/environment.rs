@@ -7,12 +7,13 @@ use kramik_core::account::Account;
 use kramik_core::conversation::{Environment, PreparedMedia, Snapshot};
 use kramik_core::job::Alert;
 use kramik_core::lane::MediaJob;
-use kramik_core::responder::{ExternalBot, Responder, Unattended};
+use kramik_core::responder::{BotSettings, ExternalBot, Responder, Unattended};
 use kramik_core::{Address, ReplyId};
 use kramik_shop::{Chat, ShopResponder};
 
 use super::Runners;
 use crate::registry::LiveAccount;
+use crate::settings::ResponderSettings;
 
 /// One conversation's view of the process. A call's task takes a copy.
 #[derive(Clone)]
@@ -33,7 +34,15 @@ impl RunnerEnvironment {
                 let has_model = self.runners.model.is_some();
                 Box::new(ShopResponder::restore(shop, snapshot, *channel, has_model))
             }
-            None => Box::new(ExternalBot::new(options.typing_timeout)),
+            None => {
+                let is_forwarded = matches!(options.responder, ResponderSettings::Bot { .. });
+                let settings = BotSettings {
+                    typing_timeout: options.typing_timeout,
+                    hold_lasts: options.hold_lasts,
+                    is_forwarded,
+                };
+                Box::new(ExternalBot::restore(settings, snapshot.dialogue.as_deref()))
+            }
         }
     }
 }

@@ -5,6 +5,7 @@
 //! busy now.
 
 mod environment;
+mod news;
 mod reports;
 mod supervise;
 mod task;
@@ -17,6 +18,7 @@ use tokio::sync::mpsc;
 
 use crate::callers::Callers;
 use crate::cluster::{Cluster, NodeMessage};
+use crate::forwarding::Forwarding;
 use crate::health::AccountHealth;
 use crate::jobs::Jobs;
 use crate::mailboxes::{Mail, Mailboxes};
@@ -35,6 +37,7 @@ pub(crate) struct Runners {
     pub mailboxes: Arc<Mailboxes>,
     pub callers: Arc<Callers>,
     pub jobs: Arc<Jobs>,
+    pub forwarding: Arc<Forwarding>,
     pub health: Arc<AccountHealth>,
     pub transports: Arc<Transports>,
     pub media: Arc<MediaLibrary>,

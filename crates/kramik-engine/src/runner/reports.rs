@@ -42,6 +42,7 @@ fn report_from_lane(
     match notice {
         Released(release) => metrics.releases.add(channel, release.name()),
         Accepted(seq) => {
+            metrics.by_account.add(&account.id, "accepted");
             lane.part(seq)
                 .into_iter()
                 .for_each(|part| record_acceptance(metrics, channel, id, part));
@@ -51,6 +52,7 @@ fn report_from_lane(
         }
         Dropped(seq) => {
             metrics.outcomes.add(channel, "dropped");
+            metrics.by_account.add(&account.id, "dropped");
             if let Some(Part { reply, state: PartState::Failed(failure), .. }) = lane.part(seq) {
                 let reason = without_long_numbers(&failure.reason);
                 tracing::warn!(conversation = id.0, %reply, ?reason, "a message failed");
@@ -72,6 +74,7 @@ fn report_from_lane(
         SignalsLost(level) => health.report_signals_lost(account, level),
         // The conversation gives these to its responder.
         ForeignEcho(_) => {}
+        Read(_) => {}
     }
 }
 
@@ -84,7 +87,7 @@ fn record_acceptance(metrics: &Metrics, channel: Channel, id: ConversationId, pa
     let (lane_wait, meta_answer) = (dispatched.since(part.queued_at), accepted.since(dispatched));
     metrics.lane_wait.record(channel, kind, lane_wait);
     metrics.meta_answer.record(channel, kind, meta_answer);
-    let Some(turn) = &journey.turn else { return };
+    let Some(turn) = journey.turn.as_ref().filter(|it| !it.is_continued) else { return };
     let thinking = part.queued_at.since(turn.written.received_at);
     metrics.webhook_lag.record(channel, kind, turn.webhook_lag());
     metrics.thinking.record(channel, kind, thinking);
@@ -108,7 +111,7 @@ fn record_delivery(metrics: &Metrics, channel: Channel, part: &Part) {
     let Some(proof) = part.journey.on_screen() else { return };
     let kind = part.message.kind_name();
     metrics.delivery.record(channel, kind, proof.at.since(part.queued_at));
-    if let Some(turn) = &part.journey.turn {
+    if let Some(turn) = part.journey.turn.as_ref().filter(|it| !it.is_continued) {
         metrics.customer_wait.record(channel, kind, proof.at.since(turn.written_at()));
     }
 }

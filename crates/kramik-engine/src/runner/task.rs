@@ -15,14 +15,14 @@ use kramik_core::responder::{Answer, Query};
 use kramik_core::window::Permission;
 use kramik_core::{Address, ConversationId};
 use kramik_meta::wire::Typing;
-use kramik_store::StoreError;
+use kramik_store::{ForwardQueue, StoreError, Traffic};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{JoinError, JoinHandle};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::environment::RunnerEnvironment;
 use super::reports::report;
-use super::{Introduction, Runners};
+use super::{Introduction, Runners, news};
 use crate::mailboxes::Mail;
 use crate::registry::{Lease, LiveAccount};
 use crate::runtime::{Runtime, until_available};
@@ -153,10 +153,11 @@ impl Runner {
     async fn step(&mut self) -> Result<(), StoreError> {
         let step = self.conversation.advance(self.runtime.now(), &mut self.env);
         step.typing.into_iter().for_each(|action| self.start(action));
-        let Some(writes) = step.writes else {
+        let Some(mut writes) = step.writes else {
             self.finish_step(CommitOutcome::Stored);
             return Ok(());
         };
+        news::announce(&self.env, &mut writes);
         let shop = self.env.account.shop.clone().filter(|_| !writes.orders.is_empty());
         let no_stock_reload = match &shop {
             Some(shop) => Some(shop.stock_lock.read().await),
@@ -171,6 +172,14 @@ impl Runner {
         if is_stored {
             transports.note_commit(&self.env.account, &self.env.customer);
             shop.iter().for_each(|shop| shops.announce_stock(shop));
+            if !writes.forwards.is_empty() {
+                let (account, conversation) = (self.env.account.id.clone(), Some(self.id));
+                self.env.runners.forwarding.drain(ForwardQueue {
+                    account,
+                    conversation,
+                    traffic: Traffic::Messages,
+                });
+            }
             if !writes.jobs.is_empty() {
                 jobs.note_added();
             }

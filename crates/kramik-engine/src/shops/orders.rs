@@ -11,6 +11,7 @@ use kramik_store::{NO_CONVERSATION, OrderRequestKey, StoreError, StoredOrder};
 use super::Shops;
 use crate::cluster::NodeMessage;
 use crate::digest::digest;
+use crate::jobs::events;
 use crate::keys::random_token;
 use crate::mailboxes::Mail;
 use crate::registry::LiveShop;
@@ -70,7 +71,9 @@ impl Shops {
             let reservation = Reservation(&live, order.number);
             let alert = alerts_owner
                 .then(|| new_order_alert(&current, &order).to_job(now, fastrand::u64(..)));
-            match store.place_order(conversation, order, key.clone(), Vec::from_iter(alert)).await {
+            let mut jobs = events::about_order(&self.registry.current(), now, None, &order);
+            jobs.extend(alert);
+            match store.place_order(conversation, order, key.clone(), jobs).await {
                 Ok(stored) => {
                     live.stock().confirm(&[stored.order.number]);
                     self.jobs.note_added();
@@ -144,8 +147,14 @@ impl Shops {
         &self,
         from: &StoredOrder,
         to: Order,
-        jobs: Vec<Job>,
+        mut jobs: Vec<Job>,
     ) -> Result<(), StoreError> {
+        jobs.extend(events::about_order(
+            &self.registry.current(),
+            self.runtime.now(),
+            Some(&from.order),
+            &to,
+        ));
         let (moves_stock, has_jobs) =
             (to.held_items() != from.order.held_items(), !jobs.is_empty());
         self.runtime.store.change_order(from.order.clone(), to.clone(), jobs).await?;

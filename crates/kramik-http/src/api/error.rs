@@ -18,7 +18,7 @@ pub struct ApiError {
 
 #[derive(Serialize, ToSchema)]
 struct Detail {
-    /// One of `invalid_request`, `unauthorized`, `not_found`, `key_reused`, `too_large`,
+    /// One of `invalid_request`, `unauthorized`, `forbidden`, `rate_limited`, `held`, `not_found`, `key_reused`, `too_large`,
     /// `queue_full`, `conflict`, `expired`, `refused`, `unknown` and `unavailable`.
     code: &'static str,
     /// The place and the cause, for a person to read.
@@ -70,6 +70,7 @@ impl From<SubmitError> for ApiError {
             SubmitError::UnknownAccount(_)
             | SubmitError::Compose(_)
             | SubmitError::UnknownUpload(_) => Self::invalid(error),
+            SubmitError::Held => Self::new(StatusCode::CONFLICT, "held", error),
             SubmitError::KeyReused => Self::new(StatusCode::CONFLICT, "key_reused", error),
             SubmitError::Full | SubmitError::Overloaded(_) => {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, "queue_full", error)

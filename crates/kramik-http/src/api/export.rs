@@ -19,7 +19,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::orders::{self, given, known_shop};
 use super::status::rfc3339;
-use super::{ApiError, Operator, Params};
+use super::{ApiError, Caller, Params};
 use crate::courier::{Format, Sheet};
 use crate::{App, Shared};
 
@@ -87,7 +87,7 @@ struct Export {
     )
 )]
 pub async fn all(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     RawQuery(query): RawQuery,
     Params(options): Params<Options>,
@@ -95,7 +95,7 @@ pub async fn all(
 ) -> Result<Response, ApiError> {
     let invalid = || ApiError::invalid("after: expected an order's id");
     let after = given(after).map_or(Ok(0), |id| orders::stored_id(&id).ok_or_else(invalid))?;
-    let (mut file, next) = export_ready(&app, options, after).await?;
+    let (mut file, next) = export_ready(&app, options.of(&caller)?, after).await?;
     if let Some(next) = next {
         let after = format!("after={}{next}", orders::ID_PREFIX);
         let pairs = query.iter().flat_map(|query| query.split('&'));
@@ -129,12 +129,13 @@ fn link_to_next(file: &mut Response, query: &str) {
     )
 )]
 pub async fn new(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     RawQuery(query): RawQuery,
     Params(options): Params<Options>,
 ) -> Result<Response, ApiError> {
-    let NewExport { mut file, batch, has_more } = export_new(&app, options, None).await?;
+    let NewExport { mut file, batch, has_more } =
+        export_new(&app, options.of(&caller)?, None).await?;
     let query = query.map(|query| format!("?{query}")).unwrap_or_default();
     if has_more {
         link_to_next(&mut file, &query);
@@ -161,11 +162,15 @@ pub async fn new(
     )
 )]
 pub async fn list(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Params(filter): Params<BatchFilter>,
 ) -> Result<Json<Exports>, ApiError> {
-    let stored = app.engine.store().exports(known_shop(&app, filter.shop)?, BATCHES_LISTED).await?;
+    let stored = app
+        .engine
+        .store()
+        .exports(known_shop(&app, caller.shop(filter.shop)?)?, BATCHES_LISTED)
+        .await?;
     let exports = stored.into_iter().map(|batch| Export {
         id: format!("{ID_PREFIX}{}", batch.id),
         exported_at: rfc3339(Some(batch.exported_at)),
@@ -190,12 +195,12 @@ pub async fn list(
     )
 )]
 pub async fn again(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Path(id): Path<String>,
     Params(options): Params<Options>,
 ) -> Result<Response, ApiError> {
-    export_again(&app, options, &id, false).await
+    export_again(&app, options.of(&caller)?, &id, false).await
 }
 
 /// Returns the file, and the `after` of the next one if more orders are ready.
@@ -297,6 +302,10 @@ struct Layout {
 }
 
 impl Options {
+    fn of(self, caller: &Caller) -> Result<Self, ApiError> {
+        Ok(Self { shop: caller.shop(self.shop)?, ..self })
+    }
+
     /// Returns the shop, if one is named, and the layout.
     fn check(self, app: &App) -> Result<(Option<String>, Layout), ApiError> {
         let sheet = Sheet::with_columns(given(self.columns).as_deref().unwrap_or("plain"))

@@ -3,10 +3,9 @@
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use kramik_core::AccountId;
 use kramik_engine::CustomerFileError;
 
-use super::{ApiError, Operator};
+use super::{ApiError, Caller};
 use crate::Shared;
 
 /// Read a customer's file
@@ -28,23 +27,24 @@ use crate::Shared;
     )
 )]
 pub async fn show(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Path((account, id)): Path<(String, String)>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let file = app.engine.media.customers_file(&AccountId::new(account), None, &id).await.map_err(
-        |error| {
-            let (status, code) = match error {
-                CustomerFileError::UnknownAccount => (StatusCode::NOT_FOUND, "not_found"),
-                CustomerFileError::Expired => (StatusCode::GONE, "expired"),
-                CustomerFileError::Refused(_) => (StatusCode::BAD_GATEWAY, "refused"),
-                CustomerFileError::Unavailable(_) => {
-                    (StatusCode::SERVICE_UNAVAILABLE, "unavailable")
-                }
-            };
-            ApiError::new(status, code, error.to_string())
-        },
-    )?;
+    let file =
+        app.engine.media.customers_file(&caller.account(&app, account)?, None, &id).await.map_err(
+            |error| {
+                let (status, code) = match error {
+                    CustomerFileError::UnknownAccount => (StatusCode::NOT_FOUND, "not_found"),
+                    CustomerFileError::Expired => (StatusCode::GONE, "expired"),
+                    CustomerFileError::Refused(_) => (StatusCode::BAD_GATEWAY, "refused"),
+                    CustomerFileError::Unavailable(_) => {
+                        (StatusCode::SERVICE_UNAVAILABLE, "unavailable")
+                    }
+                };
+                ApiError::new(status, code, error.to_string())
+            },
+        )?;
     // A customer chose the content, so it must never run as a page of this origin.
     let fixed = [
         (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{ApiError, Operator, json_body};
+use super::{ApiError, Caller, Operator, json_body};
 use crate::Shared;
 
 /// The keys of the config's `[[account]]` or `[[shop]]` table. An answer leaves the secrets out, and
@@ -54,10 +54,11 @@ pub struct Refreshed {
         (status = 401, description = "No valid API key", body = ApiError),
     )
 )]
-pub async fn accounts(_: Operator, State(app): Shared) -> Result<Json<Accounts>, ApiError> {
+pub async fn accounts(caller: Caller, State(app): Shared) -> Result<Json<Accounts>, ApiError> {
     app.engine.management.catch_up().await.map_err(ManageError::from)?;
     let registry = app.engine.registry();
-    let accounts = registry.settings().accounts.iter();
+    let accounts =
+        registry.settings().accounts.iter().filter(|it| caller.0.has_account(&registry, &it.id));
     Ok(Json(Accounts {
         accounts: accounts
             .map(|it| Table::shown(it.id.as_str(), &it.declaration, it.is_stored))
@@ -128,10 +129,10 @@ pub async fn delete_account(
         (status = 401, description = "No valid API key", body = ApiError),
     )
 )]
-pub async fn shops(_: Operator, State(app): Shared) -> Result<Json<Shops>, ApiError> {
+pub async fn shops(caller: Caller, State(app): Shared) -> Result<Json<Shops>, ApiError> {
     app.engine.management.catch_up().await.map_err(ManageError::from)?;
     let registry = app.engine.registry();
-    let shops = registry.settings().shops.iter();
+    let shops = registry.settings().shops.iter().filter(|it| caller.0.has_shop(&it.profile.id));
     Ok(Json(Shops {
         shops: shops
             .map(|it| Table::shown(&it.profile.id, &it.declaration, it.is_stored))
@@ -206,10 +207,11 @@ pub async fn delete_shop(
     )
 )]
 pub async fn refresh_catalog(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Path(id): Path<String>,
 ) -> Result<Json<Refreshed>, ApiError> {
+    caller.check_shop(&id)?;
     app.engine.management.catch_up().await.map_err(ManageError::from)?;
     let shop = app.engine.registry().shop_options(&id).ok_or(ManageError::NotFound("shop"))?;
     if !matches!(shop.catalog, CatalogSource::Link(_)) {

@@ -1,19 +1,23 @@
 //! The native API. Its OpenAPI document is generated from these same declarations.
 
 pub mod after_order;
+mod auth;
 mod conversations;
 mod error;
 pub mod export;
 mod files;
+mod forwards;
+mod keys;
 mod manage;
 pub mod orders;
 mod replies;
 mod request;
 mod shipments;
-mod status;
+pub mod status;
 
 use std::sync::Arc;
 
+pub use auth::{Caller, Guesses, Operator};
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Query};
 use axum::http::request::Parts;
@@ -29,10 +33,12 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{App, bearer_token, body};
+use super::{App, body};
 
 const MOST_JSON_BYTES: usize = 1_000_000;
 const LONGEST_ID: usize = 255;
+const DEFAULT_PAGE: usize = 100;
+const LARGEST_PAGE: usize = 1000;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -44,7 +50,7 @@ struct Description;
 pub fn routes() -> Router<Arc<App>> {
     let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
         .routes(routes!(replies::create))
-        .routes(routes!(replies::show))
+        .routes(routes!(replies::show, replies::cancel))
         .routes(routes!(replies::upload))
         .routes(routes!(orders::list, orders::create))
         .routes(routes!(orders::change))
@@ -54,6 +60,11 @@ pub fn routes() -> Router<Arc<App>> {
         .routes(routes!(export::again))
         .routes(routes!(conversations::hold))
         .routes(routes!(files::show))
+        .routes(routes!(conversations::messages))
+        .routes(routes!(forwards::list))
+        .routes(routes!(forwards::replay))
+        .routes(routes!(keys::list, keys::create))
+        .routes(routes!(keys::revoke))
         .routes(routes!(manage::accounts))
         .routes(routes!(manage::put_account, manage::delete_account))
         .routes(routes!(manage::shops))
@@ -72,24 +83,6 @@ pub fn routes() -> Router<Arc<App>> {
             )
         }),
     )
-}
-
-/// Proof that the request carries the API key. With no key configured, nobody is the operator.
-pub struct Operator;
-
-impl FromRequestParts<Arc<App>> for Operator {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
-        match bearer_token(&request.headers) {
-            Some(offered) if app.engine.registry().is_operator_key(offered) => Ok(Self),
-            _ => Err(ApiError::new(
-                StatusCode::UNAUTHORIZED,
-                "unauthorized",
-                "send the configured api_key as `Authorization: Bearer <api_key>`",
-            )),
-        }
-    }
 }
 
 /// The query, refused in the API's own error shape.
@@ -128,4 +121,15 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, ApiError> {
             "Idempotency-Key: expected 1 to {LONGEST_ID} ASCII characters"
         ))),
     }
+}
+
+fn page_size(limit: Option<String>) -> Result<usize, ApiError> {
+    let limit = limit.filter(|it| !it.is_empty()).map_or(Some(DEFAULT_PAGE), |it| it.parse().ok());
+    limit.filter(|it| (1..=LARGEST_PAGE).contains(it)).ok_or_else(|| {
+        ApiError::invalid(format!("limit: expected a number from 1 to {LARGEST_PAGE}"))
+    })
+}
+
+fn no_such_account() -> ApiError {
+    ApiError::new(StatusCode::NOT_FOUND, "not_found", "no account has this id")
 }

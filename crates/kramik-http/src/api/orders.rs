@@ -15,12 +15,11 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::after_order::AfterOrder;
 use super::status::rfc3339;
-use super::{ApiError, Operator, Params, idempotency_key, json_body};
+use super::{ApiError, Caller, Params, idempotency_key, json_body};
+use crate::access::Access;
 use crate::{App, Shared};
 
 pub const ID_PREFIX: &str = "ord_";
-const DEFAULT_PAGE: u32 = 100;
-const LARGEST_PAGE: u32 = 1000;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -202,26 +201,27 @@ pub fn known_shop(app: &App, shop: Option<String>) -> Result<Option<String>, Api
     )
 )]
 pub async fn list(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Params(filter): Params<Filter>,
 ) -> Result<Json<OrderPage>, ApiError> {
     let after = given(filter.after)
         .map_or(Some(0), |id| stored_id(&id))
         .ok_or_else(|| ApiError::invalid("after: expected an order's id"))?;
-    let limit = given(filter.limit).map_or(Some(DEFAULT_PAGE), |limit| {
-        limit.parse().ok().filter(|limit| (1..=LARGEST_PAGE).contains(limit))
-    });
-    let limit = limit.ok_or_else(|| {
-        ApiError::invalid(format!("limit: expected a number from 1 to {LARGEST_PAGE}"))
-    })?;
-    let found = app
-        .engine
-        .store()
-        .orders(OrderQuery { shop: known_shop(&app, filter.shop)?, after, limit: limit + 1 })
-        .await?;
-    let has_more = found.len() > limit as usize;
-    let orders = described(&app, found.into_iter().take(limit as usize).collect()).await?;
+    let limit = super::page_size(filter.limit)?;
+    let shops = match (&caller.0, given(filter.shop)) {
+        (Access::Only(reach), None) => reach.shops.iter().cloned().map(Some).collect(),
+        (_, shop) => vec![known_shop(&app, caller.shop(shop)?)?],
+    };
+    let mut found = Vec::new();
+    for shop in shops {
+        found.extend(
+            app.engine.store().orders(OrderQuery { shop, after, limit: limit as u32 + 1 }).await?,
+        );
+    }
+    found.sort_by_key(|it| it.id);
+    let has_more = found.len() > limit;
+    let orders = described(&app, found.into_iter().take(limit).collect()).await?;
     Ok(Json(OrderPage {
         next: orders.last().filter(|_| has_more).map(|last| last.id.clone()),
         orders,
@@ -274,12 +274,13 @@ struct NewItem {
     )
 )]
 pub async fn create(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, Json<Order>), ApiError> {
     let (new, _): (NewOrder, _) = json_body(body).await?;
+    caller.check_shop(&new.shop)?;
     let charge = |typed: String| {
         minor_units(&typed).map(Money::from_minor).ok_or_else(|| {
             ApiError::invalid("delivery_charge: expected an amount such as \"150.00\"")
@@ -327,7 +328,7 @@ pub async fn create(
     )
 )]
 pub async fn change(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Path(id): Path<String>,
     body: Body,
@@ -340,7 +341,7 @@ pub async fn change(
                 .ok_or_else(|| ApiError::invalid("paid: expected an amount such as \"250.00\""))
         })
         .transpose()?;
-    let (stored, now) = (find(&app, &id).await?, app.engine.now());
+    let (stored, now) = (find(&app, &caller, &id).await?, app.engine.now());
     let edit = |order: &mut kramik_core::order::Order, _: &mut _| {
         *order = order.changed(now, change.status, paid).map_err(ApiError::invalid)?;
         match change.returned {
@@ -377,9 +378,14 @@ pub async fn change(
     answer(&app, app.engine.shops.update_order(stored.id, edit).await?).await
 }
 
-pub async fn find(app: &App, id: &str) -> Result<StoredOrder, ApiError> {
+pub async fn find(app: &App, caller: &Caller, id: &str) -> Result<StoredOrder, ApiError> {
     let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no order has this id");
-    app.engine.store().order(stored_id(id).ok_or_else(missing)?).await?.ok_or_else(missing)
+    app.engine
+        .store()
+        .order(stored_id(id).ok_or_else(missing)?)
+        .await?
+        .filter(|it| caller.0.has_shop(&it.order.shop))
+        .ok_or_else(missing)
 }
 
 pub fn minor_units(amount: &str) -> Option<u64> {

@@ -6,16 +6,16 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use kramik_core::lint::lint;
 use kramik_core::reply::ReplyPart;
-use kramik_core::{AccountId, ReplyId, window};
+use kramik_core::{ReplyId, window};
 use kramik_engine::{MOST_UPLOAD_BYTES, Submission};
-use kramik_store::Blob;
+use kramik_store::{Blob, StoredReply};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::request::NewReply;
 use super::status::ReplyStatus;
-use super::{ApiError, Operator, Params, customer, idempotency_key, json_body};
-use crate::{Shared, body};
+use super::{ApiError, Caller, Params, customer, idempotency_key, json_body};
+use crate::{App, Shared, body};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -50,14 +50,14 @@ struct Warning {
         (status = 202, description = "Stored", body = Queued),
         (status = 400, description = "Nothing was queued; the message names the place", body = ApiError),
         (status = 401, description = "No valid API key", body = ApiError),
-        (status = 409, description = "The key was used for a different request", body = ApiError),
+        (status = 409, description = "The key was used for a different request, or a person has the chat", body = ApiError),
         (status = 413, description = "Over 1 MB", body = ApiError),
         (status = 429, description = "1,000 messages already wait for this customer", body = ApiError),
         (status = 503, description = "Not stored; try again", body = ApiError),
     )
 )]
 pub async fn create(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     headers: HeaderMap,
     body: Body,
@@ -76,7 +76,8 @@ pub async fn create(
     // A client that retries may well write its fields in another order.
     json.sort_all_objects();
     let submission = Submission {
-        account: AccountId::new(reply.account),
+        account: caller.account(&app, reply.account)?,
+        void_after: reply.void_after,
         to: customer(reply.to)?,
         author: reply.author.into(),
         parts,
@@ -114,14 +115,50 @@ fn warnings(parts: &[ReplyPart]) -> Vec<Warning> {
     )
 )]
 pub async fn show(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Path(id): Path<String>,
 ) -> Result<Json<ReplyStatus>, ApiError> {
-    let reply = app.engine.replies.find(&ReplyId::new(&id)).await?;
-    let reply = reply
-        .ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, "not_found", "no reply has this id"))?;
+    let reply = find(&app, &caller, &id).await?;
     Ok(Json(ReplyStatus::new(id, reply)))
+}
+
+async fn find(app: &App, caller: &Caller, id: &str) -> Result<StoredReply, ApiError> {
+    let missing = || ApiError::new(StatusCode::NOT_FOUND, "not_found", "no reply has this id");
+    let reply = app.engine.replies.find(&reply_id(id)).await?.ok_or_else(missing)?;
+    let is_reached = caller.0.lists_account(&reply.account) || {
+        let shop = app.engine.store().chat(reply.conversation).await?.and_then(|it| it.shop);
+        caller.0.has_chat(&app.engine.registry(), &reply.account, shop.as_deref())
+    };
+    if is_reached { Ok(reply) } else { Err(missing()) }
+}
+
+/// The id that the queued front gave for a send names its reply too.
+fn reply_id(id: &str) -> ReplyId {
+    kramik_meta::relayed::reply_of_given_id(id).unwrap_or_else(|| ReplyId::new(id))
+}
+
+/// Cancel a reply
+///
+/// Its messages that have not left are cancelled. The answer says how each one stands.
+#[utoipa::path(
+    delete,
+    path = "/api/v1/replies/{id}",
+    operation_id = "cancelReply",
+    params(("id" = String, Path)),
+    responses(
+        (status = 200, description = "The reply as it now stands", body = ReplyStatus),
+        (status = 401, description = "No valid API key", body = ApiError),
+        (status = 404, description = "No such reply", body = ApiError),
+    )
+)]
+pub async fn cancel(
+    caller: Caller,
+    State(app): Shared,
+    Path(id): Path<String>,
+) -> Result<Json<ReplyStatus>, ApiError> {
+    app.engine.replies.cancel(&reply_id(&id), &find(&app, &caller, &id).await?).await?;
+    show(caller, State(app), Path(id)).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -154,7 +191,7 @@ pub struct Uploaded {
     )
 )]
 pub async fn upload(
-    _: Operator,
+    _: Caller,
     State(app): Shared,
     Params(options): Params<UploadOptions>,
     headers: HeaderMap,

@@ -25,6 +25,8 @@ pub struct NewReply {
     pub author: Author,
     /// Never needed: Kramik adds `HUMAN_AGENT` when a person's reply requires it, and refuses any other.
     pub tag: Option<String>,
+    /// The id of the customer's message that this answers. What has not left is cancelled once they write anything newer.
+    pub void_after: Option<String>,
 }
 
 /// `auto` joins texts and groups photos. `card` also folds a photo, its text and its buttons into
@@ -54,11 +56,30 @@ pub enum Part {
     Text {
         text: String,
     },
-    Image(Source),
-    Video(Source),
-    Audio(Source),
-    File(Source),
-    Card(Card),
+    /// Media takes either `url`, or as `upload` an id from `POST /api/v1/uploads`.
+    Image {
+        url: Option<String>,
+        upload: Option<String>,
+    },
+    Video {
+        url: Option<String>,
+        upload: Option<String>,
+    },
+    Audio {
+        url: Option<String>,
+        upload: Option<String>,
+    },
+    File {
+        url: Option<String>,
+        upload: Option<String>,
+    },
+    Card {
+        title: String,
+        subtitle: Option<String>,
+        image: Option<Source>,
+        #[serde(default)]
+        buttons: Vec<Button>,
+    },
     /// Cards side by side, ten to a message.
     Carousel {
         cards: Vec<Card>,
@@ -88,7 +109,33 @@ pub enum Part {
         header: Vec<TemplateParameter>,
         #[serde(default)]
         body: Vec<TemplateParameter>,
+        /// The header's picture. WhatsApp only.
+        image: Option<Source>,
+        #[serde(default)]
+        buttons: Vec<TemplateButton>,
     },
+}
+
+/// Either `url`, which is the end of a link button's address, or a reply button's `payload`.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TemplateButton {
+    /// Its place among the template's buttons, from 0. By default, its place in this list.
+    index: Option<u8>,
+    url: Option<String>,
+    payload: Option<String>,
+}
+
+impl TemplateButton {
+    fn placed(self, place: u8) -> Result<(u8, ButtonAction), String> {
+        match (self.url, self.payload) {
+            (Some(end), None) => Ok((self.index.unwrap_or(place), ButtonAction::Url(end))),
+            (None, Some(payload)) => {
+                Ok((self.index.unwrap_or(place), ButtonAction::Payload(payload)))
+            }
+            _ => Err("a template's button needs either `url` or `payload`".into()),
+        }
+    }
 }
 
 /// Either `url` or `upload`.
@@ -193,11 +240,21 @@ impl TryFrom<Part> for ReplyPart {
         };
         Ok(match part {
             Part::Text { text } => Self::Text(text),
-            Part::Image(source) => Self::Media(media(MediaKind::Image, source)?),
-            Part::Video(source) => Self::Media(media(MediaKind::Video, source)?),
-            Part::Audio(source) => Self::Media(media(MediaKind::Audio, source)?),
-            Part::File(source) => Self::Media(media(MediaKind::File, source)?),
-            Part::Card(card) => Self::Cards(vec![card.try_into()?]),
+            Part::Image { url, upload } => {
+                Self::Media(media(MediaKind::Image, Source { url, upload })?)
+            }
+            Part::Video { url, upload } => {
+                Self::Media(media(MediaKind::Video, Source { url, upload })?)
+            }
+            Part::Audio { url, upload } => {
+                Self::Media(media(MediaKind::Audio, Source { url, upload })?)
+            }
+            Part::File { url, upload } => {
+                Self::Media(media(MediaKind::File, Source { url, upload })?)
+            }
+            Part::Card { title, subtitle, image, buttons } => {
+                Self::Cards(vec![Card { title, subtitle, image, buttons }.try_into()?])
+            }
             Part::Carousel { cards } => Self::Cards(all(cards)?),
             Part::Buttons { text, buttons } => Self::Buttons { text, buttons: all(buttons)? },
             Part::QuickReplies { options } => {
@@ -213,12 +270,23 @@ impl TryFrom<Part> for ReplyPart {
                     buttons: all(buttons)?,
                 }
             }
-            Part::Template { name, language, header, body } => Self::Template(reply::Template {
-                name,
-                language,
-                header: parameters(header),
-                body: parameters(body),
-            }),
+            Part::Template { buttons, .. } if buttons.len() > 10 => {
+                return Err("a template has at most 10 buttons".into());
+            }
+            Part::Template { name, language, header, body, image, buttons } => {
+                Self::Template(reply::Template {
+                    name,
+                    language,
+                    header: parameters(header),
+                    body: parameters(body),
+                    image: image.map(Source::try_into).transpose()?,
+                    buttons: buttons
+                        .into_iter()
+                        .zip(0..)
+                        .map(|(button, place)| button.placed(place))
+                        .collect::<Result<_, _>>()?,
+                })
+            }
         })
     }
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::orders::{Order, answer, find};
-use super::{ApiError, Operator, json_body};
+use super::{ApiError, Caller, json_body};
 use crate::Shared;
 
 #[derive(Deserialize, ToSchema)]
@@ -49,13 +49,13 @@ pub struct NewShipment {
     )
 )]
 pub async fn create(
-    _: Operator,
+    caller: Caller,
     State(app): Shared,
     Path(id): Path<String>,
     body: Body,
 ) -> Result<(StatusCode, Json<Order>), ApiError> {
     let ((new, _), stored): ((NewShipment, _), _) =
-        (json_body(body).await?, find(&app, &id).await?);
+        (json_body(body).await?, find(&app, &caller, &id).await?);
     let request = ParcelRequest {
         branch: new.branch.unwrap_or_default(),
         courier: new.courier.unwrap_or_default(),

@@ -23,7 +23,7 @@ pub struct ReplyStatus {
 /// Instagram never reports `delivered`. `unknown` lasts while Kramik looks for proof of a send.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum State {
+pub enum State {
     Failed,
     Cancelled,
     #[default]
@@ -87,6 +87,10 @@ impl ReplyStatus {
             messages,
         }
     }
+}
+
+pub fn state_of(part: &Part) -> State {
+    MessageStatus::of(part).state
 }
 
 impl MessageStatus {

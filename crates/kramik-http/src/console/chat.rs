@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use askama::Template;
 use axum::Router;
@@ -19,7 +18,7 @@ use kramik_core::{Address, ConversationId, PartSeq};
 use kramik_engine::keys::random_token;
 use kramik_engine::{MOST_UPLOAD_BYTES, Submission, file_source};
 use kramik_shop::Shop;
-use kramik_store::{Blob, ChatSummary, StoreError};
+use kramik_store::{Blob, ChatSummary, ForwardState, StoreError};
 use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
@@ -27,16 +26,14 @@ use super::filters;
 use super::form::{Params, PathParams, Posted};
 use super::inbox::Customer;
 use super::page::{Page, shop_link};
-use super::thread::{ENTRIES_PER_PAGE, PARTS_PER_PAGE, Thread};
 use super::{in_both_scopes, orders};
 use crate::api::ApiError;
+use crate::thread::{ENTRIES_PER_PAGE, PARTS_PER_PAGE, Thread};
 use crate::{App, Shared};
 
 const MOST_PHOTOS: usize = 10;
 const LONGEST_REPLY: usize = 10_000;
 const SUPERSEDED: &str = "the account's shop has changed since this chat began";
-/// The wait between checks that a conversation has read its inbox, and the number of checks.
-const CATCHING_UP: (Duration, u32) = (Duration::from_millis(20), 50);
 
 pub fn routes() -> Router<Arc<App>> {
     in_both_scopes(vec![
@@ -68,7 +65,7 @@ impl FromRequestParts<Arc<App>> for ChatPage {
         let PathParams(ChatPath { chat }) = PathParams::from_request_parts(request, app).await?;
         let mut chat =
             app.engine.store().chat(ConversationId(chat)).await?.ok_or_else(Problem::not_found)?;
-        let accounts = app.engine.registry().accounts_of(page.shop_id());
+        let accounts = page.accounts(app);
         let channel = *accounts.get(&chat.account).ok_or_else(Problem::not_found)?;
         if page.shop_id().is_some_and(|shop| chat.shop.as_deref() != Some(shop)) {
             return Err(Problem::not_found());
@@ -87,17 +84,15 @@ impl ChatPage {
 
     /// The shop that answers in this chat.
     pub fn shop(&self, app: &App) -> Option<Arc<Shop>> {
-        app.engine.registry().shop_of(&self.customer.chat.account).filter(|_| !self.is_superseded)
+        app.engine
+            .registry()
+            .shop_of(&self.customer.chat.account)
+            .filter(|it| !self.is_superseded && self.page.access().has_shop(&it.profile().id))
     }
 
     /// Waits briefly, so that the page already shows what was just asked for.
     async fn show_again(&self, app: &App) -> Outcome {
-        for _ in 0..CATCHING_UP.1 {
-            match app.engine.store().chat(self.customer.chat.id).await? {
-                Some(chat) if !chat.is_caught_up => tokio::time::sleep(CATCHING_UP.0).await,
-                _ => break,
-            }
-        }
+        app.engine.replies.catch_up(self.customer.chat.id).await?;
         Ok(Redirect::to(&self.link()).into_response())
     }
 
@@ -165,6 +160,13 @@ async fn draw(
             bubble.pictures.extend(copies[photo].clone());
         }
     }
+    let entries = history.entries.iter().map(|it| it.seq);
+    if let (None, Some(range)) = (&customer.chat.shop, entries.clone().min().zip(entries.max())) {
+        for forward in app.engine.store().forwards_of_chat(customer.chat.id, range).await? {
+            let own = thread.bubbles.iter_mut().find(|it| Some(it.entry) == forward.seq);
+            own.into_iter().for_each(|it| it.forward = Some(forward.clone()));
+        }
+    }
     let shop = open.shop(app);
     if shop.is_some() {
         mark_unmatched(app, &customer.chat, &mut thread).await?;
@@ -179,9 +181,7 @@ async fn draw(
         link: open.link(),
         thread,
         is_latest: before.entry.is_none(),
-        can_hold: matches!(customer.chat.address, Address::Customer(_))
-            && customer.chat.shop.is_some()
-            && !is_superseded,
+        can_hold: matches!(customer.chat.address, Address::Customer(_)) && !is_superseded,
         closed: open.why_closed(),
         nonce: random_token(),
         refused,
@@ -286,6 +286,7 @@ async fn reply(open: ChatPage, State(app): Shared, posted: Posted<Reply>) -> Out
         idempotency_key: Some(format!("console {} {} {parts:?}", chat.id.0, posted.form.nonce)),
         parts,
         layout: Layout::Auto,
+        void_after: None,
         request: Vec::new(),
     };
     match app

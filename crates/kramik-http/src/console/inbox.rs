@@ -15,14 +15,14 @@ use kramik_shop::{AnsweredBy, Chat, DialogueState};
 use kramik_store::ChatSummary;
 use serde::Deserialize;
 
-use super::badge::Badge;
 use super::error::Outcome;
 use super::filters;
 use super::form::Params;
+use super::in_both_scopes;
 use super::language::translate;
 use super::page::Page;
-use super::{in_both_scopes, thread};
-use crate::{App, Shared};
+use crate::badge::Badge;
+use crate::{App, Shared, thread};
 
 const CHATS_PER_PAGE: usize = 30;
 const LONGEST_PREVIEW: usize = 140;
@@ -49,7 +49,10 @@ pub struct Customer {
 impl Customer {
     pub fn new(page: &Page, mut chat: ChatSummary, channel: Channel) -> Self {
         // A conversation from format 1 can hold the orders of several shops.
-        chat.orders.retain(|order| page.shop_id().is_none_or(|shop| shop == order.shop));
+        chat.orders.retain(|order| {
+            page.shop_id().is_none_or(|shop| shop == order.shop)
+                && page.access().has_shop(&order.shop)
+        });
         let state = chat.dialogue.as_deref().map(serde_json::from_str::<Chat>).transpose();
         let is_unreadable = state.is_err();
         let state = state.ok().flatten();
@@ -134,6 +137,17 @@ impl Customer {
         }
     }
 
+    /// A chat in which only a bot has written has no time of its own in the list.
+    fn last_active(&self) -> Timestamp {
+        let sent = self
+            .chat
+            .parts
+            .first()
+            .map(|it| it.queued_at)
+            .filter(|_| self.chat.talked_at == Timestamp::default());
+        sent.unwrap_or(self.chat.talked_at)
+    }
+
     fn preview(&self) -> String {
         let words = self.chat.last_talk.as_ref().map(|talk| thread::preview(&talk.entry));
         words.unwrap_or_default().chars().take(LONGEST_PREVIEW).collect()
@@ -159,7 +173,7 @@ struct Place {
 }
 
 async fn list(page: Page, State(app): Shared, Params(place): Params<Place>) -> Outcome {
-    let accounts = app.engine.registry().accounts_of(page.shop_id());
+    let accounts = page.accounts(&app);
     let (after, search) =
         (place.at.map(Timestamp::from_millis).zip(place.id.map(ConversationId)), place.q.trim());
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));

@@ -1,4 +1,4 @@
-//! The keys that the operator gives to owners.
+//! The keys that the operator gives to owners and to clients.
 
 use std::sync::Arc;
 
@@ -6,19 +6,16 @@ use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
-use kramik_engine::keys::{key_from, key_hash, sha256};
+use kramik_engine::keys::key_from;
 use kramik_shop::Shop;
-use kramik_store::Login;
-use serde::Deserialize;
+use kramik_store::{Login, Reach};
 
 use super::error::Outcome;
 use super::filters;
-use super::form::Posted;
+use super::form::{Posted, Typed};
 use super::page::Page;
+use crate::access::add_login;
 use crate::{App, Shared};
-
-const LONGEST_NAME: usize = 80;
-const MOST_LOGINS: usize = 1000;
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
@@ -31,6 +28,7 @@ pub fn routes() -> Router<Arc<App>> {
 struct Logins<'a> {
     page: &'a Page,
     shops: Vec<Arc<Shop>>,
+    accounts: &'a [kramik_engine::AccountSettings],
     logins: Vec<Login>,
     /// The name and the key of the login that was just made.
     created: Option<(String, String)>,
@@ -49,41 +47,48 @@ async fn logins(page: Page, State(app): Shared) -> Outcome {
 
 async fn list(page: &Page, app: &App, created: Option<(String, String)>) -> Outcome {
     let logins = app.engine.store().logins().await?;
-    page.render(&Logins { page, shops: app.engine.registry().shops(), logins, created })
+    let registry = app.engine.registry();
+    page.render(&Logins {
+        page,
+        shops: registry.shops(),
+        accounts: &registry.settings().accounts,
+        logins,
+        created,
+    })
 }
 
-#[derive(Deserialize)]
-struct NewLogin {
-    shop: String,
-    name: String,
-}
-
-async fn create(page: Page, State(app): Shared, posted: Posted<NewLogin>) -> Outcome {
-    let (shop, name) = (posted.form.shop, posted.form.name.trim().to_owned());
-    if !app.engine.registry().has_shop(&shop) {
-        return page.refused_field(
-            "logins",
-            "Choose one of the configured shops.",
-            ("name", &name),
-        );
-    }
-    if !(1..=LONGEST_NAME).contains(&name.chars().count()) || name.contains(char::is_control) {
-        return page.refused_field(
-            "logins",
-            format!("Give a name of up to {LONGEST_NAME} letters."),
-            ("name", &name),
-        );
-    }
-    if app.engine.store().logins().await?.len() >= MOST_LOGINS {
-        return page
-            .refused("logins", format!("There are {MOST_LOGINS} logins. Revoke one first."));
-    }
+/// With any account ticked, it is a client's key. Otherwise it is the login of the shop's owner.
+async fn create(
+    page: Page,
+    State(app): Shared,
+    Posted { form, nonce, .. }: Posted<Typed>,
+) -> Outcome {
+    let (shop, name) = (form.get("shop"), form.get("name"));
+    let all = app.engine.registry().accounts_of(None).into_keys().map(|it| it.to_string());
+    let mut accounts: Vec<_> = all.filter(|it| form.has(&format!("account {it}"))).collect();
+    accounts.sort();
     // The session's own secret goes into the key, and a form that is sent twice makes one login.
-    let key = key_from(&format!("{} {} {shop} {name}", page.csrf_token(), posted.nonce));
-    let id = format!("{:.16}", sha256(&format!("login {key}")));
-    let login = Login { id, shop, name: name.clone(), created_at: page.now, signed_in_at: None };
-    app.engine.store().add_login(login, key_hash(&key)).await?;
-    list(&page, &app, Some((name, key))).await
+    let key = key_from(&format!("{} {nonce} {shop} {accounts:?} {name}", page.csrf_token()));
+    let made = match accounts.is_empty() && !shop.is_empty() {
+        true => add_login(&app, &key, name, shop, None).await?,
+        false => {
+            add_login(
+                &app,
+                &key,
+                name,
+                "",
+                Some(Reach {
+                    accounts,
+                    shops: Vec::from_iter(Some(shop.to_owned()).filter(|it| !it.is_empty())),
+                }),
+            )
+            .await?
+        }
+    };
+    match made {
+        Ok(_) => list(&page, &app, Some((name.to_owned(), key))).await,
+        Err(cause) => page.refused_field("logins", format!("Not saved: {cause}."), ("name", name)),
+    }
 }
 
 async fn revoke(page: Page, State(app): Shared, Path(id): Path<String>, _: Posted) -> Outcome {

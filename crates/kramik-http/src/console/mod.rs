@@ -1,11 +1,11 @@
 //! The console: pages that are rendered here, with their assets embedded in the binary.
 //!
 //! Every route in `pages` stands behind [`session::admit`]. One with `{shop}` in its path is open
-//! to that shop's owners, and any other to the operator alone. A handler takes a [`page::Page`] to
+//! to that shop's owners, a few others to clients, and the rest to the operator alone. A handler takes a [`page::Page`] to
 //! draw itself, and reads a form only through [`form::Posted`], which checks the CSRF token.
 
+mod accounts;
 pub mod assets;
-mod badge;
 mod catalogue;
 mod chat;
 mod checkup;
@@ -33,8 +33,8 @@ mod settings;
 mod setup;
 mod sign_in;
 mod test_chat;
-mod thread;
 mod timings;
+mod waits;
 mod waterfall;
 
 use std::net::IpAddr;
@@ -99,6 +99,7 @@ fn pages() -> Router<Arc<App>> {
         .merge(timings::routes())
         .merge(logins::routes())
         .merge(push::routes())
+        .merge(accounts::routes())
         .merge(parcels::routes())
         .merge(settings::routes())
         .merge(connect::routes())

@@ -34,7 +34,8 @@ struct More<'a> {
 }
 
 async fn more(page: Page, State(app): Shared) -> Outcome {
-    let shops = if page.is_operator() { app.engine.registry().shops() } else { Vec::new() };
+    let mut shops = app.engine.registry().shops();
+    shops.retain(|it| page.access().has_shop(&it.profile().id));
     page.render(&More { page: &page, shops, push_key: app.engine.jobs.push_public_key().await? })
 }
 

@@ -1,5 +1,6 @@
 //! Who is looking, at which shop, and what the layout needs to draw around a page.
 
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use jiff::tz::TimeZone;
-use kramik_core::Timestamp;
+use kramik_core::{AccountId, Channel, Timestamp};
 use kramik_engine::plain_words;
 use kramik_shop::Shop;
 use kramik_store::Session;
@@ -18,6 +19,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::cookie;
 use super::error::{Outcome, Problem};
+use crate::App;
+use crate::access::Access;
 
 const FLASH_COOKIE: &str = "kramik_flash";
 /// The longest flash message. Once encoded, this many Devanagari letters still fit in a cookie.
@@ -29,7 +32,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 #[derive(Clone)]
 pub struct Page {
     pub viewer: Session,
-    /// The shop in the path. With none, the operator is looking at all accounts.
+    /// The shop in the path. With none, the viewer is looking at all of their accounts.
     pub scope: Option<Arc<Shop>>,
     pub now: Timestamp,
     pub flash: Option<Flash>,
@@ -81,7 +84,7 @@ const TABS: [(&str, &[&str], bool, &str); 5] = [
     ("Timings", &["timings"], false, "M4 6h7M8 12h9M14 18h6"),
     (
         "More",
-        &["more", "logins", "settings", "connect", "checkup", "test-chat"],
+        &["more", "logins", "accounts", "settings", "connect", "checkup", "test-chat"],
         false,
         "M4 7h16M4 12h16M4 17h16",
     ),
@@ -90,6 +93,18 @@ const TABS: [(&str, &[&str], bool, &str); 5] = [
 impl Page {
     pub fn is_operator(&self) -> bool {
         matches!(self.viewer, Session::Operator)
+    }
+
+    pub fn access(&self) -> Access {
+        Access::of(&self.viewer)
+    }
+
+    /// The accounts whose chats this scope shows.
+    pub fn accounts(&self, app: &App) -> HashMap<AccountId, Channel> {
+        match self.shop_id() {
+            Some(shop) => app.engine.registry().accounts_of(Some(shop)),
+            None => self.access().listed_accounts(&app.engine.registry()),
+        }
     }
 
     /// The address of a page in the same scope, such as `link("orders")`.

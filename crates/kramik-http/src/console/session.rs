@@ -18,6 +18,8 @@ use crate::{App, Shared};
 
 const COOKIE: &str = "kramik_session";
 const OPERATOR_PREFIX: &str = "op-";
+/// The sections outside any shop that show a client only its own accounts.
+const OPEN_TO_CLIENTS: [&str; 5] = ["inbox", "timings", "accounts", "more", "sign-out"];
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 type SetCookie = [(HeaderName, String); 1];
@@ -95,7 +97,15 @@ pub async fn admit(
         return Ok(Redirect::to("/").into_response());
     };
     let shop = params.iter().find_map(|(name, value)| (name == "shop").then_some(value));
-    if matches!(&page.viewer, Session::Owner(login) if shop != Some(&login.shop)) {
+    let section = request.uri().path().split('/').nth(1).unwrap_or_default();
+    let is_admitted = match (&page.viewer, shop) {
+        (Session::Operator, _) => true,
+        (Session::Owner(_), Some(shop)) => page.access().has_shop(shop),
+        (Session::Owner(login), None) => {
+            login.reach.is_some() && OPEN_TO_CLIENTS.contains(&section)
+        }
+    };
+    if !is_admitted {
         return Err(Problem::not_found());
     }
     let scope =

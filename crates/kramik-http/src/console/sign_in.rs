@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect};
 use kramik_core::rate_limit::Rate;
 use kramik_engine::keys::key_hash;
-use kramik_store::Session;
+use kramik_store::{Login, Session};
 use serde::Deserialize;
 
 use super::error::Outcome;
@@ -47,6 +47,14 @@ pub async fn home(State(app): Shared, headers: HeaderMap) -> Outcome {
 /// The page to show after signing in. `None` for an owner whose shop has left the config.
 fn first_page(app: &App, viewer: &Session) -> Option<String> {
     match (viewer, app.engine.registry().shops().as_slice()) {
+        (Session::Owner(Login { reach: Some(reach), .. }), _) => {
+            match (&reach.accounts[..], &reach.shops[..]) {
+                ([], [shop, ..]) if app.engine.registry().has_shop(shop) => {
+                    Some(shop_link(shop, "inbox"))
+                }
+                _ => Some("/inbox".into()),
+            }
+        }
         (Session::Owner(login), _) => {
             app.engine.registry().has_shop(&login.shop).then(|| shop_link(&login.shop, "inbox"))
         }

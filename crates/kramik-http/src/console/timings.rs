@@ -16,10 +16,11 @@ use serde::Deserialize;
 use super::chat::ChatPage;
 use super::error::{Outcome, Problem};
 use super::filters;
-use super::form::PathParams;
+use super::form::{Params, PathParams};
 use super::in_both_scopes;
 use super::page::Page;
-use super::waterfall::{Stage, Waterfall, arrival, duration};
+use super::waits::{Sign, Wait, answers, waits};
+use super::waterfall::{Stage, Waterfall, duration};
 use crate::{App, Shared};
 
 /// The figures cover at most this many chats and messages. Prometheus covers longer spans.
@@ -76,21 +77,19 @@ impl Tile {
     }
 }
 
-/// The customer's wait is our time plus Meta's in each turn, though the medians need not add up.
-fn waits(messages: &[(Channel, &Part)]) -> Vec<Tile> {
-    let split = |&(channel, part): &(Channel, &Part)| {
-        let whole = arrival(part, channel)?.since(part.journey.turn.as_ref()?.written_at());
-        Some((whole, Stage::Thinking.time(part)? + Stage::Lane.time(part)?))
-    };
-    let turns: Vec<_> = messages.iter().filter_map(split).collect();
+/// The customer's wait is our time plus Meta's for each message, though the medians need not add up.
+fn wait_tiles(all: &[Option<Wait>]) -> Vec<Tile> {
+    let waits = || all.iter().flatten();
+    let on_meta = waits().filter(|it| it.channel != Channel::Website && it.sign != Sign::Inbox);
+    let signs = Sign::ALL.map(|sign| (waits().filter(|it| it.sign == sign).count(), sign.label()));
+    let mut whole = Tile::median("The customer waits", "", waits().map(|it| it.whole));
+    whole.detail.extend(
+        signs.iter().filter(|it| it.0 > 0).map(|(count, label)| format!(" · {count} {label}")),
+    );
     vec![
-        Tile::median("The customer waits", "", turns.iter().map(|(whole, _)| *whole)),
-        Tile::median("Our time", "ours", turns.iter().map(|(_, ours)| *ours)),
-        Tile::median(
-            "Meta's time",
-            "metas",
-            turns.iter().map(|(whole, ours)| whole.saturating_sub(*ours)),
-        ),
+        whole,
+        Tile::median("Our time", "ours", waits().map(|it| it.ours)),
+        Tile::median("Meta's time", "metas", on_meta.map(|it| it.whole.saturating_sub(it.ours))),
     ]
 }
 
@@ -153,32 +152,41 @@ fn groups(messages: &[(Channel, &Part)]) -> Vec<Group> {
 struct Overview<'a> {
     page: &'a Page,
     messages: usize,
+    has_questions: bool,
     waits: Vec<Tile>,
     rates: Vec<Tile>,
     groups: Vec<Group>,
     turns: Vec<(ConversationId, Waterfall)>,
 }
 
-async fn overview(page: Page, State(app): Shared) -> Outcome {
-    let accounts = app.engine.registry().accounts_of(page.shop_id());
+#[derive(Deserialize)]
+struct Filter {
+    account: Option<String>,
+}
+
+async fn overview(page: Page, State(app): Shared, Params(filter): Params<Filter>) -> Outcome {
+    let mut accounts = page.accounts(&app);
+    accounts.retain(|id, _| filter.account.as_ref().is_none_or(|it| it == id.as_str()));
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
-    let mut chats = app.engine.store().latest_parts(ids, shop, CHATS, MESSAGES).await?;
-    let (mut messages, mut replies) = (Vec::new(), Vec::new());
-    for (account, id, parts) in &mut chats {
-        let Some(&channel) = accounts.get(account) else { continue };
-        parts.reverse();
-        messages.extend(parts.iter().map(|part| (channel, part)));
-        let each_reply = parts.chunk_by(|one, next| one.reply == next.reply);
-        replies.extend(each_reply.map(|reply| (*id, channel, reply)));
+    let chats = app.engine.store().latest_talk(ids, shop, CHATS, MESSAGES).await?;
+    let (mut messages, mut replies, mut all_waits) = (Vec::new(), Vec::new(), Vec::new());
+    for talk in &chats {
+        let Some(&channel) = accounts.get(&talk.account) else { continue };
+        messages.extend(talk.parts.iter().map(|part| (channel, part)));
+        replies.extend(answers(&talk.parts).into_iter().map(|reply| (talk.id, channel, reply)));
+        all_waits.extend(waits(talk, channel));
     }
     replies.sort_by_key(|(_, _, reply)| std::cmp::Reverse(reply[0].queued_at));
     let turns = (replies.iter().take(TURNS_SHOWN))
         .filter_map(|&(id, channel, reply)| Some((id, Waterfall::new(reply, channel)?)));
+    let unanswered =
+        Tile::count("Got no answer", "customers' messages", all_waits.iter().map(Option::is_none));
     page.render(&Overview {
         page: &page,
         messages: messages.len(),
-        waits: waits(&messages),
-        rates: rates(&messages),
+        has_questions: !all_waits.is_empty(),
+        waits: wait_tiles(&all_waits),
+        rates: [unanswered].into_iter().chain(rates(&messages)).collect(),
         groups: groups(&messages),
         turns: turns.collect(),
     })

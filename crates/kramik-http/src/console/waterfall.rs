@@ -5,8 +5,9 @@ use std::time::Duration;
 use kramik_core::lane::{Part, Release, WaitReason};
 use kramik_core::{Channel, Timestamp};
 
-use super::badge::Badge;
-use super::thread;
+use super::waits::{Sign, arrival};
+use crate::badge::Badge;
+use crate::thread;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -75,15 +76,6 @@ impl Stage {
     }
 }
 
-/// The best sign that the message is on the phone. Without delivery receipts that is its echo,
-/// since a read receipt waits for the customer.
-pub fn arrival(part: &Part, channel: Channel) -> Option<Timestamp> {
-    match channel.spec().has_delivery_receipts {
-        true => part.journey.on_screen().map(|proof| proof.at),
-        false => part.journey.echoed_at,
-    }
-}
-
 pub fn duration(time: Duration) -> String {
     match time.as_millis() {
         millis @ ..1000 => format!("{millis} ms"),
@@ -99,7 +91,8 @@ pub struct Waterfall {
     pub channel: &'static str,
     pub answered_by: &'static str,
     /// The time until the last message arrived. `None` while that is not known.
-    pub total: Option<String>,
+    pub total: Option<(String, Sign)>,
+    is_website: bool,
     pub legs: Vec<MessageRow>,
 }
 
@@ -121,7 +114,11 @@ pub struct Bar {
 }
 
 impl Waterfall {
-    /// `parts` are one reply's, in order.
+    pub fn owner_of(&self, stage: &Stage) -> &'static str {
+        if self.is_website && stage.owner() == "metas" { "aside" } else { stage.owner() }
+    }
+
+    /// `parts` are one answer's, in order.
     pub fn new(parts: &[Part], channel: Channel) -> Option<Self> {
         let (first, last) = (parts.first()?, parts.last()?);
         let turn = first.journey.turn.as_ref();
@@ -130,12 +127,20 @@ impl Waterfall {
         // rest.
         let ends = (Stage::ALL.iter().filter(|&&stage| stage != Stage::Read))
             .flat_map(|stage| parts.iter().filter_map(|part| Some(stage.span(part)?.1)));
-        let whole =
-            ends.max().unwrap_or(started_at).since(started_at).max(Duration::from_millis(1));
+        let whole = ends
+            .chain(arrival(last, channel).map(|it| it.0))
+            .max()
+            .unwrap_or(started_at)
+            .since(started_at)
+            .max(Duration::from_millis(1));
         let percent =
             |at: Timestamp| (100.0 * at.since(started_at).div_duration_f32(whole)).min(100.0);
         let bar = |stage: Stage, part| {
-            let (from, to) = stage.span(part)?;
+            // No part of a website's turn is Meta's.
+            let (from, to) = stage.span(part).filter(|_| {
+                channel != Channel::Website
+                    || !matches!(stage, Stage::WebhookLag | Stage::Typing | Stage::Answer)
+            })?;
             // A stage that took no time still gets a visible bar.
             let width = (percent(to) - percent(from)).max(1.0);
             Some(Bar {
@@ -166,7 +171,8 @@ impl Waterfall {
                 Some(None) => "your bot",
                 None => "not an answer",
             },
-            total: arrival(last, channel).map(|at| duration(at.since(started_at))),
+            total: arrival(last, channel).map(|(at, sign)| (duration(at.since(started_at)), sign)),
+            is_website: channel == Channel::Website,
             legs: parts.iter().map(leg).collect(),
         })
     }

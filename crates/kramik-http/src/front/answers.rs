@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use kramik_core::Channel;
 use kramik_core::lane::PartState;
 use kramik_core::message::{Content, MediaHandle};
-use kramik_core::send::SendError;
+use kramik_core::send::{Failure, SendError};
 use kramik_engine::SubmitError;
 use kramik_engine::relay::SendResult;
 use kramik_meta::{Answer, relayed};
@@ -61,8 +61,25 @@ pub fn transient(message: impl ToString) -> Answer {
     error(StatusCode::SERVICE_UNAVAILABLE, TEMPORARY_FAULT, None, &message.to_string())
 }
 
-pub fn not_queued(problem: SubmitError) -> Answer {
+/// What Meta answers while another app has the thread.
+fn held(channel: Channel) -> Answer {
+    let held = Failure::held();
+    match channel {
+        Channel::Instagram => {
+            error(StatusCode::BAD_REQUEST, INVALID_PARAMETER, Some(2_534_037), &held.reason)
+        }
+        _ => error(
+            StatusCode::BAD_REQUEST,
+            held.code.unwrap_or_default(),
+            held.subcode,
+            &held.reason,
+        ),
+    }
+}
+
+pub fn not_queued(channel: Channel, problem: SubmitError) -> Answer {
     match problem {
+        SubmitError::Held => held(channel),
         SubmitError::Full | SubmitError::Overloaded(_) => {
             error(StatusCode::TOO_MANY_REQUESTS, RATE_LIMITED, None, &problem.to_string())
         }
@@ -91,6 +108,7 @@ pub fn verdict(channel: Channel, SendResult { part, answer, media }: SendResult)
                 (None, _) => transient(failure),
             })
         }
+        PartState::Cancelled(failure) if *failure == Failure::held() => held(channel),
         PartState::Cancelled(failure) => transient(failure),
         _ => {
             let success = answer.and_then(|answer| {

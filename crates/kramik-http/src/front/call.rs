@@ -106,6 +106,21 @@ impl Call {
         params
     }
 
+    /// Gives a parameter a new value, in each place where the call has it.
+    pub fn replace_param(&mut self, name: &str, value: &str) {
+        let replace = |pairs: &mut Pairs| {
+            pairs.iter_mut().filter(|it| it.0 == name).for_each(|it| it.1 = value.to_owned())
+        };
+        replace(&mut self.query);
+        match &mut self.payload {
+            Payload::Json(fields) => {
+                fields.get_mut(name).into_iter().for_each(|it| *it = value.into())
+            }
+            Payload::Form(fields) | Payload::Multipart(fields, _) => replace(fields),
+            Payload::Other { .. } => {}
+        }
+    }
+
     pub fn files(&self) -> &[File] {
         if let Payload::Multipart(_, files) = &self.payload { files } else { &[] }
     }

@@ -6,6 +6,7 @@
 mod answers;
 mod batch;
 mod call;
+mod subscriptions;
 
 use std::sync::Arc;
 
@@ -106,7 +107,8 @@ async fn begin(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Pending {
     begin_send(engine, bot, call).await.unwrap_or_else(|refusal| done(*refusal))
 }
 
-fn pass_through(engine: &Engine, bot: &Bot, call: Call) -> Pending {
+fn pass_through(engine: &Engine, bot: &Bot, mut call: Call) -> Pending {
+    subscriptions::protect(engine, bot, &mut call);
     let path: Vec<_> = call.path.iter().map(String::as_str).collect();
     let request = engine.relay.pass_through(bot, call.method.clone(), &path);
     call.onto(request).send().map(answers::from_meta).boxed()
@@ -159,18 +161,25 @@ async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pendi
     }
     restore_real_ids(engine, &mut message.body).await;
     let body = message.body.clone();
-    Ok(match engine.relay.send(&sender, to, message).await.map_err(answers::not_queued)? {
-        Relayed::Queued(id) => {
-            done(answers::json(StatusCode::OK, &relayed::accepted(channel, &body, Some(&id))))
-        }
-        Relayed::Waiting(waiting) => waiting
-            .result()
-            .map(move |verdict| match verdict {
-                Some(verdict) => answers::verdict(channel, verdict),
-                None => answers::transient("Kramik is stopping"),
-            })
-            .boxed(),
-    })
+    Ok(
+        match engine
+            .relay
+            .send(&sender, to, message)
+            .await
+            .map_err(|problem| answers::not_queued(channel, problem))?
+        {
+            Relayed::Queued(id) => {
+                done(answers::json(StatusCode::OK, &relayed::accepted(channel, &body, Some(&id))))
+            }
+            Relayed::Waiting(waiting) => waiting
+                .result()
+                .map(move |verdict| match verdict {
+                    Some(verdict) => answers::verdict(channel, verdict),
+                    None => answers::transient("Kramik is stopping"),
+                })
+                .boxed(),
+        },
+    )
 }
 
 /// A bot may quote, or react to, a message by the id that the queued mode gave it.

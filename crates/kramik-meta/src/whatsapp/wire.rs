@@ -7,7 +7,7 @@ use kramik_core::reply::{Media, MediaKind};
 use serde_json::{Value, json};
 
 use super::{TAG_FIELD, is_phone_number, relayed, type_name};
-use crate::template::utility_template;
+use crate::template::for_whatsapp;
 
 /// The label of the button that opens a list.
 const LIST_BUTTON: &str = "Options";
@@ -23,7 +23,10 @@ pub fn send(to: &Address, part: &Part, media: &[MediaHandle]) -> Value {
             }
             (type_name(*kind), content)
         }
-        Content::Template(template) => ("template", utility_template(template)),
+        Content::Template(template) => (
+            "template",
+            for_whatsapp(template, media.first().map(|it| header(MediaKind::Image, Some(it)))),
+        ),
         Content::Interactive { header, text, action } => {
             ("interactive", interactive(header.as_ref(), text, action, media))
         }

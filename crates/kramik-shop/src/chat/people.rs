@@ -8,9 +8,6 @@ use serde::Deserialize;
 
 use super::Chat;
 
-/// Nobody reads a message and types an answer this fast, but Meta's instant replies do.
-const FASTER_THAN_A_PERSON: Duration = Duration::from_secs(2);
-
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct People {
@@ -36,10 +33,6 @@ pub(crate) enum Speaker {
     AutoReply,
 }
 
-fn is_instant(echo: Timestamp, heard: Timestamp) -> bool {
-    heard <= echo && echo <= heard + FASTER_THAN_A_PERSON
-}
-
 impl Chat {
     /// `last_heard` is when the customer last did anything, on Meta's clock like the echo.
     pub(crate) fn speaker(
@@ -54,7 +47,7 @@ impl Chat {
         if !text.is_empty() && text.eq_ignore_ascii_case(&people.resume_command) {
             Speaker::PersonHandingBack
         } else if people.auto_replies.iter().any(is_listed)
-            || heard.any(|heard| is_instant(echo.stamp, heard))
+            || heard.any(|heard| Echo::is_instant(echo.stamp, heard))
         {
             Speaker::AutoReply
         } else {
@@ -65,7 +58,7 @@ impl Chat {
     /// An instant reply's webhook can overtake that of the message which set it off. So a hold that
     /// rests on one echo ends if that message then comes.
     pub(super) fn resume_if_automatic(&mut self, heard: Timestamp) {
-        if self.held_by_echo.is_some_and(|echo| is_instant(echo, heard)) {
+        if self.held_by_echo.is_some_and(|echo| Echo::is_instant(echo, heard)) {
             self.resume_bot();
         }
     }

@@ -336,7 +336,9 @@ impl Responder for ShopResponder {
                     self.chat.continue_from(dialogue);
                 }
             }
-            ResponderInput::TakeOver => self.pause_for_a_person(now, None),
+            ResponderInput::TakeOver
+            | ResponderInput::PersonReplied
+            | ResponderInput::OtherAppTakes => self.pause_for_a_person(now, None),
             ResponderInput::HandBack => self.resume(),
             ResponderInput::ForeignEcho { echo, last_heard } => {
                 match self.chat.speaker(&self.shared.people(), &echo, last_heard) {
@@ -351,7 +353,9 @@ impl Responder for ShopResponder {
                 self.chat.drop_unanswered();
                 self.responses.retain(|response| matches!(response, Response::Withdraw { .. }));
             }
-            ResponderInput::BotIsTyping => {}
+            ResponderInput::BotIsTyping
+            | ResponderInput::BotStoppedTyping
+            | ResponderInput::Offered(_) => {}
             ResponderInput::OrderChanged(order) => {
                 if order.shop == self.shared.current().profile().id {
                     self.note_order(*order);

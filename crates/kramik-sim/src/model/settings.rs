@@ -139,7 +139,7 @@ impl Model {
         Ok(json!({"result": "success"}))
     }
 
-    /// Creates or lists utility templates. A new one is approved at once.
+    /// Creates or lists templates. A new one is approved at once.
     pub(super) fn message_templates(&mut self, request: &Request) -> Result<Value, Refusal> {
         let (id, params) = (self.new_id(), request.params);
         let account = &mut self.accounts[request.account];
@@ -153,8 +153,12 @@ impl Model {
         }
         let mut components = params["components"].as_array().into_iter().flatten();
         let body = components.find(|component| keyword(&component["type"]) == "body");
-        let Some(body) = body.filter(|_| keyword(&params["category"]) == "utility") else {
-            return Err(Refusal::bad_param("A template needs the category UTILITY and a body"));
+        let Some(body) =
+            body.filter(|_| matches!(&*keyword(&params["category"]), "utility" | "marketing"))
+        else {
+            return Err(Refusal::bad_param(
+                "A template needs the category UTILITY or MARKETING, and a body",
+            ));
         };
         if account.templates.len() >= TEMPLATES_MAX {
             return Err(Refusal::bad_param("This account has too many templates"));
@@ -162,6 +166,8 @@ impl Model {
         required(params, "language", 16)?;
         let body = required(body, "text", TEMPLATE_BODY_MAX)?;
         account.templates.insert(required(params, "name", 512)?, body);
-        Ok(json!({"id": id, "status": "APPROVED", "category": "UTILITY"}))
+        Ok(
+            json!({"id": id, "status": "APPROVED", "category": keyword(&params["category"]).to_uppercase()}),
+        )
     }
 }

@@ -175,3 +175,14 @@ CREATE TABLE parcels (
     phone       TEXT,
     PRIMARY KEY (shop, number)
 ) STRICT;
+
+-- What became of an event that is for the user's own bot: waiting, delivered or failed, and each attempt.
+ALTER TABLE inbox ADD COLUMN forward_state TEXT;
+ALTER TABLE inbox ADD COLUMN forward_log TEXT;
+CREATE INDEX inbox_by_forward_state ON inbox (account, forward_state, id) WHERE forward_state IS NOT NULL;
+
+-- Until then a person has the conversation, and a bot's reply is refused.
+ALTER TABLE conversations ADD COLUMN refuses_bots_until INTEGER;
+
+-- Set for a client's key, whose shop is then ''. It lists the accounts and the shops that the key reaches.
+ALTER TABLE logins ADD COLUMN reach_json TEXT;

@@ -10,7 +10,7 @@ use kramik_core::{ConversationId, ReplyId, Timestamp};
 
 use super::inbox::inbox_entry;
 use super::shops::{self, shop_of_conversation};
-use super::{history, jobs, missed, orders, sales};
+use super::{forwards, history, jobs, missed, orders, sales};
 use crate::records::*;
 use crate::sql::{Sql, to_json, values};
 use crate::{MOST_WAITING, Result, Store, StoreError};
@@ -32,6 +32,8 @@ struct Step {
     missed: Vec<Missed>,
     unmet: Vec<Unmet>,
     jobs: Vec<Job>,
+    refuses_bots_until: Option<Timestamp>,
+    forwards: Vec<String>,
 }
 
 impl Store {
@@ -61,8 +63,16 @@ impl Store {
             missed: writes.missed.clone(),
             unmet: writes.unmet.clone(),
             jobs: writes.jobs.clone(),
+            refuses_bots_until: writes.refuses_bots_until,
+            forwards: writes.forwards.clone(),
         };
         self.write(move |sql| commit(sql, &step)).await
+    }
+
+    /// Whether the conversation has acted on all its entries.
+    pub async fn is_caught_up(&self, id: ConversationId) -> Result<bool> {
+        let select = "SELECT 1 FROM conversations WHERE id = ?1 AND cursor < last_entry";
+        self.read(move |sql| Ok(sql.scalar::<i64>(select, values![id])?.is_none())).await
     }
 
     /// A reply with its parts. `key` is that of the entry which submitted it, if one did.
@@ -140,10 +150,10 @@ fn commit(sql: &mut dyn Sql, step: &Step) -> Result<()> {
     let advanced = sql.execute(
         "UPDATE conversations
          SET epoch = epoch + 1, last_commit = ?1, cursor = ?2, open_parts = ?3, memo_json = ?4,
-             dialogue = coalesce(?5, dialogue), wake_at = ?6
+             dialogue = coalesce(?5, dialogue), wake_at = ?6, refuses_bots_until = ?10
          WHERE id = ?7 AND epoch = ?8 AND (
              CAST(?9 AS TEXT) IS NULL OR ?9 = (SELECT node FROM leases WHERE account = conversations.account))",
-        values![step.id, step.cursor, step.open_parts, step.lane_state, step.dialogue, step.wake_at, id, step.epoch, step.node],
+        values![step.id, step.cursor, step.open_parts, step.lane_state, step.dialogue, step.wake_at, id, step.epoch, step.node, step.refuses_bots_until],
     )?;
     if advanced == 0 {
         return explain_refusal(sql, step);
@@ -156,6 +166,11 @@ fn commit(sql: &mut dyn Sql, step: &Step) -> Result<()> {
     }
     for unmet in &step.unmet {
         sales::note_unmet(sql, id, unmet)?;
+    }
+    for (place, body) in step.forwards.iter().enumerate() {
+        let key =
+            i128::from(step.id.unwrap_or(step.epoch)) << 64 | i128::from(id.0) << 8 | place as i128;
+        forwards::insert(sql, id, key.to_be_bytes(), body)?;
     }
     for job in &step.jobs {
         jobs::insert(sql, Some(id), job)?;

@@ -97,7 +97,7 @@ fn erase(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
     sql.execute(
         "UPDATE conversations
          SET epoch = epoch + 1, last_commit = NULL, cursor = last_entry, open_parts = 0, memo_json = '{}',
-             dialogue = NULL, wake_at = NULL, talked_at = NULL, name = NULL, author = NULL,
+             dialogue = NULL, wake_at = NULL, talked_at = NULL, name = NULL, author = NULL, refuses_bots_until = NULL,
             address_json = ?1
          WHERE id = ?2",
         values![to_json(&Address::Customer(String::new()))?, id],
@@ -105,7 +105,8 @@ fn erase(sql: &mut dyn Sql, id: ConversationId) -> Result<()> {
     customer_files::delete(sql, id, None)?;
 
     sql.execute(
-        "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE conversation = ?2",
+        "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL, forward_state = NULL, forward_log = NULL
+         WHERE conversation = ?2",
         values![inbox::blank("erased", Timestamp::default())?, id],
     )?;
     addresses::delete(sql, id)?;

@@ -24,8 +24,7 @@ pub struct ChatSummary {
     pub name: Option<String>,
     pub lane_state: LaneState,
     pub dialogue: Option<String>,
-    /// Whether all its entries have been acted on.
-    pub is_caught_up: bool,
+
     pub talked_at: Timestamp,
     /// The latest entry that a person wrote. `None` once retention has deleted it.
     pub last_talk: Option<InboxEntry>,
@@ -37,6 +36,16 @@ pub struct ChatSummary {
 /// One page of a conversation. Both lists are newest first.
 #[derive(Debug)]
 pub struct History {
+    pub entries: Vec<InboxEntry>,
+    pub parts: Vec<Part>,
+}
+
+/// The end of a conversation. Both lists are oldest first.
+#[derive(Debug)]
+pub struct Talk {
+    pub account: AccountId,
+    pub id: ConversationId,
+    /// The customer's messages, and what people wrote from Meta's own inbox.
     pub entries: Vec<InboxEntry>,
     pub parts: Vec<Part>,
 }
@@ -96,19 +105,29 @@ impl Store {
         .await
     }
 
-    /// The newest parts of the latest `chats` conversations, which share `most_parts` equally.
-    pub async fn latest_parts(
+    /// The newest of the latest `chats` conversations, which share `most_parts` equally.
+    pub async fn latest_talk(
         &self,
         accounts: Vec<AccountId>,
         shop: Option<String>,
         chats: usize,
         most_parts: usize,
-    ) -> Result<Vec<(AccountId, ConversationId, Vec<Part>)>> {
+    ) -> Result<Vec<Talk>> {
+        // Most entries are receipts, and are not worth parsing.
+        let select = r#"SELECT seq, received_at, entry_json FROM (SELECT seq, received_at, entry_json FROM inbox
+            WHERE conversation = ?1 AND seq IS NOT NULL ORDER BY seq DESC LIMIT ?2) AS latest
+            WHERE entry_json LIKE '{"event":{"event":{"message"%' OR entry_json LIKE '%"from_inbox":true%' ORDER BY seq"#;
         self.read(move |sql| {
             let latest = latest(sql, &accounts, shop.as_deref(), None, chats)?;
             let share = most_parts / latest.len().max(1);
             let read = |((_, id), account): (ListPlace, &AccountId)| {
-                Ok((account.clone(), id, parts(sql, id, i64::MAX, share)?))
+                let mut parts = parts(sql, id, i64::MAX, share)?;
+                let mut entries = sql.all(select, values![id, 5 * share], inbox_entry)?;
+                parts.reverse();
+                // The answers to older messages may have been cut off.
+                let horizon = parts.first().filter(|_| parts.len() == share).map(|it| it.queued_at);
+                entries.retain(|it| Some(it.received_at) >= horizon);
+                Ok(Talk { account: account.clone(), id, entries, parts })
             };
             latest.into_iter().map(read).collect()
         })
@@ -154,7 +173,7 @@ pub(super) fn parts(
 pub(super) fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<ChatSummary>> {
     let select = concat!(
         "SELECT seq, received_at, entry_json, conversations.account, address_json, memo_json,
-                dialogue, last_entry - cursor, talked_at, ",
+                dialogue, talked_at, ",
         shop_of_conversation!(),
         ", name FROM conversations LEFT JOIN inbox ON conversation = conversations.id AND seq = last_talk
           WHERE conversations.id = ?1 AND talked_at IS NOT NULL"
@@ -167,10 +186,10 @@ pub(super) fn summary(sql: &mut dyn Sql, id: ConversationId) -> Result<Option<Ch
             address: row.json(4)?,
             lane_state: row.json(5)?,
             dialogue: row.get(6)?,
-            is_caught_up: row.get::<i64>(7)? == 0,
-            talked_at: row.get(8)?,
-            shop: shops::read(row, 9)?,
-            name: row.get(10)?,
+
+            talked_at: row.get(7)?,
+            shop: shops::read(row, 8)?,
+            name: row.get(9)?,
             parts: Vec::new(),
             orders: Vec::new(),
         })

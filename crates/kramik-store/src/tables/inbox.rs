@@ -130,13 +130,13 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
     let body = new.body.as_ref().filter(|_| !is_stray || new.forward.is_some());
     let (conversation, seq) = match placed {
         Placed::At(conversation, seq) => (Some(conversation), Some(seq)),
-        Placed::Otherwise(Appended::Full) => return Ok(placed),
+        Placed::Otherwise(Appended::Full | Appended::Held) => return Ok(placed),
         Placed::Otherwise(_) => (None, None),
     };
     sql.execute(
-        "INSERT INTO inbox (key, account, conversation, seq, received_at, entry_json, body, forward)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-        values![new.key.0, new.account, conversation, seq, new.received_at, blank.as_ref().unwrap_or(&new.entry), body, new.forward],
+        "INSERT INTO inbox (key, account, conversation, seq, received_at, entry_json, body, forward, forward_state)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+        values![new.key.0, new.account, conversation, seq, new.received_at, blank.as_ref().unwrap_or(&new.entry), body, new.forward, (new.forward == Some(Traffic::Messages)).then_some(ForwardState::Waiting)],
     )?;
     if let Some(place) = conversation.zip(seq) {
         new.files
@@ -172,13 +172,13 @@ fn unsend(sql: &mut dyn Sql, key: EntryKey, now: Timestamp) -> Result<()> {
             if let Some(Entry::Event { event: Event::Edit { message_id, .. }, .. }) = edit
                 && Some(message_id) == message.id
             {
-                let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL
+                let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL, forward_state = NULL
                               WHERE conversation = ?2 AND seq = ?3";
                 sql.execute(update, values![blank, id, seq])?;
             }
         }
     }
-    let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL WHERE key = ?2";
+    let update = "UPDATE inbox SET entry_json = ?1, body = NULL, forward = NULL, forward_state = NULL WHERE key = ?2";
     sql.execute(update, values![blank, key.0]).map(drop)
 }
 
@@ -228,6 +228,14 @@ fn count_entry(sql: &mut dyn Sql, new: &Columns, id: ConversationId) -> Result<P
         "UPDATE conversations SET last_entry = last_entry + 1, last_entry_at = ?1
          WHERE id = ?2 AND open_parts + last_entry - cursor < ?3 RETURNING last_entry"
     };
+    // With entries still unread, one of them may be the hand-back, so the conversation itself judges.
+    let held = "SELECT 1 FROM conversations WHERE id = ?1 AND refuses_bots_until > ?2 AND cursor = last_entry";
+    if new.may_be_refused
+        && !new.is_talk
+        && sql.scalar::<i64>(held, values![id, new.received_at])?.is_some()
+    {
+        return Ok(Placed::Otherwise(Appended::Held));
+    }
     if new.name.is_some() {
         let rename =
             "UPDATE conversations SET name = ?2 WHERE id = ?1 AND (name IS NULL OR name <> ?2)";
@@ -244,7 +252,12 @@ fn open_conversation(sql: &mut dyn Sql, new: &Columns, address: &str) -> Result<
     let insert = "INSERT INTO conversations
                       (account, shop, address_json, last_entry, last_entry_at, last_talk, talked_at, name, author)
                   VALUES (?1, ?2, ?3, 1, ?4, 1, ?5, ?6, ?7) RETURNING id";
-    let talked_at = (new.is_talk || new.may_be_refused).then_some(new.received_at);
+    // A chat in which only a bot has written is listed after all the others.
+    let talked_at = if new.is_talk {
+        Some(new.received_at)
+    } else {
+        new.may_be_refused.then(Timestamp::default)
+    };
     let id = sql.scalar(
         insert,
         values![new.account, new.shop, address, new.received_at, talked_at, new.name, new.author],

@@ -2,7 +2,7 @@
 
 use kramik_core::Timestamp;
 
-use crate::sql::{Row, values};
+use crate::sql::{Row, from_json, to_json, values};
 use crate::{Result, Store};
 
 /// With this many sessions open, signing in ends the oldest session of that login, or of the operator.
@@ -15,6 +15,16 @@ pub struct Login {
     pub name: String,
     pub created_at: Timestamp,
     pub signed_in_at: Option<Timestamp>,
+    /// Set for a client's key, which also opens the API. Its `shop` is empty.
+    pub reach: Option<Reach>,
+}
+
+/// What a client's key is for. A shop brings its accounts with it. Stored as JSON.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Reach {
+    pub accounts: Vec<String>,
+    pub shops: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,23 +37,23 @@ impl Store {
     /// Does nothing if a login has this id.
     pub async fn add_login(&self, login: Login, key_hash: String) -> Result<()> {
         let insert =
-            "INSERT INTO logins (id, hash, shop, name, created_at) VALUES (?1, ?2, ?3, ?4, ?5)
+            "INSERT INTO logins (id, hash, shop, name, created_at, reach_json) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
             ON CONFLICT DO NOTHING";
-        let Login { id, shop, name, created_at, .. } = login;
+        let Login { id, shop, name, created_at, reach, .. } = login;
+        let reach = reach.as_ref().map(to_json).transpose()?;
         self.write(move |sql| {
-            sql.execute(insert, values![id, key_hash, shop, name, created_at]).map(drop)
+            sql.execute(insert, values![id, key_hash, shop, name, created_at, reach]).map(drop)
         })
         .await
     }
 
     pub async fn logins(&self) -> Result<Vec<Login>> {
-        let select =
-            "SELECT id, shop, name, created_at, signed_in_at FROM logins ORDER BY shop, created_at";
+        let select = "SELECT id, shop, name, created_at, signed_in_at, reach_json FROM logins ORDER BY shop, created_at";
         self.read(move |sql| sql.all(select, values![], login)).await
     }
 
     pub async fn login_with_key(&self, key_hash: String) -> Result<Option<Login>> {
-        let select = "SELECT id, shop, name, created_at, signed_in_at FROM logins WHERE hash = ?1";
+        let select = "SELECT id, shop, name, created_at, signed_in_at, reach_json FROM logins WHERE hash = ?1";
         self.read(move |sql| sql.one(select, values![key_hash], login)).await
     }
 
@@ -79,11 +89,11 @@ impl Store {
     }
 
     pub async fn session(&self, hash: String, now: Timestamp) -> Result<Option<Session>> {
-        let select = "SELECT id, shop, name, created_at, signed_in_at, login
+        let select = "SELECT id, shop, name, created_at, signed_in_at, reach_json, login
                       FROM sessions LEFT JOIN logins ON id = login
                       WHERE sessions.hash = ?1 AND expires_at > ?2 AND (login IS NULL OR id IS NOT NULL)";
         self.read(move |sql| {
-            sql.one(select, values![hash, now], |row| match row.get::<Option<String>>(5)? {
+            sql.one(select, values![hash, now], |row| match row.get::<Option<String>>(6)? {
                 Some(_) => login(row).map(Session::Owner),
                 None => Ok(Session::Operator),
             })
@@ -107,5 +117,6 @@ fn login(row: &dyn Row) -> Result<Login> {
         name: row.get(2)?,
         created_at: row.get(3)?,
         signed_in_at: row.get(4)?,
+        reach: row.get::<Option<String>>(5)?.as_deref().map(from_json).transpose()?,
     })
 }

@@ -25,7 +25,8 @@ const HOUR: Duration = Duration::from_hours(1);
 
 async fn a_session_ends_with_its_time_or_its_login(store: TestStore) {
     let (id, shop, name) = ("l".to_owned(), "himal".into(), "Sita".into());
-    let login = Login { id: id.clone(), shop, name, created_at: NOW, signed_in_at: Some(NOW) };
+    let login =
+        Login { id: id.clone(), shop, name, reach: None, created_at: NOW, signed_in_at: Some(NOW) };
     store.add_login(login.clone(), "key".into()).await.unwrap();
     store.open_session("owner".into(), Some(id.clone()), NOW, NOW + HOUR).await.unwrap();
     for count in 1..=21 {
@@ -105,7 +106,7 @@ async fn erasing_leaves_the_sale_and_stops_a_lane_from_writing_back(store: TestS
     let placed = store.orders_with_status("himal", OrderStatus::Placed, i64::MAX, 9).await.unwrap();
     assert_eq!(placed.iter().map(|stored| &stored.order.name).collect::<Vec<_>>(), ["Sita", ""]);
     assert_eq!(store.count_orders("himal", OrderStatus::Placed, 9).await.unwrap(), 2);
-    assert_eq!(store.latest_parts(vec![account()], None, 9, 9).await.unwrap().len(), 1);
+    assert_eq!(store.latest_talk(vec![account()], None, 9, 9).await.unwrap().len(), 1);
     let [left] = &store.missed("himal", i64::MAX, 9).await.unwrap()[..] else {
         panic!("one is left")
     };

@@ -202,10 +202,15 @@ async fn webhooks_wait_for_the_bot_in_order_with_signals_apart(store: TestStore)
     let mut queues = store.forward_queues().await.unwrap();
     queues.sort_by_key(|queue| (queue.conversation, queue.traffic == Traffic::Signals));
     for queue in queues {
-        while let Some(next) = store.next_forward(&queue).await.unwrap() {
-            store.finish_forward(next.id).await.unwrap();
-            drained.push((queue.conversation, next.body));
+        let waiting = store.next_forwards(&queue, 9).await.unwrap();
+        match queue.traffic {
+            Traffic::Signals => store.finish_signal(waiting[0].id).await.unwrap(),
+            Traffic::Messages => store
+                .record_forwards(&waiting, kramik_store::ForwardState::Delivered)
+                .await
+                .unwrap(),
         }
+        drained.extend(waiting.into_iter().map(|it| (queue.conversation, it.body)));
     }
     let expected =
         [(None, "body 4"), (Some(id), "body 1"), (Some(id), "body 3"), (Some(id), "body 2")];

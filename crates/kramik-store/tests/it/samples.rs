@@ -59,6 +59,7 @@ pub fn part(seq: i64, state: PartState) -> Part {
         message: Content::Text(format!("part {seq}")).into(),
         retries: Retries { attempts: u32::from(state != PartState::Queued), ..Retries::default() },
         state,
+        pieces: None,
         queued_at: NOW,
         journey: Default::default(),
         caller: Default::default(),

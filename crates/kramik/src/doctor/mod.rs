@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use futures_util::{StreamExt, future, stream};
 use jiff::Timestamp;
-use kramik_engine::{Model, ModelSettings, Settings, StartSettings};
+use kramik_engine::{Model, ModelSettings, ResponderSettings, Settings, StartSettings};
 use kramik_meta::{GraphClient, Route};
 use kramik_store::{Format, Inspection, Location};
 use url::Url;
@@ -178,13 +178,16 @@ async fn accounts(
             webhook,
             now: Timestamp::now(),
         };
-        let findings: Vec<Finding> = match unreachable.contains(&host) {
+        let mut findings: Vec<Finding> = match unreachable.contains(&host) {
             true => vec![judge::account::not_asked()],
             false => {
                 let seen = graph::observe(client, account, stored, deadline).await;
                 judge::account::account(&expected, &seen)
             }
         };
+        if let ResponderSettings::Bot { url, .. } = &account.options.responder {
+            findings.push(judge::account::bot(&network::ask_bot(url, deadline).await));
+        }
         let title = format!("Account {} ({})", account.id, judge::needs(account.route).name);
         Section { title, findings }
     });

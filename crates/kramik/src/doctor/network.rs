@@ -129,3 +129,14 @@ async fn shake(
     }
     Ok(if body == challenge.as_bytes() { Handshake::Answered } else { Handshake::WrongAnswer })
 }
+
+/// The status with which a bot's webhook answers a GET. That hands it no event.
+pub async fn ask_bot(url: &Url, deadline: Deadline) -> Result<u16, String> {
+    deadline
+        .run(async {
+            let answer =
+                http_client().no_proxy().build().map_err(root_cause)?.get(url.clone()).send().await;
+            Ok(answer.map_err(root_cause)?.status().as_u16())
+        })
+        .await
+}

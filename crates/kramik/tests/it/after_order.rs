@@ -214,11 +214,11 @@ async fn a_late_notice_waits_for_the_customer_and_a_stale_one_is_dropped() {
     order_when(&rig, |it| it["notices"][1]["state"] == "held").await;
     assert!(owner.page("/shops/himal/orders/101").await.contains("has not been told"));
 
-    let replies = rig.all_replies("7").await;
     assert_eq!(
-        replies[3..],
-        ["Order #101 is on its way with Pathao (tracking number PX9). Please have Rs. 750 ready."]
+        rig.ask("7", "hello").await,
+        "Order #101 is on its way with Pathao (tracking number PX9). Please have Rs. 750 ready."
     );
+    assert_eq!(told(&rig, "is confirmed").await, 0);
 }
 
 #[tokio::test]

@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use kramik_sim::Screen;
+use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -89,6 +90,100 @@ async fn the_native_example_answers_with_photo_then_words() {
     .await;
     rig.meta.customer_says(PAGE, "7", "नमस्ते").unwrap();
     assert_eq!(outline(&rig.screen(PAGE, "7", 2).await), ["photo", CAPTION]);
+}
+
+#[tokio::test]
+#[ignore = "needs Node and its packages"]
+async fn metas_business_sdk_works_through_the_front() {
+    let rig = Rig::start("instant", "").await;
+    assert!(
+        in_time(
+            script("node", "crates/kramik/tests/clients/business-sdk.cjs")
+                .arg(rig.server().url())
+                .status()
+        )
+        .await
+        .unwrap()
+        .success()
+    );
+    assert_eq!(outline(&rig.screen(PAGE, "7", 1).await), ["from the Business SDK"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Python, Node and their packages"]
+async fn the_docs_examples_fit_the_openapi_file_and_clients_made_from_it_work() {
+    let (rig, host) = (Rig::start("instant", LOCAL_MEDIA).await, Host::start(|_| PICTURE).await);
+    let folder = rig.folder.path();
+    std::fs::write(folder.join("openapi.json"), rig.get("/api/v1/openapi.json").await.to_string())
+        .unwrap();
+    std::fs::write(folder.join("generator.json"), r#"{"post_hooks": []}"#).unwrap();
+    std::fs::copy(
+        format!("{ROOT}/crates/kramik/tests/clients/generated-client.cts"),
+        folder.join("client.cts"),
+    )
+    .unwrap();
+    std::os::unix::fs::symlink(format!("{ROOT}/.ci/node_modules"), folder.join("node_modules"))
+        .unwrap();
+    let steps = r#"set -e
+"$0/.ci/venv/bin/openapi-python-client" generate --path openapi.json --config generator.json --meta none --fail-on-warning
+"$0/.ci/venv/bin/python" "$0/crates/kramik/tests/clients/generated_client.py" "$@" . "$0/docs"
+node_modules/.bin/openapi-typescript openapi.json --output schema.d.ts
+node_modules/.bin/tsc --strict --skipLibCheck --module node16 --types node client.cts
+node client.cjs "$@""#;
+    let mut clients = Command::new("sh");
+    clients
+        .args(["-c", steps, ROOT, &rig.server().url(), API_KEY, &host.url])
+        .current_dir(folder)
+        .env("no_proxy", "127.0.0.1");
+    assert!(in_time(clients.status()).await.unwrap().success());
+    assert_eq!(
+        outline(&rig.screen(PAGE, "7", 4).await),
+        ["photo", "from Python", "photo", "from TypeScript"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Node"]
+async fn the_language_model_example_takes_a_burst_streams_sentences_and_hands_over() {
+    const ANSWER: &str = "Yes, the hoodie is in stock. It costs Rs. 1,800 in every size.";
+    let model = Host::start(|visit| {
+        let deltas: Vec<_> = match String::from_utf8_lossy(&visit.body).contains("manager") {
+            true => vec![json!({"tool_calls": [{"function": {"name": "hand_over"}}]})],
+            false => ANSWER
+                .replace(' ', "| ")
+                .replace(',', "|,")
+                .split('|')
+                .map(|it| json!({"content": it}))
+                .collect(),
+        };
+        deltas
+            .iter()
+            .map(|it| format!("data: {}\n\n", json!({"choices": [{"delta": it}]})))
+            .chain(["data: [DONE]\n\n".into()])
+            .collect::<String>()
+    })
+    .await;
+    let address = free_address();
+    let rig = Rig::start(
+        "instant",
+        &format!("forward_to = 'http://{address}'\nfront = 'queued'\nburst_ms = 1000"),
+    )
+    .await;
+    let mut bot = script("node", "examples/llm/bot.mjs");
+    bot.env("MODEL_URL", &model.url);
+    let _bot = example(bot, &address, &rig.server().url(), "").await;
+    rig.post_events(&[rig.text("7", "m1", "hi"), rig.text("7", "m2", "hoodie cha?")]).await;
+    let screen = in_time(rig.meta.wait_for(PAGE, "7", |it| outline(it).join(" ") == ANSWER)).await;
+    assert!(outline(&screen).iter().all(|it| it.ends_with("stock.") || it.ends_with("size.")));
+
+    rig.post_events(&[rig.text("7", "m3", "call the manager")]).await;
+    let asked = model.wait_for(|visits| visits.len() == 2).await[1].json();
+    let said: Vec<_> = asked["messages"].as_array().unwrap()[1..]
+        .iter()
+        .map(|it| it["content"].as_str().unwrap())
+        .collect();
+    assert_eq!(said.join(" "), format!("hi hoodie cha? {ANSWER} call the manager"));
+    eventually(async || rig.send("7", json!({"text": "late"})).await.get("error").cloned()).await;
 }
 
 /// The share of customers who saw the caption first, and the median wait for both bubbles.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
@@ -11,13 +12,13 @@ use serde_json::{Value, json};
 use crate::host::{Host, Visit};
 use crate::rig::*;
 
-fn event(visit: &Visit) -> Value {
+pub fn event(visit: &Visit) -> Value {
     let entries = &visit.json()["entry"];
     assert!(entries[1].is_null() && entries[0]["messaging"][1].is_null(), "one event a request");
     entries[0]["messaging"][0].clone()
 }
 
-async fn forwarding_to(bot: &Host, extra: &str) -> Rig {
+pub async fn forwarding_to(bot: &Host, extra: &str) -> Rig {
     Rig::start("instant", &format!("forward_to = '{}'\n{extra}\n{SHOP}", bot.url)).await
 }
 
@@ -100,4 +101,119 @@ async fn typing_starts_at_once_and_stops_if_the_bot_never_replies() {
     )
     .await;
     assert_eq!(rig.meta.counters().typing, 2);
+}
+
+async fn log(rig: &Rig, state: &str, count: usize) -> Vec<Value> {
+    let path = format!("/api/v1/accounts/{PAGE}/forwards?state={state}");
+    eventually(async || {
+        rig.get(&path).await["forwards"].as_array().cloned().filter(|it| it.len() == count)
+    })
+    .await
+}
+
+#[tokio::test]
+async fn an_event_that_only_it_fails_on_is_parked_and_can_be_replayed() {
+    // The bot's health shows in the same chat, or in another.
+    for next_customer in ["7", "8"] {
+        let is_mended = Arc::new(AtomicBool::new(false));
+        let seen_mended = is_mended.clone();
+        let bot = Host::start(move |visit| {
+            match event(visit)["message"]["text"] == "bad" && !seen_mended.load(Ordering::Relaxed) {
+                true => (StatusCode::INTERNAL_SERVER_ERROR, "TypeError"),
+                false => (StatusCode::OK, ""),
+            }
+        })
+        .await;
+        let rig = forwarding_to(&bot, "").await;
+        rig.post_events(&[rig.text("7", "m1", "bad")]).await;
+        bot.wait_for(|visits| visits.len() >= 2).await;
+        rig.post_events(&[rig.text(next_customer, "m2", "good")]).await;
+        let parked = log(&rig, "failed", 1).await.remove(0);
+        assert_eq!((&parked["customer"], &parked["text"]), (&json!("7"), &json!("bad")));
+        assert_eq!(
+            (&parked["attempts"][0]["status"], &parked["attempts"][0]["answer"]),
+            (&json!(500), &json!("TypeError"))
+        );
+        assert_eq!(log(&rig, "delivered", 1).await[0]["text"], "good");
+
+        is_mended.store(true, Ordering::Relaxed);
+        let replay = |account| {
+            format!("/accounts/{account}/forwards/{}/replay", parked["id"].as_str().unwrap())
+        };
+        assert_eq!(rig.call("POST", &replay(OTHER_PAGE), &json!({})).await.0, 404);
+        assert_eq!(rig.call("POST", &replay(PAGE), &json!({})).await.0, 202);
+        log(&rig, "delivered", 2).await;
+        log(&rig, "failed", 0).await;
+    }
+}
+
+#[tokio::test]
+async fn a_bot_that_fails_on_everything_for_hours_loses_nothing_and_its_return_is_told() {
+    let (is_up, operator) = (Arc::new(AtomicBool::new(false)), Host::start(|_| ()).await);
+    let seen_up = is_up.clone();
+    let bot = Host::start(move |_| {
+        if seen_up.load(Ordering::Relaxed) {
+            StatusCode::OK
+        } else {
+            StatusCode::INTERNAL_SERVER_ERROR
+        }
+    })
+    .await;
+    let rig = forwarding_to(&bot, &format!("[alerts]\nwebhook = '{}'", operator.url)).await;
+    rig.post_events(&[
+        rig.text("7", "m1", "one"),
+        rig.text("7", "m2", "two"),
+        rig.text("7", "m3", "three"),
+    ])
+    .await;
+    bot.wait_for(|visits| visits.len() >= 2).await;
+    rig.clock.skip_ahead(Duration::from_hours(5));
+    let is_told = |kind: &'static str| {
+        move |visits: &[Visit]| visits.iter().any(|it| it.json()["kind"] == kind)
+    };
+    operator.wait_for(is_told("bot_down")).await;
+    assert!(rig.metrics().await.contains(&format!("forward_backlog{{account=\"{PAGE}\"}} 3")));
+    let refused = bot.visits().len();
+    is_up.store(true, Ordering::Relaxed);
+    log(&rig, "delivered", 3).await;
+    let mut texts: Vec<_> =
+        bot.visits()[refused..].iter().map(|it| event(it)["message"]["text"].clone()).collect();
+    texts.dedup();
+    assert_eq!(texts, ["one", "two", "three"]);
+    operator.wait_for(is_told("bot_recovered")).await;
+}
+
+#[tokio::test]
+async fn a_bot_that_sets_its_own_subscription_keeps_the_signals_and_is_told_of_a_bypass() {
+    let operator = Host::start(|_| ()).await;
+    let rig = forwarding_to(
+        &Host::start(|_| ()).await,
+        &format!("[alerts]\nwebhook = '{}'", operator.url),
+    )
+    .await;
+    let path = format!("/v26.0/{PAGE}/subscribed_apps");
+    assert_eq!(
+        rig.graph(&path, &json!({"subscribed_fields": "messages, messaging_optins"})).await.0,
+        200
+    );
+    let now = rig
+        .http
+        .get(rig.url(&path))
+        .bearer_auth("page-token")
+        .send()
+        .await
+        .unwrap()
+        .text()
+        .await
+        .unwrap();
+    assert!(
+        ["messaging_optins", "message_echoes", "message_reads", "message_deliveries"]
+            .iter()
+            .all(|it| now.contains(it)),
+        "{now}"
+    );
+
+    let elsewhere = json!({"object": "page", "callback_url": "http://127.0.0.1:1/hook", "verify_token": "x", "fields": "messages"});
+    rig.graph("/v26.0/9000/subscriptions", &elsewhere).await;
+    assert_eq!(operator.wait_for(|it| !it.is_empty()).await[0].json()["kind"], "webhook_bypassed");
 }

@@ -12,11 +12,11 @@ pub struct Visitor<'a> {
 }
 
 pub fn client() -> reqwest::Client {
-    kramik_meta::http_client()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .build()
-        .unwrap()
+    thread_local! {
+    // A test has a thread and a runtime of its own, and building a client is slow.
+    static CLIENT: reqwest::Client = kramik_meta::http_client().no_proxy().pool_max_idle_per_host(0).redirect(reqwest::redirect::Policy::none()).build().unwrap();
+    }
+    CLIENT.with(Clone::clone)
 }
 
 pub fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {

@@ -40,7 +40,9 @@ fn fault(chat: &Chat, message: &Intended, caller: &WaitingCaller) -> Option<&'st
             Some("was reported as never sent, and appeared")
         }
         CallerEnding::Told(PartState::Failed(_) | PartState::Cancelled(_))
-            if caller.ended_at < caller.deadline && !any_call_failed =>
+            if caller.ended_at < caller.deadline
+                && !any_call_failed
+                && !chat.was_taken_over(message) =>
         {
             Some("was given up early, though no call had failed")
         }

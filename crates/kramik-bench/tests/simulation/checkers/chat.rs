@@ -30,8 +30,8 @@ pub struct Intended<'a> {
     pub label: String,
     /// The inbox entry that submitted its reply, or that the reply answers.
     pub entry: i64,
-    /// Whether it is the scripted responder's, as opposed to submitted through the API.
-    pub is_scripted: bool,
+    /// Whether it is from whatever answers the account, which a person's take-over silences.
+    pub is_responders: bool,
     /// The messages after it stand in for it.
     pub was_replaced: bool,
     pub caller: Option<WaitingCaller<'a>>,
@@ -67,7 +67,9 @@ impl<'a> Chat<'a> {
                             _ => None,
                         };
                         for intended in chat.trace_with_fallbacks(*seq, message) {
-                            chat.messages.push(Intended { caller, is_scripted: false, ..intended });
+                            let is_responders = world.answerer() == Answerer::ExternalBot
+                                && outgoing.author == kramik_core::message::Author::Bot;
+                            chat.messages.push(Intended { caller, is_responders, ..intended });
                         }
                     }
                 }
@@ -130,7 +132,7 @@ impl<'a> Chat<'a> {
             world.parts(self.customer).find(|part| kramik_bench::label(&part.message) == label);
         Intended {
             entry,
-            is_scripted: true,
+            is_responders: true,
             was_replaced: false,
             caller: None,
             calls: world.log().sends.iter().filter(is_own).collect(),
@@ -182,6 +184,14 @@ impl<'a> Chat<'a> {
             .bubbles_from_metas_inbox()
             .filter_map(|it| self.signal(WebhookKind::Echo, &it.message_id));
         asked.map(|it| it.seq).chain(echoes.map(|echo| echo.entry))
+    }
+
+    /// A person took the chat after the message's cause, or had it already.
+    pub fn was_taken_over(&self, message: &Intended) -> bool {
+        let earlier = &self.world.inbox(self.customer)[..message.entry as usize];
+        let handed_back =
+            earlier.iter().rfind(|it| it.entry == Entry::HandBack).map_or(0, |it| it.seq);
+        message.is_responders && self.takeovers().any(|takeover| handed_back < takeover)
     }
 
     /// The failure, with the conversation's history. Times count from its first inbox entry.

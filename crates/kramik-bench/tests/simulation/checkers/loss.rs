@@ -1,7 +1,6 @@
 //! Every message appears, or is stored as failed or cancelled for a reason that really occurred.
 
 use kramik_bench::Sent;
-use kramik_core::inbox::Entry;
 use kramik_core::lane::PartState;
 use kramik_core::send::SendError;
 use kramik_sim::WebhookKind;
@@ -33,15 +32,13 @@ pub fn nothing_lost(chat: &Chat) -> Verdict {
                     may_fail
                         || follows_failure
                         || ends_with_its_caller(message)
-                        || was_taken_over(chat, message)
+                        || chat.was_taken_over(message)
                 }
                 Some(PartState::Cancelled(_)) => {
-                    follows_failure
-                        || ends_with_its_caller(message)
-                        || was_taken_over(chat, message)
+                    follows_failure || ends_with_its_caller(message) || chat.was_taken_over(message)
                 }
                 Some(_) => false,
-                None => was_taken_over(chat, message),
+                None => chat.was_taken_over(message),
             };
             if !is_excused {
                 return chat
@@ -101,11 +98,4 @@ fn last_id<'a>(message: &Intended<'a>) -> Option<&'a str> {
 /// A waiting caller retries for itself. `callers_are_not_misled` checks what it was told.
 fn ends_with_its_caller(message: &Intended) -> bool {
     message.caller.is_some()
-}
-
-/// A person took the chat after the message's cause, or had it already.
-fn was_taken_over(chat: &Chat, message: &Intended) -> bool {
-    let earlier = &chat.world.inbox(chat.customer)[..message.entry as usize];
-    let handed_back = earlier.iter().rfind(|it| it.entry == Entry::HandBack).map_or(0, |it| it.seq);
-    message.is_scripted && chat.takeovers().any(|takeover| handed_back < takeover)
 }

@@ -18,7 +18,7 @@ pub fn responder_falls_silent(chat: &Chat) -> Verdict {
             let calls = [replaced.map_or(&[][..], |it| &it.calls), &message.calls].concat();
             let before = calls.partition_point(|call| call.stored_cursor < takeover);
             let was_accepted = calls[..before].last().is_some_and(|it| it.result.is_ok());
-            let is_earlier = message.is_scripted && message.entry < takeover;
+            let is_earlier = message.is_responders && message.entry < takeover;
             if is_earlier && before < calls.len() && !was_accepted {
                 let what = format_args!("{:?} left after entry {takeover}", message.label);
                 return chat.broken(Broken::TalkedOver, what);

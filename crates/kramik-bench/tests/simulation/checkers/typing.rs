@@ -15,6 +15,7 @@ use super::{Broken, Verdict};
 const GRACE: Duration = Duration::from_secs(3);
 /// Time for a new node to wait for proof of a stored attempt, and then to look it up.
 const RECOVERY: Duration = Duration::from_secs(15);
+const SAME_ANSWER: Duration = Duration::from_secs(5);
 
 pub fn typing_goes_off(chat: &Chat) -> Verdict {
     let log = chat.world.log();
@@ -42,7 +43,8 @@ pub fn typing_goes_off(chat: &Chat) -> Verdict {
 /// the wait for proof can then outlast the indicator.
 fn finished_at(chat: &Chat) -> Option<Timestamp> {
     let world = chat.world;
-    let (mut finished_at, mut bot_times_out_at) = (Timestamp::default(), None);
+    let mut replied_at = Timestamp::default();
+    let (mut finished_at, mut bot_times_out_at, mut unanswered) = (Timestamp::default(), None, 0);
     for entry in world.inbox(chat.customer) {
         let mut ready_at = entry.received_at;
         match &entry.entry {
@@ -51,8 +53,19 @@ fn finished_at(chat: &Chat) -> Option<Timestamp> {
                 ready_at = ready_at + reply.map(|reply| reply.thinking).unwrap_or_default();
                 bot_times_out_at = Some(entry.received_at + World::TYPING_TIMEOUT)
                     .filter(|_| world.answerer() == Answerer::ExternalBot);
+                unanswered += 1;
             }
-            Entry::Reply { .. } => bot_times_out_at = None,
+            Entry::Reply { .. } => {
+                // Nothing tells which of two waiting messages a reply is for, or whether a reply
+                // that closely follows another is more of the same answer.
+                let may_be_for_another =
+                    unanswered > 1 || entry.received_at.since(replied_at) <= SAME_ANSWER;
+                bot_times_out_at = bot_times_out_at
+                    .and(Some(entry.received_at + World::TYPING_TIMEOUT))
+                    .filter(|_| may_be_for_another);
+                (unanswered, replied_at) =
+                    (if may_be_for_another { unanswered } else { 0 }, entry.received_at);
+            }
             Entry::Event { .. } => continue,
             _ => {}
         }

@@ -11,6 +11,7 @@ use axum::extract::State;
 use axum::routing::get;
 use kramik_engine::keys::sha256;
 use kramik_engine::{PhotoError, ShopOptions};
+pub use sections::ACCOUNT;
 use sections::{Field, Kind, SECTIONS, Section};
 use serde_json::Value;
 use values::{row_count, row_name, value_at};
@@ -45,25 +46,81 @@ struct Input {
 
 #[derive(Template)]
 #[template(path = "section.html")]
-struct Form<'a> {
+pub struct Form<'a> {
     page: &'a Page,
     section: &'static Section,
     /// The cards of the form, each with its title and its number if it is a row.
     groups: Vec<(Option<(&'static str, usize)>, Vec<Input>)>,
     typed: Typed,
-    options: &'a ShopOptions,
+    table: &'a Value,
+    is_stored: bool,
     /// The line that shows the chat on the owner's site.
     script: Option<String>,
     problem: Option<String>,
 }
 
-impl Form<'_> {
+impl<'a> Form<'a> {
+    /// With nothing typed, it is filled in from the table.
+    pub fn new(
+        page: &'a Page,
+        section: &'static Section,
+        table: &'a Value,
+        is_stored: bool,
+        typed: Option<Typed>,
+    ) -> Self {
+        let (typed, mut groups) =
+            (typed.unwrap_or_else(|| values::form_of(section, table)), Vec::new());
+        if let Some((_, title, fields)) = section.rows {
+            let inputs = |row| {
+                fields.iter().map(|field| Input { name: row_name(row, field), field }).collect()
+            };
+            groups.extend((0..row_count(&typed)).map(|row| (Some((title, row + 1)), inputs(row))));
+        }
+        if !section.fields.is_empty() {
+            groups.push((
+                None,
+                section
+                    .fields
+                    .iter()
+                    .map(|field| Input { name: field.key.into(), field })
+                    .collect(),
+            ));
+        }
+        Self { page, section, groups, typed, table, is_stored, script: None, problem: None }
+    }
+
+    pub fn refused(self, cause: String) -> Self {
+        Self {
+            problem: Some(format!("Not saved: {}.", values::with_label(self.section, cause))),
+            ..self
+        }
+    }
+
+    /// The table with what was typed, or why that cannot be taken.
+    pub fn new_table(&self) -> Result<Value, String> {
+        let mut new = self.table.clone();
+        match self.section.removable.filter(|_| self.typed.has("turn_off")) {
+            Some(key) => values::set(&mut new, key, Value::Null),
+            None => new = values::changed(self.section, self.table, &self.typed)?,
+        }
+        match new != *self.table
+            && self.typed.has("version")
+            && self.typed.get("version") != self.version()
+        {
+            true => Err(
+                "these settings have changed since the page was loaded; save again to replace them"
+                    .into(),
+            ),
+            false => Ok(new),
+        }
+    }
+
     fn is_set(&self, key: &str) -> bool {
-        !value_at(&self.options.declaration, key).is_null()
+        !value_at(self.table, key).is_null()
     }
 
     fn version(&self) -> String {
-        version(self.section, &self.options.declaration)
+        version(self.section, self.table)
     }
 }
 
@@ -82,25 +139,12 @@ fn find(
     app.engine.registry().shop_options(&shop).zip(section).ok_or_else(Problem::not_found)
 }
 
-fn form<'a>(
-    page: &'a Page,
-    app: &App,
-    options: &'a ShopOptions,
-    section: &'static Section,
-    typed: Typed,
-) -> Form<'a> {
-    let mut groups = Vec::new();
-    if let Some((_, title, fields)) = section.rows {
-        let inputs =
-            |row| fields.iter().map(|field| Input { name: row_name(row, field), field }).collect();
-        groups.extend((0..row_count(&typed)).map(|row| (Some((title, row + 1)), inputs(row))));
-    }
-    if !section.fields.is_empty() {
-        groups.push((
-            None,
-            section.fields.iter().map(|field| Input { name: field.key.into(), field }).collect(),
-        ));
-    }
+async fn show(
+    page: ShopPage,
+    State(app): Shared,
+    PathParams(path): PathParams<(String, String)>,
+) -> Outcome {
+    let (options, section) = find(&app, path)?;
     let script = app
         .engine
         .registry()
@@ -109,22 +153,10 @@ fn form<'a>(
     let script = script.map(|it| {
         format!(r#"<script src="{it}" data-shop="{}" async></script>"#, options.profile.id)
     });
-    Form { page, section, groups, typed, options, script, problem: None }
-}
-
-async fn show(
-    page: ShopPage,
-    State(app): Shared,
-    PathParams(path): PathParams<(String, String)>,
-) -> Outcome {
-    let (options, section) = find(&app, path)?;
-    page.render(&form(
-        &page,
-        &app,
-        &options,
-        section,
-        values::form_of(section, &options.declaration),
-    ))
+    page.render(&Form {
+        script,
+        ..Form::new(&page, section, &options.declaration, options.is_stored, None)
+    })
 }
 
 /// Keeps each chosen picture, and puts its location in its field. Returns why one was refused.
@@ -154,27 +186,6 @@ async fn take_pictures(
     Ok(None)
 }
 
-/// Returns why the form was not taken, if it was not.
-async fn store(app: &App, form: &Form<'_>) -> Result<Option<String>, Problem> {
-    let (section, table, typed) = (form.section, &*form.options.declaration, &form.typed);
-    let mut new = table.clone();
-    match section.removable.filter(|_| typed.has("turn_off")) {
-        Some(key) => values::set(&mut new, key, Value::Null),
-        None => match values::changed(section, table, typed) {
-            Ok(changed) => new = changed,
-            Err(cause) => return Ok(Some(cause)),
-        },
-    }
-    if new != *table && typed.has("version") && typed.get("version") != form.version() {
-        return Ok(Some(
-            "these settings have changed since the page was loaded; save again to replace them"
-                .into(),
-        ));
-    }
-    let stored = app.engine.management.put_shop(&form.options.profile.id, new).await;
-    Ok(stored.err().map(refusal_of).transpose()?.map(|cause| values::with_label(section, cause)))
-}
-
 async fn save(
     page: ShopPage,
     State(app): Shared,
@@ -182,15 +193,19 @@ async fn save(
     posted: Posted<Typed>,
 ) -> Outcome {
     let (options, section) = find(&app, path)?;
-    let mut form = form(&page, &app, &options, section, posted.form);
-    let refusal = match take_pictures(&app, &options.profile.id, &mut form, posted.files).await? {
-        None => store(&app, &form).await?,
-        refusal => refusal,
+    let (id, mut form) = (
+        &options.profile.id,
+        Form::new(&page, section, &options.declaration, options.is_stored, Some(posted.form)),
+    );
+    let refusal = match (take_pictures(&app, id, &mut form, posted.files).await?, form.new_table())
+    {
+        (Some(cause), _) | (_, Err(cause)) => Some(cause),
+        (None, Ok(table)) => {
+            app.engine.management.put_shop(id, table).await.err().map(refusal_of).transpose()?
+        }
     };
     match refusal {
-        Some(cause) => {
-            page.render_refused(&Form { problem: Some(format!("Not saved: {cause}.")), ..form })
-        }
+        Some(cause) => page.render_refused(&form.refused(cause)),
         None if section.path == "delivery" && !page.guide.is_empty() => {
             page.done("test-chat", "Saved. Now try your shop.")
         }

@@ -277,3 +277,41 @@ pub const SECTIONS: &[Section] = &[
         ..PLAIN
     },
 ];
+
+/// An account that a bot of one's own answers.
+pub const ACCOUNT: Section = Section {
+    title: "Account",
+    fields: &[
+        required(
+            "channel",
+            Choice(&[
+                ("messenger", "Messenger"),
+                ("instagram", "Instagram"),
+                ("whatsapp", "WhatsApp"),
+            ]),
+            "Channel",
+            "",
+        ),
+        required("id", Text, "Its id", "The Page id, the Instagram id, or the phone number id."),
+        field("name", Text, "Name", ""),
+        required(
+            "token",
+            Secret,
+            "Access token",
+            "After a change, the bot's old token is taken for 24 hours.",
+        ),
+        field("app_secret", Secret, "Its own app secret, if it has one", ""),
+        field("forward_to", Text, "The bot's webhook", ""),
+        field("shop", Text, "Or the id of the shop that answers it", ""),
+        field(
+            "front",
+            Choice(&[("direct", "When Meta has answered"), ("queued", "As soon as it is stored")]),
+            "A send is answered",
+            "",
+        ),
+        field("burst_ms", Number, "Join texts that come within this many milliseconds", ""),
+        field("events_url", Text, "Address for events", ""),
+        field("events_secret", Secret, "Secret for events", ""),
+    ],
+    ..PLAIN
+};

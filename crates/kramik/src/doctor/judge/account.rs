@@ -18,6 +18,26 @@ const INSTAGRAM_TOKEN_LASTS: SignedDuration = SignedDuration::from_hours(60 * 24
 /// The server renews every week, so two missed renewals are no accident.
 const RENEWAL_OVERDUE: SignedDuration = SignedDuration::from_hours(15 * 24);
 
+/// `answer` is the status of a GET, which a webhook may well refuse.
+pub fn bot(answer: &Result<u16, String>) -> Finding {
+    let check = Check("forward_to");
+    match answer {
+        Err(cause) => check.fail(
+            format!("the bot cannot be reached: {cause}"),
+            "Start the bot, or correct forward_to. Its messages wait for 24 hours.",
+        ),
+        Ok(status @ (300..400 | 502..=504)) => check.fail(
+            format!("the address answers {status}"),
+            "Give the bot's own address, and see that it is running. A redirect is not followed.",
+        ),
+        Ok(404) => check.note(
+            "the bot is there, and has no page for a GET at that path",
+            "If its messages stay in the log as waiting, check the path.",
+        ),
+        Ok(_) => check.ok("the bot answers"),
+    }
+}
+
 pub fn not_asked() -> Finding {
     TOKEN.note("not checked, since Meta cannot be reached", "Mend that, and run this again.")
 }

@@ -5,10 +5,10 @@ use kramik_core::inbox::{Entry, InboxEntry};
 use kramik_core::lane::{Part, PartState, TAG_PREFIX};
 use kramik_core::message::{Action, Author, Content, Message};
 use kramik_core::reply::{Button, Media, MediaKind};
-use kramik_core::{ReplyId, Timestamp};
-use kramik_store::History;
+use kramik_core::{PartSeq, ReplyId, Timestamp};
+use kramik_store::{Forward, History};
 
-use super::badge::Badge;
+use crate::badge::Badge;
 
 /// Most entries are echoes and receipts, which show only as a part's state.
 pub const ENTRIES_PER_PAGE: usize = 200;
@@ -27,6 +27,12 @@ pub struct Bubble {
     pub files: Vec<File>,
     /// The place in the inbox of a customer's bubble.
     pub entry: i64,
+    /// Set for what Kramik sent.
+    pub part: Option<PartSeq>,
+    /// Meta's id for a customer's message.
+    pub message_id: Option<String>,
+    /// What became of a customer's message on its way to the account's bot.
+    pub forward: Option<Forward>,
     pub choices: Vec<String>,
     pub remark: Option<String>,
     pub state: Option<Badge>,
@@ -130,6 +136,7 @@ fn of_event(event: &Event, parts: &[Part]) -> Option<Bubble> {
         Event::Message(message) => Bubble {
             files: message.attachments.iter().map(file).collect(),
             remark: message.context.as_ref().map(origin),
+            message_id: message.id.clone(),
             ..Bubble::new("customer", &message.words())
         },
         Event::Comment { text, post_id, .. } => remarked(
@@ -217,6 +224,7 @@ pub fn of_part(part: &Part) -> Bubble {
     Bubble {
         side: if part.author == Author::Person { "person" } else { "bot" },
         at: part.queued_at,
+        part: Some(part.seq),
         state: Some(Badge::new(tone, state)),
         reason: reason.cloned(),
         ..of_message(&part.message)

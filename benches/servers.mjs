@@ -8,7 +8,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const APP_SECRET = 'app-secret';
-const API_KEY = 'benchmark';
+export const API_KEY = 'benchmark';
 const BINARY = resolve(process.env.KRAMIK ?? 'target/release/kramik');
 
 /** @typedef {{ port: number, pid: number }} Server */
@@ -41,25 +41,29 @@ export async function run(args, port, cwd) {
 }
 
 /**
- * Serves the sample shop from a scratch folder.
- * @param {{ metaPort: number, accounts: string[], database?: string, callsPerSecond: number }} setup
+ * Serves copies of the sample shop from a scratch folder.
+ * @param {{ metaPort: number, accounts: string[], database?: string, callsPerSecond: number, shops?: number,
+ *   shopKeys?: string }} setup
  * @returns {Promise<Server>}
  */
-export async function serve({ metaPort, accounts, database = 'kramik.db', callsPerSecond }) {
+export async function serve({ metaPort, accounts, database = 'kramik.db', callsPerSecond, shops = 1, shopKeys = 'delivery = [{ charge = 100 }]' }) {
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'kramik-')), await freePort()];
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   spawnSync(BINARY, ['init'], { cwd: folder });
-  const account = (/** @type {string} */ id) =>
-    `{ channel = "messenger", id = "${id}", token = "page-token", calls_per_second = ${callsPerSecond} }`;
-  writeFileSync(
+    const account = (/** @type {string} */ id, /** @type {number} */ index) =>
+    `{ channel = "messenger", id = "${id}", token = "page-token", shop = "shop${index % shops}", calls_per_second = ${callsPerSecond} }`;
+  const shop = (/** @type {unknown} */ _, /** @type {number} */ index) =>
+    `{ id = "shop${index}", name = "Shop", catalog = "products.csv", ${shopKeys} }`;
+writeFileSync(
     join(folder, 'kramik.toml'),
     `listen = "127.0.0.1:${port}"
      public_url = "http://127.0.0.1:${port}"
      database = "${database}"
      api_key = "${API_KEY}"
      meta = { graph_url = "http://127.0.0.1:${metaPort}", app_secret = "${APP_SECRET}" }
+     media = { allow_private_hosts = true }
      account = [${accounts.map(account)}]
-     shop = [{ id = "shop", name = "Shop", catalog = "products.csv", delivery = [{ charge = 100 }] }]`,
+     shop = [${Array.from({ length: shops }, shop)}]`,
   );
   return run(['serve'], port, folder);
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use kramik_core::account::Policy;
+use kramik_core::compose::Layout;
 use kramik_core::reply::ReplyPart;
 use serde::Serialize;
 
@@ -18,18 +19,24 @@ pub enum Strategy {
     AttachmentId,
     Card,
     Kramik,
+    /// What the shop sends on Messenger.
+    KramikCard,
+    /// As if Meta had to fetch each card's picture before the phone could show it.
+    KramikCardFirstSight,
     /// Each customer gets a photo that has never been sent, so each waits for an upload.
     KramikFirstSend,
 }
 
 impl Strategy {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::Await,
         Self::Sleep,
         Self::AttachmentId,
         Self::Card,
         Self::Kramik,
         Self::KramikFirstSend,
+        Self::KramikCard,
+        Self::KramikCardFirstSight,
     ];
 
     pub fn name(self) -> &'static str {
@@ -39,6 +46,8 @@ impl Strategy {
             Self::AttachmentId => "Attachment id",
             Self::Card => "One card",
             Self::Kramik => "Kramik",
+            Self::KramikCard => "Kramik, one card",
+            Self::KramikCardFirstSight => "Kramik, card's first sight",
             Self::KramikFirstSend => "Kramik, first send",
         }
     }
@@ -46,7 +55,11 @@ impl Strategy {
     /// How the photo reaches Meta.
     pub fn photo(self) -> &'static str {
         match self {
-            Self::Await | Self::Sleep | Self::Card => "by URL",
+            Self::Await
+            | Self::Sleep
+            | Self::Card
+            | Self::KramikCard
+            | Self::KramikCardFirstSight => "by URL",
             Self::AttachmentId | Self::Kramik => "uploaded ahead",
             Self::KramikFirstSend => "uploaded on demand",
         }
@@ -59,25 +72,40 @@ impl Strategy {
             Self::Sleep => Recipe::by_url(scene, Duration::from_millis(1800)).measure(customers),
             Self::AttachmentId => Recipe::by_id(scene).measure(customers),
             Self::Card => Recipe::card(scene).measure(customers),
-            Self::Kramik => through_kramik(scene, customers, true),
-            Self::KramikFirstSend => through_kramik(scene, customers, false),
+            Self::Kramik | Self::KramikFirstSend | Self::KramikCard => {
+                self.through_kramik(scene, customers)
+            }
+            Self::KramikCardFirstSight => {
+                let mut scene = scene.clone();
+                scene.profile.timings.card_image = kramik_sim::Profile::named("late-card-images")
+                    .expect("the profile is built in")
+                    .timings
+                    .card_image;
+                self.through_kramik(&scene, customers)
+            }
         }
     }
-}
 
-fn through_kramik(scene: &Scene, customers: usize, uploaded_ahead: bool) -> Figures {
-    let mut world = World::new(scene, Policy::default(), Answerer::Script);
-    if uploaded_ahead {
-        world.upload_ahead("kurta");
+    fn through_kramik(self, scene: &Scene, customers: usize) -> Figures {
+        let uploaded_ahead = self != Self::KramikFirstSend;
+        let layout = if matches!(self, Self::Kramik | Self::KramikFirstSend) {
+            Layout::Auto
+        } else {
+            Layout::Card
+        };
+        let mut world = World::new(scene, Policy::default(), Answerer::Script);
+        if uploaded_ahead {
+            world.upload_ahead("kurta");
+        }
+        for customer in 0..customers {
+            let name = if uploaded_ahead { "kurta".into() } else { format!("kurta-{customer}") };
+            let reply = Reply { layout, ..Reply::of([photo(&name), ReplyPart::text(CAPTION)]) };
+            world.customer_writes(ARRIVAL_GAP * customer as u32, customer, reply);
+        }
+        world.run_until_idle(Duration::from_hours(48));
+        let delivery =
+            |(&customer, &first)| Delivery::of_photo_and_caption(world.screen(customer), first);
+        let deliveries: Vec<_> = world.log().first_message_at.iter().map(delivery).collect();
+        Figures::of(&deliveries, world.meta().counters().calls)
     }
-    for customer in 0..customers {
-        let name = if uploaded_ahead { "kurta".into() } else { format!("kurta-{customer}") };
-        let reply = Reply::of([photo(&name), ReplyPart::text(CAPTION)]);
-        world.customer_writes(ARRIVAL_GAP * customer as u32, customer, reply);
-    }
-    world.run_until_idle(Duration::from_hours(48));
-    let delivery =
-        |(&customer, &first)| Delivery::of_photo_and_caption(world.screen(customer), first);
-    let deliveries: Vec<_> = world.log().first_message_at.iter().map(delivery).collect();
-    Figures::of(&deliveries, world.meta().counters().calls)
 }

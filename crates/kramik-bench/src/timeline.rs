@@ -82,7 +82,7 @@ fn subtitle(comparison: &Comparison, customers: usize) -> String {
 
 fn draw_row(row: &Row, y: i64, x: impl Fn(Millis) -> i64) -> Vec<String> {
     let mut lines = Vec::new();
-    if row.strategy == Strategy::Kramik {
+    if matches!(row.strategy, Strategy::Kramik | Strategy::KramikCard) {
         lines.push(format!(
             r##"<rect x="14" y="{}" width="{}" height="{}" rx="9" fill="#5fd68b" opacity=".12"/>"##,
             y - ROW_HEIGHT / 2 + 2,

@@ -52,6 +52,8 @@ pub struct ChannelSpec {
     /// Without a `typing_off` call, the indicator ends only with a message or by lapsing.
     pub has_typing_off: bool,
     pub has_media_template: bool,
+    /// Every client shows a card, and a photo cannot carry words, so a card saves a message.
+    pub suits_photo_cards: bool,
     pub has_utility_templates: bool,
     /// Whether a message needs the customer to have written in the last 24 hours.
     pub has_window: bool,
@@ -146,6 +148,7 @@ const MESSENGER: ChannelSpec = ChannelSpec {
     caption: None,
     button_text: TextLimit::Utf16Units(640),
     images_per_message: 30,
+    suits_photo_cards: true,
     interactive: None,
     has_delivery_receipts: true,
     echo_is_a_copy: true,
@@ -176,6 +179,7 @@ const INSTAGRAM: ChannelSpec = ChannelSpec {
     name: "instagram",
     text: TextLimit::Utf8Bytes(1000),
     images_per_message: 10,
+    suits_photo_cards: false,
     has_delivery_receipts: false,
     signal_fields: "messages",
     has_media_template: false,
@@ -190,6 +194,7 @@ const WHATSAPP: ChannelSpec = ChannelSpec {
     caption: Some(TextLimit::Utf16Units(1024)),
     button_text: TextLimit::Utf16Units(1024),
     images_per_message: 1,
+    suits_photo_cards: false,
     interactive: Some(InteractiveLimits {
         buttons: 3,
         button_payload: TextLimit::Utf16Units(256),
@@ -229,6 +234,7 @@ const WEBSITE: ChannelSpec = ChannelSpec {
     text: TextLimit::Utf16Units(4096),
     button_text: TextLimit::Utf16Units(4096),
     images_per_message: 10,
+    suits_photo_cards: false,
     has_utility_templates: false,
     has_window: false,
     screen_reports: true,

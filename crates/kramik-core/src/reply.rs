@@ -112,6 +112,10 @@ pub struct Card {
     pub subtitle: Option<String>,
     pub image: Option<MediaSource>,
     pub buttons: Vec<Button>,
+    /// The picture is what the customer asked for. It is shown uncropped, a tap opens it, and the card
+    /// does not go without it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_photo: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

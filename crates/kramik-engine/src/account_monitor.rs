@@ -1,10 +1,11 @@
-//! Watches each Meta account's webhook subscription, renews its token and sets its ice breakers.
+//! Watches each Meta account's webhook subscription and signals, renews its token and sets its ice breakers.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use kramik_core::account::MissingSignals;
 use kramik_core::job::Alert;
 use kramik_core::send::SendError;
 use kramik_core::{AccountId, Timestamp};
@@ -17,11 +18,13 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::digest::token_fingerprint;
 use crate::health::AccountHealth;
 use crate::jobs::Jobs;
+use crate::mailboxes::Mailboxes;
 use crate::registry::{LiveAccount, MetaAccess, RegistrySnapshot};
 use crate::runtime::Runtime;
 use crate::transport::Transports;
 
 const CHECK_INTERVAL: Duration = Duration::from_mins(5);
+const SAVE_SIGNALS_EVERY: Duration = Duration::from_secs(1);
 const RENEW_AFTER: Duration = Duration::from_hours(7 * 24);
 /// Meta refuses to renew a token that is less than a day old, so a first refusal is no alarm.
 const RENEWAL_RETRY: Duration = Duration::from_hours(6);
@@ -61,6 +64,7 @@ pub(crate) struct AccountMonitors {
     pub jobs: Arc<Jobs>,
     pub health: Arc<AccountHealth>,
     pub transports: Arc<Transports>,
+    pub mailboxes: Arc<Mailboxes>,
 }
 
 struct AccountMonitor {
@@ -90,6 +94,35 @@ pub(crate) async fn renewed_token(
 }
 
 impl AccountMonitors {
+    /// Keeps in the store which signals the account lacks, so that the next process, or the next node
+    /// to lease it, need not wait for them.
+    async fn remember_signals(&self, account: &LiveAccount) {
+        let (name, store) = (format!("missing signals {}", account.id), &self.runtime.store);
+        let mut stored = None;
+        loop {
+            let found = account.state.lock().signals_found_missing();
+            match stored {
+                _ if account.lease().is_none() => stored = None,
+                None => {
+                    if let Ok(value) = store.value(&name, self.runtime.now()).await {
+                        let missing =
+                            value.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
+                        account.state.lock().recall_missing_signals(missing);
+                        self.mailboxes.wake_all_of(&account.id);
+                        stored = Some(missing);
+                    }
+                }
+                Some(missing) if missing != found => {
+                    let value = serde_json::json!(found).to_string();
+                    stored =
+                        store.put_value(&name, &value, None).await.map_or(stored, |()| Some(found));
+                }
+                Some(_) => {}
+            }
+            tokio::time::sleep(SAVE_SIGNALS_EVERY).await;
+        }
+    }
+
     /// Keeps one monitor running for each Meta account in the registry.
     pub async fn run(self, mut registry: watch::Receiver<Arc<RegistrySnapshot>>) {
         let (shared, mut running) = (Arc::new(self), HashMap::new());
@@ -128,7 +161,12 @@ impl AccountMonitor {
         }
     }
 
-    async fn run(mut self) {
+    async fn run(self) {
+        let (shared, account) = (self.shared.clone(), self.account.clone());
+        tokio::join!(shared.remember_signals(&account), self.keep_checking());
+    }
+
+    async fn keep_checking(mut self) {
         loop {
             self.load_renewed_token().await;
             // This check serves any request that came before it.
@@ -217,10 +255,36 @@ impl AccountMonitor {
                     text,
                 ));
             }
-            Some(fields) => self.fields = fields,
+            Some(fields) => self.note_fields(fields),
             None => {}
         }
         Ok(())
+    }
+
+    /// Only a Page has fields for echoes and deliveries. Instagram's echoes come with its messages.
+    fn note_fields(&mut self, fields: Vec<String>) {
+        let left_out = |fields: &[String]| {
+            let lacks = |name| !fields.iter().any(|it| it == name);
+            MissingSignals {
+                receipts: lacks("message_deliveries"),
+                echoes: lacks("message_echoes"),
+            }
+        };
+        let (before, missing) = (left_out(&self.fields), left_out(&fields));
+        self.fields = fields;
+        if self.meta.credentials.route != Route::Messenger {
+            return;
+        }
+        let id = &self.account.id;
+        self.account.state.lock().note_subscription(missing);
+        self.shared.mailboxes.wake_all_of(id);
+        if missing.receipts && !before.receipts {
+            let text = format!(
+                "Account {id} is not subscribed to delivery receipts, so order is best effort. Subscribe it to {}.",
+                self.account.channel.spec().signal_fields
+            );
+            self.shared.jobs.alert(&Alert::for_operator("signals_missing", id, text));
+        }
     }
 
     /// Meta takes ten such calls in ten minutes, so only a change is sent. Ice breakers that were

@@ -152,6 +152,7 @@ impl Engine {
         // The other nodes may now have more than their share.
         cluster.broadcast(&NodeMessage::LeasesChanged);
         let monitors = AccountMonitors {
+            mailboxes: runners.mailboxes.clone(),
             runtime: runtime.clone(),
             jobs: jobs.clone(),
             health: health.clone(),
@@ -265,6 +266,16 @@ impl Engine {
     /// only through the engine's handles.
     pub fn store(&self) -> &Store {
         &self.runners.runtime.store
+    }
+
+    /// The best signal that the account's lanes wait for. Its subscription is then read again.
+    pub fn recheck_signals(
+        &self,
+        account: &kramik_core::AccountId,
+    ) -> Option<kramik_core::account::SignalLevel> {
+        let account = self.registry().accounts.get(account)?.clone();
+        account.check_now.notify_one();
+        Some(account.state.lock().signal_level())
     }
 
     pub fn now(&self) -> Timestamp {

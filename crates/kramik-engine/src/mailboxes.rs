@@ -26,8 +26,11 @@ pub(crate) enum Mail {
 struct Mailbox {
     account: AccountId,
     // Unbounded, because all mail stands for stored work and the store's queue is the limit.
-    sender: mpsc::UnboundedSender<Mail>,
+    sender: mpsc::UnboundedSender<Box<Mail>>,
 }
+
+/// Mail is boxed, since a channel sets aside room for 32 items.
+pub(crate) type MailReceiver = mpsc::UnboundedReceiver<Box<Mail>>;
 
 #[derive(Default)]
 pub(crate) struct Mailboxes(Mutex<HashMap<ConversationId, Mailbox>>);
@@ -43,7 +46,8 @@ impl Mailboxes {
         account: &AccountId,
         id: ConversationId,
         mail: Mail,
-    ) -> Option<(Mail, mpsc::UnboundedReceiver<Mail>)> {
+    ) -> Option<(Box<Mail>, MailReceiver)> {
+        let mail = Box::new(mail);
         let mut mailboxes = self.0.lock();
         let mail = match mailboxes.get(&id) {
             Some(mailbox) => mailbox.sender.send(mail).err()?.0,
@@ -57,18 +61,18 @@ impl Mailboxes {
     /// Drops the mail if the conversation has no task, since it then reads the news from the store.
     pub fn send_if_awake(&self, id: ConversationId, mail: Mail) {
         if let Some(mailbox) = self.0.lock().get(&id) {
-            let _ = mailbox.sender.send(mail);
+            let _ = mailbox.sender.send(Box::new(mail));
         }
     }
 
     pub fn wake_all_of(&self, account: &AccountId) {
         for mailbox in self.0.lock().values().filter(|mailbox| mailbox.account == *account) {
-            let _ = mailbox.sender.send(Mail::Wake);
+            let _ = mailbox.sender.send(Box::new(Mail::Wake));
         }
     }
 
     /// Returns false if mail has come meanwhile. Senders hold the same lock, so none can be lost.
-    pub fn close_if_empty(&self, id: ConversationId, mail: &mpsc::UnboundedReceiver<Mail>) -> bool {
+    pub fn close_if_empty(&self, id: ConversationId, mail: &MailReceiver) -> bool {
         let mut mailboxes = self.0.lock();
         let is_empty = mail.is_empty();
         if is_empty {

@@ -49,6 +49,7 @@ pub fn routes(engine: Arc<Engine>, proxies: Option<u8>, doctor: Doctor) -> Route
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
         .route("/media/{hash}", get(media::serve))
+        .route(&format!("/media/{{hash}}{}", kramik_meta::wire::SQUARE_SUFFIX), get(media::square))
         .merge(api::routes())
         .merge(widget::routes())
         .merge(pay::routes())

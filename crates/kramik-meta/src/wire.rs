@@ -85,6 +85,9 @@ pub fn probe(channel: Channel, to: &Address, answering: Option<&str>) -> Option<
     typing(channel, to, action)
 }
 
+/// After the link to a picture that Kramik serves, this gives the picture padded to a square.
+pub const SQUARE_SUFFIX: &str = "/square";
+
 /// The `message` of a Send API call.
 pub fn message(outgoing: &Message, media: &[MediaHandle]) -> Value {
     let mut message = match &outgoing.content {
@@ -94,7 +97,11 @@ pub fn message(outgoing: &Message, media: &[MediaHandle]) -> Value {
         Content::Cards(cards) => {
             let mut images = media.iter();
             let elements: Value = cards.iter().map(|item| card(item, &mut images)).collect();
-            template(json!({ "template_type": "generic", "elements": elements }))
+            let mut payload = json!({ "template_type": "generic", "elements": elements });
+            if cards.iter().any(|card| card.is_photo) {
+                payload["image_aspect_ratio"] = "square".into();
+            }
+            template(payload)
         }
         Content::Buttons { text, buttons } => template(
             json!({ "template_type": "button", "text": text, "buttons": button_list(buttons) }),
@@ -160,6 +167,10 @@ fn card<'a>(card: &Card, images: &mut impl Iterator<Item = &'a MediaHandle>) -> 
     }
     if let Some(MediaHandle::Link(url)) = card.image.as_ref().and_then(|_| images.next()) {
         element["image_url"] = url.as_str().into();
+        if card.is_photo {
+            element["image_url"] = format!("{url}{SQUARE_SUFFIX}").into();
+            element["default_action"] = json!({ "type": "web_url", "url": url });
+        }
     }
     if !card.buttons.is_empty() {
         element["buttons"] = button_list(&card.buttons);

@@ -16,6 +16,7 @@ mod nicknames;
 mod notices;
 pub mod owner;
 mod payload;
+mod photo_card;
 mod pipeline;
 mod places;
 mod reply;

@@ -26,6 +26,8 @@ pub(crate) enum Payload {
     /// Order the product with these values, by option name. `None` is for the variants that have no
     /// value of that option.
     Choose { product: String, options: Vec<(String, Option<String>)> },
+    /// As `Choose`, from a card. A card stays on screen, so it can begin another order.
+    Order { product: String, options: Vec<(String, Option<String>)> },
     /// Go on with the order without the thing that the shop could not place.
     Skip,
     /// The customer will collect the order from the shop.

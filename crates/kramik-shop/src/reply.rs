@@ -6,6 +6,7 @@ use kramik_commerce::{Money, StockLedger};
 use kramik_core::reply::{Button, Card, MediaSource, QuickReply, ReplyPart};
 
 use crate::language::Language;
+use crate::photo_card::PhotoCard;
 use crate::wording::Facts;
 use crate::{Effect, Shop};
 
@@ -70,6 +71,7 @@ pub(crate) struct ReplyBuilder<'a> {
     pub told_sold_out: bool,
     pub told_price: bool,
     pub gave_summary: bool,
+    pub photo_card: Option<PhotoCard>,
 }
 
 impl<'a> ReplyBuilder<'a> {
@@ -95,6 +97,7 @@ impl<'a> ReplyBuilder<'a> {
             told_sold_out: false,
             told_price: false,
             gave_summary: false,
+            photo_card: None,
         }
     }
 

@@ -41,6 +41,8 @@ pub struct ShopProfile {
     /// The names that the owner has taught, each with its product's id.
     pub nicknames: Vec<(String, String)>,
     pub timezone: TimeZone,
+    /// Whether a photo and its words go as one card, on the channels where that is better.
+    pub photo_cards: bool,
 }
 
 impl Default for ShopProfile {
@@ -52,6 +54,7 @@ impl Default for ShopProfile {
             columns: Default::default(),
             photo_folder: PathBuf::new(),
             has_photo_folder: true,
+            photo_cards: true,
             holiday: None,
             sale: None,
             courier: Couriers::default(),

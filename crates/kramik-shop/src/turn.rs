@@ -8,6 +8,7 @@ use kramik_core::reply::ReplyPart;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Intent;
+use crate::photo_card::PhotoCard;
 use crate::state::DialogueState;
 
 #[derive(Clone, Copy, Debug)]
@@ -100,4 +101,5 @@ pub struct Turn {
     pub unmet: Vec<String>,
     /// What a language model might read better than the rules did.
     pub(crate) doubt: Option<Doubt>,
+    pub(crate) photo_card: Option<PhotoCard>,
 }

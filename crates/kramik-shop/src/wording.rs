@@ -1,6 +1,7 @@
 //! The shop's sentences: templates from `data/wording`, with the owner's overrides on top.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
@@ -124,11 +125,21 @@ pub(crate) struct PriceRow {
 }
 
 pub(crate) struct Wording {
-    built_in: Environment<'static>,
     overrides: Environment<'static>,
-    /// The text in force, under names such as `english.price`.
-    sources: BTreeMap<String, String>,
 }
+
+/// Compiled once for all shops, under names such as `english.price`.
+static BUILT_IN: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut built_in = environment();
+    for (language, source) in FILES {
+        for (name, text) in templates(source) {
+            built_in
+                .add_template_owned(format!("{}.{name}", language.name()), text)
+                .expect("the wording is built in and tested");
+        }
+    }
+    built_in
+});
 
 fn environment() -> Environment<'static> {
     let mut environment = Environment::new();
@@ -143,27 +154,18 @@ fn templates(source: &str) -> BTreeMap<String, String> {
 
 impl Wording {
     pub fn new(overrides: &WordingOverrides) -> Result<Self, WordingError> {
-        let mut wording =
-            Self { built_in: environment(), overrides: environment(), sources: BTreeMap::new() };
+        let mut own = environment();
         for (language, source) in FILES {
-            let mut templates = templates(source);
-            let full_name = |name: &str| format!("{}.{name}", language.name());
-            for (name, text) in &templates {
-                add(&mut wording.built_in, full_name(name), text)?;
-            }
             for (name, text) in overrides.get(&language).into_iter().flatten() {
-                if !templates.contains_key(name) {
-                    let known = templates.into_keys().collect::<Vec<_>>().join(", ");
-                    return Err(WordingError::UnknownName { name: full_name(name), known });
+                let name = format!("{}.{name}", language.name());
+                if BUILT_IN.get_template(&name).is_err() {
+                    let known = templates(source).into_keys().collect::<Vec<_>>().join(", ");
+                    return Err(WordingError::UnknownName { name, known });
                 }
-                add(&mut wording.overrides, full_name(name), text)?;
-                templates.insert(name.clone(), text.clone());
+                add(&mut own, name, text)?;
             }
-            wording
-                .sources
-                .extend(templates.into_iter().map(|(name, text)| (full_name(&name), text)));
         }
-        Ok(wording)
+        Ok(Self { overrides: own })
     }
 
     /// Renders a template. If the owner's override fails on these facts, the built-in one is used.
@@ -172,12 +174,17 @@ impl Wording {
         let render =
             |environment: &Environment<'_>| environment.get_template(&name)?.render(Serde(facts));
         render(&self.overrides)
-            .or_else(|_| render(&self.built_in))
+            .or_else(|_| render(&BUILT_IN))
             .expect("built-in wording renders with any facts")
     }
 
     pub fn sources(&self) -> Vec<(String, String)> {
-        self.sources.clone().into_iter().collect()
+        let in_force = BUILT_IN.templates().chain(self.overrides.templates());
+        in_force
+            .map(|(name, it)| (name.to_owned(), it.source().to_owned()))
+            .collect::<BTreeMap<_, _>>()
+            .into_iter()
+            .collect()
     }
 }
 
@@ -204,6 +211,13 @@ fn add(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn built_in_wording_passes_the_checks_that_an_owners_must() {
+        for (name, template) in BUILT_IN.templates() {
+            add(&mut environment(), name.into(), template.source()).unwrap();
+        }
+    }
 
     #[test]
     fn every_language_has_the_same_replies() {

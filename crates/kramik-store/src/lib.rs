@@ -14,6 +14,7 @@ mod inspect;
 mod migrations;
 mod peek;
 mod postgres;
+mod queued_write;
 mod records;
 mod restore;
 mod sql;
@@ -190,7 +191,7 @@ impl Store {
     /// Runs `work` in a transaction. If it returns an error, nothing that it wrote is kept.
     ///
     /// `work` can run more than once: after it lost a race on PostgreSQL, or after another write in
-    /// its batch failed on SQLite.
+    /// its batch failed.
     async fn write<T: Send + 'static>(
         &self,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,

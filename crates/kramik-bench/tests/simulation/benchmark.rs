@@ -1,9 +1,12 @@
 //! Photo then caption: the published claims.
 
-use kramik_bench::{Scene, Strategy, in_parallel};
-use kramik_core::Channel::{Instagram, Messenger};
+use std::time::Duration;
 
-use crate::messenger;
+use kramik_bench::{Reply, Scene, Strategy, in_parallel};
+use kramik_core::Channel::{Instagram, Messenger};
+use kramik_core::reply::ReplyPart;
+
+use crate::{messenger, world_of};
 
 #[test]
 fn no_caption_of_a_thousand_overtakes_its_photo() {
@@ -42,4 +45,41 @@ fn a_card_whose_image_loads_after_it_counts_as_out_of_order() {
     let figures = Strategy::Card.measure(&messenger("late-card-images"), 20);
     assert_eq!(figures.out_of_order, 20);
     assert!(figures.last_median_ms > Some(1300));
+}
+
+#[test]
+fn one_card_takes_little_over_a_fifth_of_the_sleep_recipes_time() {
+    let [card, sleep] =
+        [Strategy::KramikCard, Strategy::Sleep].map(|it| it.measure(&messenger("async"), 1000));
+    assert_eq!((card.out_of_order, card.incomplete), (0, 0));
+    assert!(card.last_median_ms.unwrap() * 100 <= sleep.last_median_ms.unwrap() * 22);
+}
+
+#[test]
+fn a_batch_of_order_updates_does_not_slow_live_replies() {
+    const BATCH: usize = 500;
+    let waits = |updates: usize, live_gap: Duration| {
+        let (mut world, words) =
+            (world_of(&messenger("async")), |text| Reply::of([ReplyPart::text(text)]));
+        (0..BATCH).for_each(|it| {
+            world.customer_writes(Duration::from_secs(it as u64), it, words("Thanks"))
+        });
+        world.run_for(Duration::from_hours(1));
+        (0..updates).for_each(|it| world.submit(it, &words("Your order has left")));
+        (0..50)
+            .for_each(|it| world.customer_writes(live_gap * it, BATCH + it as usize, words("Yes")));
+        let began = world.now().millis();
+        world.run_until_idle(Duration::from_hours(1));
+        let last = |customer| world.screen(customer).bubbles.last().unwrap().shown_at;
+        assert!((0..updates).all(|it| (began..began + 25_000).contains(&last(it))));
+        let mut waits: Vec<_> =
+            (BATCH..BATCH + 50).map(|it| last(it) - world.screen(it).bubbles[0].shown_at).collect();
+        waits.sort_unstable();
+        [waits[25], waits[47]]
+    };
+    for live_gap in [500, 200].map(Duration::from_millis) {
+        let (usual, beside_batch) = (waits(0, live_gap), waits(BATCH, live_gap));
+        println!("median and p95 in ms: {usual:?} alone, {beside_batch:?} beside the batch");
+        assert!(usual.iter().zip(beside_batch).all(|(usual, beside)| beside * 10 <= usual * 12));
+    }
 }

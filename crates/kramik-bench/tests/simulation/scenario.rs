@@ -115,6 +115,7 @@ fn draw_reply(turn: usize, answerer: Answerer, rng: &mut Rng) -> Reply {
             0 | 1 => ReplyPart::text(format!("text {name}")),
             2 | 3 => photo(&name),
             _ => ReplyPart::Cards(vec![Card {
+                is_photo: false,
                 title: name.clone(),
                 subtitle: Some("In stock".into()),
                 image: Some(MediaSource::Stored(name)),

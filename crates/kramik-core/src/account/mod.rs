@@ -1,7 +1,6 @@
 //! What all the lanes of one account share: its pace, its health and the signals it gives.
 //!
-//! None of this is stored. After a restart an account expects its channel's best signal, and learns
-//! again which ones come.
+//! Of all this, only [`Account::signals_found_missing`] is worth keeping across a restart.
 
 mod outage;
 mod pacer;
@@ -16,8 +15,8 @@ pub(crate) use outage::{LONGEST_PROBE_WAIT, probe_wait};
 pub use pacer::CallClass;
 use pacer::Pacer;
 pub use policy::{OnUnknown, Ordering, Policy, Trip, TripClass, Trips};
-pub use signals::SignalLevel;
 use signals::SignalTracker;
+pub use signals::{MissingSignals, SignalLevel};
 pub(crate) use trouble::Refusal;
 pub use trouble::{REFUSALS_BEFORE_REPORT, Trouble};
 
@@ -86,6 +85,19 @@ impl Account {
 
     pub fn signal_level(&self) -> SignalLevel {
         self.signals.level()
+    }
+
+    pub fn note_subscription(&mut self, left_out: MissingSignals) {
+        self.signals.note_subscription(left_out);
+    }
+
+    /// The signals that several sends in a row have gone without.
+    pub fn signals_found_missing(&self) -> MissingSignals {
+        self.signals.found_missing()
+    }
+
+    pub fn recall_missing_signals(&mut self, missing: MissingSignals) {
+        self.signals.recall(missing);
     }
 
     pub fn paused_by(&self) -> Option<&Failure> {

@@ -25,15 +25,27 @@ pub enum SignalLevel {
     Receipts,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MissingSignals {
+    pub receipts: bool,
+    pub echoes: bool,
+}
+
 #[derive(Debug, Default)]
 struct MissStreak {
     misses: u8,
     last_seen: Timestamp,
+    /// The account's webhook subscription leaves this signal out.
+    is_unsubscribed: bool,
 }
 
 impl MissStreak {
     fn is_reliable(&self) -> bool {
-        self.misses < MISSES_BEFORE_MOVING_DOWN
+        !self.is_unsubscribed && !self.has_run_out()
+    }
+
+    fn has_run_out(&self) -> bool {
+        self.misses >= MISSES_BEFORE_MOVING_DOWN
     }
 
     /// Counts a send that got no signal, unless some other signal has come since that send left.
@@ -91,12 +103,37 @@ impl SignalTracker {
         self.watches <= WATCHES_PER_SECOND
     }
 
-    pub fn saw_receipt(&mut self, now: Timestamp) {
-        self.receipts = MissStreak { misses: 0, last_seen: now };
+    /// A read receipt has a subscription field of its own, so it says nothing of deliveries.
+    pub fn saw_receipt(&mut self, now: Timestamp, is_delivery: bool) {
+        self.receipts = MissStreak {
+            misses: 0,
+            last_seen: now,
+            is_unsubscribed: self.receipts.is_unsubscribed && !is_delivery,
+        };
     }
 
     pub fn saw_echo(&mut self, now: Timestamp) {
-        self.echoes = MissStreak { misses: 0, last_seen: now };
+        self.echoes = MissStreak { last_seen: now, ..MissStreak::default() };
+    }
+
+    pub fn note_subscription(&mut self, missing: MissingSignals) {
+        (self.receipts.is_unsubscribed, self.echoes.is_unsubscribed) =
+            (missing.receipts, missing.echoes);
+    }
+
+    pub fn found_missing(&self) -> MissingSignals {
+        MissingSignals { receipts: self.receipts.has_run_out(), echoes: self.echoes.has_run_out() }
+    }
+
+    /// A signal that has come since the start outweighs what an earlier process found.
+    pub fn recall(&mut self, missing: MissingSignals) {
+        for (streak, was_missing) in
+            [(&mut self.receipts, missing.receipts), (&mut self.echoes, missing.echoes)]
+        {
+            if was_missing && streak.last_seen < self.started {
+                streak.misses = MISSES_BEFORE_MOVING_DOWN;
+            }
+        }
     }
 
     pub fn missed(&mut self, dispatched: Timestamp, had_echo: bool) {

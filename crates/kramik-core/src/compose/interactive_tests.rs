@@ -25,6 +25,7 @@ fn tap(title: &str, payload: &str) -> Button {
 
 fn cards(image: Option<MediaSource>, button: impl Fn(&str) -> Vec<Button>) -> ReplyPart {
     let card = |title: &str| Card {
+        is_photo: false,
         title: title.into(),
         subtitle: Some("Rs. 900".into()),
         image: image.clone(),

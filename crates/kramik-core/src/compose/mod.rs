@@ -107,7 +107,7 @@ pub fn compose(
 /// Whether the message has pictures, and the reply gave each of them only as a card's.
 fn shows_only_cards(message: &Message, parts: &[ReplyPart]) -> bool {
     let is_only_a_cards = |media: &Media| {
-        let is_shown = |card: &Card| card.image.as_ref() == Some(&media.source);
+        let is_shown = |card: &Card| !card.is_photo && card.image.as_ref() == Some(&media.source);
         parts
             .iter()
             .any(|part| matches!(part, ReplyPart::Cards(cards) if cards.iter().any(is_shown)))
@@ -233,6 +233,7 @@ fn as_card(before: &Content, content: &Content) -> Option<Content> {
         _ => return None,
     };
     Some(Content::Cards(vec![Card {
+        is_photo: false,
         title: (*title).to_owned(),
         subtitle,
         image: Some(image.clone()),

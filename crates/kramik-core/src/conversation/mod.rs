@@ -16,6 +16,7 @@ mod calls;
 mod commit;
 mod entries;
 mod protocol;
+mod quiet;
 mod records;
 mod responding;
 
@@ -50,6 +51,7 @@ pub struct Conversation {
     has_standby_message: bool,
     calls: calls::OpenCalls,
     stored: commit::Stored,
+    quiet: quiet::Quiet,
     /// The actions that wait for the next commit.
     actions: Vec<Action>,
     wake: Option<Timestamp>,
@@ -69,12 +71,14 @@ impl Conversation {
             owes_typing: false,
             has_standby_message: false,
             calls: calls::OpenCalls::default(),
+            quiet: quiet::Quiet::default(),
             actions: Vec::new(),
             wake: None,
         }
     }
 
     pub fn handle(&mut self, now: Timestamp, env: &mut impl Environment, input: Input) {
+        self.quiet.note(now, &input, || env.account().signal_level());
         match input {
             Input::Entry(entry) => {
                 self.last_entry = self.last_entry.max(entry.seq);
@@ -113,6 +117,9 @@ impl Conversation {
 
     /// Does all that is due. [`Self::committed`] must follow, even if there is nothing to write.
     pub fn advance(&mut self, now: Timestamp, env: &mut impl Environment) -> Step {
+        if self.delays_step(now) {
+            return Step { typing: Vec::new(), writes: None };
+        }
         self.apply_delayed_results(now, env);
         let mut typing = Vec::from_iter(self.owed_typing(now, env));
         for reply in self.lane.awaited_replies(now) {
@@ -161,7 +168,11 @@ impl Conversation {
 
     /// When the conversation next needs a step even if no input comes.
     pub fn next_wake(&self) -> Option<Timestamp> {
-        self.wake.into_iter().chain(self.calls.next_delayed_result()).min()
+        self.wake
+            .into_iter()
+            .chain(self.calls.next_delayed_result())
+            .chain(self.quiet.next_wake())
+            .min()
     }
 
     /// Whether some call's result is not stored yet. A driver that must stop waits for this to end.

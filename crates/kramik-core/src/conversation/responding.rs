@@ -15,6 +15,7 @@ impl Conversation {
         env: &mut impl Environment,
         input: ResponderInput,
     ) {
+        self.quiet.end();
         self.responder.handle(now, input);
         self.run_responder(now, env);
     }

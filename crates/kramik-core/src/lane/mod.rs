@@ -367,6 +367,12 @@ impl Lane {
         self.parts.iter().filter(|part| part.is_open()).count()
     }
 
+    /// Whether a signal is unmatched, or has shown more than that a message has arrived.
+    pub(crate) fn has_news_or_doubt(&self) -> bool {
+        !self.state.held.is_empty()
+            || self.notices.iter().any(|it| !matches!(it, Notice::OnScreen(_) | Notice::Read(_)))
+    }
+
     /// Returns `until` if a person has taken or left the conversation since the last call.
     pub(crate) fn note_hold(&mut self, until: Option<Timestamp>) -> Option<Option<Timestamp>> {
         (std::mem::replace(&mut self.state.is_with_a_person, until.is_some()) != until.is_some())
@@ -396,6 +402,8 @@ impl Lane {
 
     fn push(&mut self, now: Timestamp, outgoing: Outgoing, mut turn: Option<TurnTimes>) {
         self.forget_old_parts();
+        // A part is large, and most lanes hold one or two.
+        self.parts.reserve_exact(outgoing.messages.len());
         for message in outgoing.messages {
             let seq = PartSeq(self.state.next_seq);
             self.state.next_seq += SEQ_STRIDE;

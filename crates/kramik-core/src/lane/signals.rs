@@ -31,8 +31,8 @@ impl Lane {
                 account.signals.saw_echo(now);
                 self.state.ceiling = self.state.ceiling.max(SignalLevel::Echoes);
             }
-            Signal::Receipt(_) => {
-                account.signals.saw_receipt(now);
+            Signal::Receipt(receipt) => {
+                account.signals.saw_receipt(now, receipt.kind != ReceiptKind::Read);
                 account.end_refusals(Refusal::InStatus);
                 self.state.ceiling = SignalLevel::Receipts;
             }

@@ -21,6 +21,7 @@ fn photo(name: &str) -> ReplyPart {
 
 fn cards(pictures: &[&str], action: Option<ButtonAction>) -> ReplyPart {
     let card = |name: &&str| Card {
+        is_photo: false,
         title: format!("title-{name}"),
         subtitle: None,
         image: Some(url(name)),

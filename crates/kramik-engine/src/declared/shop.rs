@@ -32,6 +32,7 @@ pub struct Shop {
     #[serde(default)]
     pub currency: Currency,
     pub timezone: Option<String>,
+    pub photo_cards: Option<bool>,
     #[serde(default)]
     pub columns: ColumnRoles,
     #[serde(default)]
@@ -120,6 +121,7 @@ impl Shop {
             courier: self.courier.clone(),
             notices: self.notices.clone(),
             nicknames: Vec::new(),
+            photo_cards: self.photo_cards.unwrap_or(true),
         };
         profile.check_seasons()?;
         self.check_services()?;

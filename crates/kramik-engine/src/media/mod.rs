@@ -10,6 +10,7 @@ mod owners_photos;
 mod received;
 mod shop_photos;
 mod single_flight;
+mod square;
 mod uploads;
 
 use std::collections::HashMap;
@@ -62,6 +63,7 @@ pub struct MediaLibrary {
     uploads: Mutex<LruCache<UploadKey, Uploaded>>,
     fetching: SingleFlight<String, Origin>,
     uploading: SingleFlight<UploadKey, Uploaded>,
+    padding: SingleFlight<String, Blob>,
     fetch_slots: Semaphore,
     /// A permit is a byte.
     waiting_room: Semaphore,
@@ -90,6 +92,7 @@ impl MediaLibrary {
             uploads: Mutex::new(LruCache::new(CACHED_IN_MEMORY)),
             fetching: SingleFlight::default(),
             uploading: SingleFlight::default(),
+            padding: SingleFlight::default(),
             fetch_slots: Semaphore::new(FETCHES_AT_ONCE),
             waiting_room: Semaphore::new(BYTES_WAITING_TO_BE_FITTED),
             upload_slots: Semaphore::new(UPLOADS_AT_ONCE),

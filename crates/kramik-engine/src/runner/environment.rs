@@ -32,7 +32,11 @@ impl RunnerEnvironment {
             }
             Some(shop) => {
                 let has_model = self.runners.model.is_some();
-                Box::new(ShopResponder::restore(shop, snapshot, *channel, has_model))
+                let has_links = self.runners.registry.current().settings.public_url.is_some();
+                Box::new(
+                    ShopResponder::restore(shop, snapshot, *channel, has_model)
+                        .with_picture_links(has_links),
+                )
             }
             None => {
                 let is_forwarded = matches!(options.responder, ResponderSettings::Bot { .. });

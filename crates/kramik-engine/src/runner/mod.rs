@@ -66,7 +66,7 @@ impl Runners {
         if let Some((first, mailbox)) = self.mailboxes.send_or_open(&account.id, id, mail) {
             let task =
                 supervise::run(self.clone(), account.clone(), lease.clone(), id, first, mailbox);
-            // Boxed, or the runtime would copy its several kilobytes from wrapper to wrapper.
+            // Boxed, or the runtime would copy it from wrapper to wrapper.
             self.runtime.tasks.spawn(lease.tasks.track_future(Box::pin(task)));
         }
     }

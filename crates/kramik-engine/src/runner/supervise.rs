@@ -10,11 +10,10 @@ use kramik_core::job::Alert;
 use kramik_core::{Address, ConversationId};
 use kramik_shop::SharedShop;
 use kramik_store::StoreError;
-use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::Runners;
 use super::task::{Exit, Runner};
-use crate::mailboxes::Mail;
+use crate::mailboxes::{Mail, MailReceiver};
 use crate::registry::{Lease, LiveAccount};
 use crate::runtime::until_available;
 
@@ -26,10 +25,10 @@ pub async fn run(
     account: Arc<LiveAccount>,
     lease: Arc<Lease>,
     id: ConversationId,
-    first: Mail,
-    mut mailbox: UnboundedReceiver<Mail>,
+    first: Box<Mail>,
+    mut mailbox: MailReceiver,
 ) {
-    let mut customer = match &first {
+    let mut customer = match &*first {
         Mail::Appended { address, .. } => Some(address.clone()),
         _ => None,
     };
@@ -37,12 +36,23 @@ pub async fn run(
     let mut has_alerted = false;
     while !lease.ending.is_cancelled() || first.is_some() {
         let attempt = async {
-            let snapshot = match first.as_ref().and_then(|mail| just_opened(&account, mail)) {
-                Some(snapshot) => snapshot,
-                None => until_available(&lease.ending, || runners.runtime.store.load(id)).await?,
-            };
-            customer = Some(snapshot.address.clone());
-            let runner = Runner::new(runners.clone(), account.clone(), lease.clone(), id, snapshot);
+            let mut runner = Box::pin(async {
+                let snapshot = match first.as_ref().and_then(|mail| just_opened(&account, mail)) {
+                    Some(snapshot) => snapshot,
+                    None => {
+                        until_available(&lease.ending, || runners.runtime.store.load(id)).await?
+                    }
+                };
+                customer = Some(snapshot.address.clone());
+                Ok::<_, StoreError>(Box::new(Runner::new(
+                    runners.clone(),
+                    account.clone(),
+                    lease.clone(),
+                    id,
+                    snapshot,
+                )))
+            })
+            .await?;
             runner.run(first.take(), &mut mailbox).await
         };
         let cause = match AssertUnwindSafe(attempt).catch_unwind().await {

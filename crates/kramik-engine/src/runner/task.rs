@@ -16,14 +16,13 @@ use kramik_core::window::Permission;
 use kramik_core::{Address, ConversationId};
 use kramik_meta::wire::Typing;
 use kramik_store::{ForwardQueue, StoreError, Traffic};
-use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{JoinError, JoinHandle};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::environment::RunnerEnvironment;
 use super::reports::report;
 use super::{Introduction, Runners, news};
-use crate::mailboxes::Mail;
+use crate::mailboxes::{Mail, MailReceiver};
 use crate::registry::{Lease, LiveAccount};
 use crate::runtime::{Runtime, until_available};
 
@@ -65,21 +64,25 @@ impl Runner {
     }
 
     pub async fn run(
-        mut self,
-        first: Option<Mail>,
-        mailbox: &mut UnboundedReceiver<Mail>,
+        &mut self,
+        first: Option<Box<Mail>>,
+        mailbox: &mut MailReceiver,
     ) -> Result<Exit, StoreError> {
         let (runtime, lease) = (self.runtime.clone(), self.lease.clone());
-        first.into_iter().for_each(|mail| self.open(mail));
+        first.into_iter().for_each(|mail| self.open(*mail));
         loop {
             while let Some(Some(ended)) = self.calls.next().now_or_never() {
                 self.on_task_end(ended.map(Input::Ended));
             }
             while let Ok(mail) = mailbox.try_recv() {
-                self.open(mail);
+                self.open(*mail);
             }
-            self.read_inbox().await?;
-            self.step().await?;
+            // Boxed, so that a conversation that waits does not hold room for a step's state.
+            Box::pin(async {
+                self.read_inbox().await?;
+                self.step().await
+            })
+            .await?;
 
             let is_ending = lease.ending.is_cancelled();
             if is_ending && !self.conversation.has_open_calls() {
@@ -94,7 +97,7 @@ impl Runner {
             }
             let wake = self.conversation.next_wake();
             tokio::select! {
-                Some(mail) = mailbox.recv() => self.open(mail),
+                Some(mail) = mailbox.recv() => self.open(*mail),
                 Some(ended) = self.calls.next() => self.on_task_end(ended.map(Input::Ended)),
                 Some(ended) = self.query.next() => self.on_task_end(ended),
                 () = runtime.clock.sleep_until(wake.unwrap_or_default()), if wake.is_some() => {}

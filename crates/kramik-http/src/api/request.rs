@@ -308,6 +308,7 @@ impl TryFrom<Card> for reply::Card {
 
     fn try_from(Card { title, subtitle, image, buttons }: Card) -> Result<Self, String> {
         Ok(Self {
+            is_photo: false,
             title,
             subtitle,
             image: image.map(Source::try_into).transpose()?,

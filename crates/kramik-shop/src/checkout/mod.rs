@@ -287,6 +287,7 @@ impl<'a> CheckoutTurn<'a> {
             is_missed: false,
             unmet: Vec::new(),
             doubt: None,
+            photo_card: None,
         });
         if self.reply.has_text() {
             turn.is_missed &= !is_own;

@@ -22,9 +22,10 @@ impl CheckoutTurn<'_> {
                 self.tell_status();
                 return Some(Classified::default());
             }
-            (_, Some(Payload::Choose { product, options })) => {
-                Some(self.choose(&product, &options))
-            }
+            (
+                _,
+                Some(Payload::Choose { product, options } | Payload::Order { product, options }),
+            ) => Some(self.choose(&product, &options)),
             (_, Some(Payload::Pickup)) => {
                 (self.cart.is_pickup, self.cart.address) = (true, None);
                 Some(Some(()))

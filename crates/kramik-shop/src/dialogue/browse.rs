@@ -9,12 +9,12 @@ use super::subject::describe;
 use crate::DialogueState;
 use crate::language::{Reading, Signal};
 use crate::payload::ORDER_PAYLOAD;
+use crate::photo_card::MAX_CARD_LINE_CHARS;
 use crate::reply::ReplyBuilder;
 use crate::wording::Facts;
 
 /// Meta's limits on a carousel.
 const MAX_CARDS: usize = 10;
-const MAX_CARD_LINE_CHARS: usize = 80;
 const MAX_LISTED_IN_WORDS: usize = 5;
 /// After this many, "show me others" begins to repeat the earliest.
 const MAX_PASSED_OVER: usize = 100;
@@ -116,6 +116,7 @@ fn card(reply: &ReplyBuilder<'_>, product: &Product, variants: &[&Variant]) -> C
     };
     let action = ButtonAction::Payload(format!("{ORDER_PAYLOAD}{}", product.id));
     Card {
+        is_photo: false,
         title: shorten(&product.name, MAX_CARD_LINE_CHARS),
         subtitle: Some(shorten(&subtitle, MAX_CARD_LINE_CHARS)),
         image: photo.map(|photo| reply.shop.source(photo)),

@@ -131,6 +131,7 @@ impl Shop {
             is_missed,
             doubt: doubt(&reply, &reading),
             unmet: std::mem::take(&mut reply.unmet),
+            photo_card: reply.photo_card.take(),
             is_fragment: reading.is_fragment,
             is_half_of_picture: reading.is_half_of_picture,
             product: reply.product.or(named).map(|at| self.catalog.products[at].name.clone()),

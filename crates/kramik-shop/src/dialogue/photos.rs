@@ -3,8 +3,12 @@
 use kramik_commerce::catalog::{Photo, Product, Variant};
 use kramik_commerce::text::slug;
 
+use kramik_core::reply::{Button, ButtonAction};
+
 use super::subject::Subject;
 use crate::language::view_words;
+use crate::payload::Payload;
+use crate::photo_card::PhotoCard;
 use crate::reply::ReplyBuilder;
 use crate::wording::Facts;
 
@@ -59,11 +63,32 @@ pub(super) fn answer(reply: &mut ReplyBuilder<'_>, subject: &Subject<'_>, about:
         };
         is_as_asked &= !about.iter().any(is_missing);
     }
+    if let ([photo], true) = (&photos[..], is_as_asked) {
+        reply.photo_card = card(reply, subject, photo);
+    }
     let room = MAX_PHOTOS.saturating_sub(reply.photos.len()).max(1);
     reply.photos.extend(photos.into_iter().take(room).map(|photo| reply.shop.source(photo)));
     let item =
         if subject.variants.is_empty() { product.name.clone() } else { subject.facts().item };
     reply.say(if is_as_asked { "photo" } else { "photo_other" }, Facts { item, ..subject.facts() });
+}
+
+/// `None` if the product does not come as it was asked for.
+fn card(reply: &ReplyBuilder<'_>, subject: &Subject<'_>, photo: &Photo) -> Option<PhotoCard> {
+    let Subject { product, variants, fixed, .. } = subject;
+    let options =
+        fixed.iter().map(|it| (it.name.to_string(), Some(it.value.to_string()))).collect();
+    let action =
+        ButtonAction::Payload(Payload::Order { product: product.id.clone(), options }.encode());
+    let is_on_sale = !reply.available(product, variants.iter().copied()).is_empty();
+    (!variants.is_empty()).then(|| PhotoCard {
+        photo: reply.shop.source(photo),
+        price: super::browse::price(reply, variants),
+        order: reply
+            .title("order_button")
+            .filter(|_| is_on_sale)
+            .map(|title| Button { title, action }),
+    })
 }
 
 /// Sends the product's own chart, or its category's, or the shop's. Returns whether there is one.

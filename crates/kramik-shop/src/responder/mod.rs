@@ -45,6 +45,7 @@ pub struct ShopResponder {
     shared: Arc<dyn SharedShop>,
     channel: Channel,
     has_model: bool,
+    has_picture_links: bool,
     chat: Chat,
     stored_chat: Chat,
     /// The stored state, if it cannot be read. It may hold a cart or a person's take-over, so the
@@ -54,7 +55,7 @@ pub struct ShopResponder {
     orders: Vec<Order>,
     /// The numbers of the orders that are placed and not yet committed.
     reserved: Vec<u32>,
-    consultation: Option<Consulting>,
+    consultation: Option<Box<Consulting>>,
     /// The links of the pictures that are being searched.
     searching: Vec<String>,
     /// The ids of the messages that the latest turn answered.
@@ -91,6 +92,7 @@ impl ShopResponder {
             shared,
             channel,
             has_model,
+            has_picture_links: false,
             stored_chat: chat.clone(),
             chat,
             unreadable,
@@ -104,6 +106,12 @@ impl ShopResponder {
             responses: VecDeque::new(),
             effects: Effects::default(),
         }
+    }
+
+    /// Whether pictures can be sent as links to this server, which a card needs.
+    pub fn with_picture_links(mut self, has_them: bool) -> Self {
+        self.has_picture_links = has_them;
+        self
     }
 
     fn pause_for_a_person(&mut self, now: Timestamp, echo: Option<Timestamp>) {
@@ -236,7 +244,8 @@ impl ShopResponder {
             message: consultation.message().text.clone(),
         };
         let last_reply = self.visibility(lane).unwrap_or(Visibility::OnItsWay);
-        self.consultation = Some(Consulting { query: query.clone(), consultation, last_reply });
+        self.consultation =
+            Some(Box::new(Consulting { query: query.clone(), consultation, last_reply }));
         Response::Ask(query)
     }
 
@@ -253,7 +262,7 @@ impl ShopResponder {
         }
     }
 
-    fn take_turn(&mut self, now: Timestamp, turn: Turn) -> Response {
+    fn take_turn(&mut self, now: Timestamp, mut turn: Turn) -> Response {
         let shop = self.shared.current();
         let words = self.chat.unanswered().map(|(message, _)| message.words());
         let words = words.unwrap_or_default();
@@ -277,6 +286,12 @@ impl ShopResponder {
                 Effect::CallOwner { reason } => self.call_owner(&reason, &words),
                 Effect::HandOver => {}
             }
+        }
+        let sends_cards = self.has_picture_links
+            && self.channel.spec().suits_photo_cards
+            && shop.profile().photo_cards;
+        if let Some(card) = turn.photo_card.filter(|_| sends_cards) {
+            card.fold(&mut turn.reply);
         }
         let answered_by = turn.answered_by.name();
         Response::Reply { parts: turn.reply, layout: Layout::Auto, answered_by }
@@ -371,7 +386,7 @@ impl Responder for ShopResponder {
                 if let Some(asked) = self.consultation.take_if(|it| it.query == query) {
                     let text =
                         if let Some(Answer::Text(text)) = &answer { Some(&**text) } else { None };
-                    let turn = self.turn_after_model(now, asked, text);
+                    let turn = self.turn_after_model(now, *asked, text);
                     let reply = self.take_turn(now, turn);
                     self.responses.push_back(reply);
                 }

@@ -107,6 +107,7 @@ mod tests {
         let next = stock.decide(|ledger| {
             let order = Order { number: ledger.next_order_number(), ..Order::default() };
             Some(Next::Say(Box::new(Turn {
+                photo_card: None,
                 state: Default::default(),
                 reply: Vec::new(),
                 intents: Vec::new(),

@@ -91,7 +91,20 @@ impl Model {
         let fields = name_list(&request.params["subscribed_fields"]);
         match request.call.method {
             Method::Get => {
-                let fields = &self.accounts[request.account].subscribed_fields;
+                // A profile without a signal stands for a subscription that lacks it.
+                let profile = &self.setup.profile;
+                let is_given = |field: &&String| match field.as_str() {
+                    "message_echoes" => profile.echoes,
+                    "message_deliveries" | "message_reads" => {
+                        profile.receipts != crate::Receipts::None
+                    }
+                    _ => true,
+                };
+                let fields: Vec<_> = self.accounts[request.account]
+                    .subscribed_fields
+                    .iter()
+                    .filter(is_given)
+                    .collect();
                 let id = self.setup.app_id.to_string();
                 let app = json!({"id": id, "name": "Simulated app", "subscribed_fields": fields});
                 return Ok(json!({"data": if fields.is_empty() { vec![] } else { vec![app] }}));

@@ -1,4 +1,5 @@
-//! A few connections that take tasks from one queue, and reconnect when they must.
+//! A few connections that take tasks from one queue, and reconnect when they must. Writes that have
+//! had to wait share a transaction, and so its round trips and its flush.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::errors::Race;
 use super::{PostgresUrl, Session};
+use crate::queued_write::{Write, queued};
 use crate::sql::Sql;
 use crate::{Result, StoreError, WhenBusy};
 
@@ -18,7 +20,15 @@ const TASKS_WAITING: usize = 64;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const ATTEMPTS_IN_A_RACE: u32 = 16;
 
-type Task = Box<dyn FnOnce(&mut LazySession) + Send>;
+const TASKS_AT_ONCE: usize = 16;
+/// Shared transactions lock conversations in no fixed order. So one that waits for a lock gives up
+/// long before the server would look for a deadlock, and its writes are made one by one.
+const BEGIN_SHARED: &str = "BEGIN; SET LOCAL lock_timeout = '50ms'";
+
+enum Task {
+    Read(Box<dyn FnOnce(&mut LazySession) + Send>),
+    Write(Box<dyn Write>),
+}
 
 pub struct Pool {
     tasks: mpsc::Sender<Task>,
@@ -36,9 +46,18 @@ impl Pool {
         let queue = Arc::new(Mutex::new(queue));
         for _ in 0..size {
             let (queue, mut connection) = (queue.clone(), LazySession::new(url));
-            let next = move || queue.lock().blocking_recv();
             std::thread::Builder::new().name("kramik-postgres".into()).spawn(move || {
-                std::iter::from_fn(next).for_each(|task| task(&mut connection));
+                let mut tasks = Vec::new();
+                while queue.lock().blocking_recv_many(&mut tasks, TASKS_AT_ONCE) > 0 {
+                    let mut writes = Vec::new();
+                    for task in tasks.drain(..) {
+                        match task {
+                            Task::Read(read) => read(&mut connection),
+                            Task::Write(write) => writes.push(write),
+                        }
+                    }
+                    connection.write_all(writes);
+                }
             })?;
         }
         Ok(Self { tasks })
@@ -48,8 +67,12 @@ impl Pool {
         &self,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run(WhenBusy::Wait, move |connection| {
-            connection.with_reconnect(|session| work(session))
+        self.run(WhenBusy::Wait, |caller| {
+            Task::Read(Box::new(move |connection| {
+                if !caller.is_closed() {
+                    let _ = caller.send(connection.with_reconnect(|session| work(session)));
+                }
+            }))
         })
         .await
     }
@@ -59,23 +82,18 @@ impl Pool {
         when_busy: WhenBusy,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run(when_busy, move |connection| connection.transact(&work)).await
+        self.run(when_busy, |caller| Task::Write(queued(work, caller))).await
     }
 
     async fn run<T: Send + 'static>(
         &self,
         when_busy: WhenBusy,
-        task: impl FnOnce(&mut LazySession) -> Result<T> + Send + 'static,
+        task: impl FnOnce(oneshot::Sender<Result<T>>) -> Task,
     ) -> Result<T> {
         let (caller, answer) = oneshot::channel();
-        let task: Task = Box::new(move |connection| {
-            if !caller.is_closed() {
-                let _ = caller.send(task(connection));
-            }
-        });
         let timed_out = || StoreError::Unavailable(format!("no answer within {LONGEST_WAIT:?}"));
         let outcome = async {
-            when_busy.enter(&self.tasks).await?.send(task);
+            when_busy.enter(&self.tasks).await?.send(task(caller));
             answer.await.map_err(|_| timed_out())?
         };
         tokio::time::timeout(LONGEST_WAIT, outcome).await.map_err(|_| timed_out())?
@@ -89,15 +107,18 @@ impl LazySession {
 
     /// Runs work that is safe to do twice. The loss of an idle connection shows only when it is
     /// used, so in that case the work is tried again on a new connection.
-    pub fn with_reconnect<T>(&mut self, work: impl Fn(&mut Session) -> Result<T>) -> Result<T> {
+    pub fn with_reconnect<T>(
+        &mut self,
+        mut work: impl FnMut(&mut Session) -> Result<T>,
+    ) -> Result<T> {
         let was_connected = self.session.is_some();
-        match self.once(&work) {
-            Err(_) if was_connected && self.session.is_none() => self.once(&work),
+        match self.once(&mut work) {
+            Err(_) if was_connected && self.session.is_none() => self.once(&mut work),
             outcome => outcome,
         }
     }
 
-    fn once<T>(&mut self, work: impl Fn(&mut Session) -> Result<T>) -> Result<T> {
+    fn once<T>(&mut self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
         let mut session = self.session.take().map_or_else(|| Session::connect(&self.url), Ok)?;
         session.race = None;
         let outcome = work(&mut session);
@@ -108,13 +129,36 @@ impl LazySession {
         outcome
     }
 
-    /// Runs `work` in a transaction, and again for as long as it loses races.
-    fn transact<T>(&mut self, work: &impl Fn(&mut dyn Sql) -> Result<T>) -> Result<T> {
+    fn write_all(&mut self, mut writes: Vec<Box<dyn Write>>) {
+        // A caller that has timed out has been told to try again.
+        writes.retain(|it| it.has_caller());
+        if writes.len() > 1 {
+            let ran = self.once(|session| {
+                session.script(BEGIN_SHARED)?;
+                Ok(writes.iter_mut().all(|it| it.run(session).is_none()))
+            });
+            match ran {
+                Ok(true) => {
+                    let committed = self.once(|session| session.script("COMMIT"));
+                    return writes.into_iter().for_each(|it| it.answer(committed.clone()));
+                }
+                Ok(false) => drop(self.once(|session| session.script("ROLLBACK"))),
+                Err(_) => self.session = None,
+            }
+        }
+        for mut write in writes.into_iter().filter(|it| it.has_caller()) {
+            let committed = self.transact(&mut *write);
+            write.answer(committed);
+        }
+    }
+
+    /// Makes the write in a transaction, and again for as long as it loses races.
+    fn transact(&mut self, write: &mut dyn Write) -> Result<()> {
         let mut last_race = None;
         for _ in 0..ATTEMPTS_IN_A_RACE {
             let outcome = self.with_reconnect(|session| {
                 session.script("BEGIN")?;
-                work(session)
+                write.run(session).cloned().map_or(Ok(()), Err)
             });
             let race = self.session.as_mut().and_then(|session| session.race.take());
             if self.session.is_some() {

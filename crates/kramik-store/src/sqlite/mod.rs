@@ -3,6 +3,7 @@
 pub mod open;
 mod writer;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,6 +88,16 @@ impl From<rusqlite::Error> for StoreError {
     }
 }
 
+/// For a write with `RETURNING`, SQLite copies each page that it changes, so as to undo that one
+/// statement. `OR FAIL` spares the copies, since the writer undoes the whole transaction anyway.
+fn respelt(sql: &str) -> Cow<'_, str> {
+    match sql.split_once(' ') {
+        Some((verb @ ("INSERT" | "UPDATE"), rest)) => format!("{verb} OR FAIL {rest}").into(),
+        _ if sql.contains(" ILIKE ") => sql.replace(" ILIKE ", " LIKE ").into(),
+        _ => sql.into(),
+    }
+}
+
 impl Sql for &Connection {
     fn execute(&mut self, sql: &str, values: &[Value<'_>]) -> Result<u64> {
         Ok(self.prepare_cached(sql)?.execute(params_from_iter(values))? as u64)
@@ -98,8 +109,7 @@ impl Sql for &Connection {
         values: &[Value<'_>],
         take: &mut dyn FnMut(&dyn Row) -> Result<()>,
     ) -> Result<()> {
-        let respelt = sql.contains(" ILIKE ").then(|| sql.replace(" ILIKE ", " LIKE "));
-        let mut statement = self.prepare_cached(respelt.as_deref().unwrap_or(sql))?;
+        let mut statement = self.prepare_cached(&respelt(sql))?;
         let mut rows = statement.query(params_from_iter(values))?;
         while let Some(row) = rows.next()? {
             take(row)?;

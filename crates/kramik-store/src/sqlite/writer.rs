@@ -6,68 +6,30 @@
 
 use std::fs::File;
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::queued_write::{Write, queued};
 use crate::sql::Sql;
 use crate::{Result, StoreError, WhenBusy};
 
 const QUEUE_LENGTH: usize = 8192;
 const WRITES_PER_COMMIT: usize = 1024;
+/// A commit costs as much CPU as ten writes. So once writes come this many at a time, commits are
+/// spaced out to hold more of them.
+const BUSY_FROM: usize = 8;
+const BUSY_COMMIT_INTERVAL: Duration = Duration::from_micros(1500);
 /// Rewriting a file of this size holds other writes up for a few seconds.
 const MOST_BYTES_REWRITTEN: i64 = 500_000_000;
 
-trait Write: Send {
-    /// Runs before the transaction of the write's batch begins.
-    fn prepare(&mut self, _: &Connection) {}
-
-    /// Runs the write and keeps its outcome for [`Write::answer`]. Returns its error, if any.
-    fn run(&mut self, sql: &mut dyn Sql) -> Option<&StoreError>;
-    /// Gives the caller the write's own outcome, or the transaction's failure.
-    fn answer(self: Box<Self>, committed: Result<()>);
-}
-
-struct QueuedWrite<F, T> {
-    work: F,
-    outcome: Option<Result<T>>,
-    caller: oneshot::Sender<Result<T>>,
-}
-
-impl<F: Fn(&mut dyn Sql) -> Result<T> + Send, T: Send> Write for QueuedWrite<F, T> {
-    fn run(&mut self, sql: &mut dyn Sql) -> Option<&StoreError> {
-        self.outcome.insert((self.work)(sql)).as_ref().err()
-    }
-
-    fn answer(self: Box<Self>, committed: Result<()>) {
-        let Self { outcome, caller, .. } = *self;
-        let outcome = committed
-            .and_then(|()| outcome.expect("a transaction commits only after all its writes ran"));
-        // A caller that has gone away still had its write made.
-        let _ = caller.send(outcome);
-    }
+enum Task {
+    Write(Box<dyn Write>),
+    Scrub(oneshot::Sender<Result<()>>),
 }
 
 /// Leaves no deleted text in the database or its log.
-struct Scrub {
-    outcome: Result<()>,
-    caller: oneshot::Sender<Result<()>>,
-}
-
-impl Write for Scrub {
-    fn prepare(&mut self, connection: &Connection) {
-        self.outcome = scrub(connection);
-    }
-
-    fn run(&mut self, _: &mut dyn Sql) -> Option<&StoreError> {
-        None
-    }
-
-    fn answer(self: Box<Self>, _: Result<()>) {
-        let _ = self.caller.send(self.outcome);
-    }
-}
-
 fn scrub(connection: &Connection) -> Result<()> {
     let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
     // `secure_delete` overwrites a deleted row, but not the copies that page splits left of it.
@@ -81,19 +43,29 @@ fn scrub(connection: &Connection) -> Result<()> {
 }
 
 pub struct Writer {
-    writes: Option<mpsc::Sender<Box<dyn Write>>>,
+    writes: Option<mpsc::Sender<Task>>,
     thread: Option<JoinHandle<()>>,
     _lock: File,
 }
 
 impl Writer {
     pub fn start(mut connection: Connection, lock: File) -> std::io::Result<Self> {
-        let (writes, mut queue) = mpsc::channel::<Box<dyn Write>>(QUEUE_LENGTH);
+        let (writes, mut queue) = mpsc::channel(QUEUE_LENGTH);
         let thread = std::thread::Builder::new().name("kramik-writer".into()).spawn(move || {
-            let mut batch = Vec::new();
-            while queue.blocking_recv_many(&mut batch, WRITES_PER_COMMIT) > 0 {
-                batch.iter_mut().for_each(|write| write.prepare(&connection));
-                commit(&mut connection, std::mem::take(&mut batch));
+            let mut tasks = Vec::new();
+            while queue.blocking_recv_many(&mut tasks, WRITES_PER_COMMIT) > 0 {
+                let mut batch = Vec::with_capacity(tasks.len());
+                for task in tasks.drain(..) {
+                    match task {
+                        Task::Write(write) => batch.push(write),
+                        Task::Scrub(caller) => drop(caller.send(scrub(&connection))),
+                    }
+                }
+                let (is_busy, began) = (batch.len() >= BUSY_FROM, Instant::now());
+                commit(&mut connection, batch);
+                if is_busy {
+                    std::thread::sleep(BUSY_COMMIT_INTERVAL.saturating_sub(began.elapsed()));
+                }
             }
         })?;
         Ok(Self { writes: Some(writes), thread: Some(thread), _lock: lock })
@@ -104,17 +76,17 @@ impl Writer {
         when_busy: WhenBusy,
         work: impl Fn(&mut dyn Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.submit(when_busy, |caller| Box::new(QueuedWrite { work, outcome: None, caller })).await
+        self.submit(when_busy, |caller| Task::Write(queued(work, caller))).await
     }
 
     pub async fn scrub(&self) -> Result<()> {
-        self.submit(WhenBusy::Wait, |caller| Box::new(Scrub { outcome: Ok(()), caller })).await
+        self.submit(WhenBusy::Wait, Task::Scrub).await
     }
 
     async fn submit<T>(
         &self,
         when_busy: WhenBusy,
-        write: impl FnOnce(oneshot::Sender<Result<T>>) -> Box<dyn Write>,
+        write: impl FnOnce(oneshot::Sender<Result<T>>) -> Task,
     ) -> Result<T> {
         let stopped = || StoreError::Unavailable("the writer has stopped".into());
         let place = when_busy.enter(self.writes.as_ref().ok_or_else(stopped)?).await?;

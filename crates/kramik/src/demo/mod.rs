@@ -7,6 +7,7 @@ mod once;
 mod page;
 
 use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use kramik_engine::Clock;
@@ -33,9 +34,10 @@ fn conversation() -> impl Iterator<Item = &'static str> {
     sample::QUESTIONS.iter().copied().chain(ORDER)
 }
 
-/// The photo comes first, since it is what sets the two bots apart.
+/// The photos come first, since they set the two bots apart. The black hoodie has two, and so no card.
 fn suggestions() -> Vec<String> {
-    let mut suggestions: Vec<_> = conversation().map(str::to_owned).collect();
+    let mut suggestions: Vec<_> =
+        conversation().chain(["black hoodie ko photo"]).map(str::to_owned).collect();
     suggestions.sort_by_key(|text| !text.contains("photo"));
     suggestions
 }
@@ -72,7 +74,10 @@ impl Demo {
             suggestions: suggestions(),
             ..Setup::default()
         };
-        let meta = kramik_sim::Server::start_behind(page::routes(&url), setup, address).await?;
+        let engine = Arc::new(OnceLock::new());
+        let meta =
+            kramik_sim::Server::start_behind(page::routes(&url, engine.clone()), setup, address)
+                .await?;
 
         let api_key = fresh_secret()?;
         let config = format!(
@@ -86,6 +91,7 @@ impl Demo {
         );
         let config = Config::parse(&folder.path().join("kramik.toml"), config)?;
         let server = Server::start(&config, listener, Clock::default()).await?;
+        engine.get_or_init(|| Arc::downgrade(server.engine()));
 
         let source =
             ShopSource::new(config.settings()?.shops.first().context("the demo has no shop")?);

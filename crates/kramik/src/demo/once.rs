@@ -18,7 +18,9 @@ pub async fn play(demo: &Demo) -> Result<()> {
         writeln!(std::io::stdout(), "\n> {question}")?;
         meta.customer_says(PAGE, CUSTOMER, question)?;
         // The shop's words always come last.
-        let is_answer = |bubble: &Bubble| bubble.author == Author::Bot && bubble.text.is_some();
+        let is_answer = |bubble: &Bubble| {
+            bubble.author == Author::Bot && (bubble.text.is_some() || !bubble.cards.is_empty())
+        };
         let answered = meta.wait_for(PAGE, CUSTOMER, |screen: &Screen| {
             screen.bubbles[seen..].iter().any(is_answer)
         });
@@ -32,7 +34,10 @@ pub async fn play(demo: &Demo) -> Result<()> {
         let shown = bubbles.map(|bubble| {
             (
                 bubble.shown_at,
-                bubble.text.clone().unwrap_or_else(|| "[photo] ".repeat(bubble.images.len())),
+                bubble.text.clone().unwrap_or_else(|| {
+                    "[photo] ".repeat(bubble.images.len())
+                        + &bubble.cards.iter().map(card).collect::<String>()
+                }),
             )
         });
         let mut lines: Vec<_> = dots.into_iter().chain(shown).collect();
@@ -49,4 +54,9 @@ pub async fn play(demo: &Demo) -> Result<()> {
     tokio::time::timeout(LONGEST_WAIT, after_order::play(demo))
         .await
         .context("the order was not delivered")?
+}
+
+fn card(card: &kramik_sim::Card) -> String {
+    let buttons: String = card.buttons.iter().map(|it| format!(" [{}]", it.title)).collect();
+    format!("[photo] {} {}{buttons}\n", card.title, card.subtitle.as_deref().unwrap_or_default())
 }

@@ -33,15 +33,23 @@ withChromium(async (browser) => {
     return replies();
   }
 
-  await page.getByRole('button', { name: 'maroon hoodie ko photo' }).click();
-  const [naive, kramik] = await replies();
-  const caption = kramik.bubbles[1];
+    await page.getByRole('button', { name: 'maroon hoodie ko photo' }).click();
+  await replies();
+  assert.match(await page.locator('#kramik .card').innerText(), /Fleece Hoodie[^]*2,200[^]*Order/);
+  await page.locator('#kramik .card img').waitFor();
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/demo-card.png` });
+
+  const [naive, kramik] = await say('black hoodie ko photo');
+  await page.getByText('until Meta says that the last was delivered').waitFor();
+const caption = kramik.bubbles[1];
   assert.match(caption, /Fleece Hoodie/);
   assert.deepEqual(kramik, { state: 'ordered', bubbles: ['photo', caption] });
   assert.deepEqual(naive, { state: 'disordered', bubbles: [caption, 'photo'] });
-  assert.equal(await page.locator('.overtook').count(), 1);
-  for (const side of ['naive', 'kramik']) await page.locator(`#${side} .frame img`).waitFor();
+  assert.equal(await page.locator('.overtook').count(), 2);
+  for (const side of ['naive', 'kramik']) await page.locator(`#${side} .frame img`).last().waitFor();
   assert.equal(await page.evaluate(() => globalThis.document.documentElement.scrollWidth), 390);
+
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/demo-why.png` });
 
   // Where nothing takes time, nothing can overtake.
   await Promise.all([page.waitForResponse('**/sim/profile'), page.getByRole('combobox').selectOption('instant')]);

@@ -283,7 +283,7 @@ async fn paging_back_shows_every_message_once() {
 
 #[tokio::test]
 async fn turns_reach_the_timings_the_metrics_and_the_missed_questions() {
-    let rig = Rig::with_shop().await;
+    let rig = Rig::start("instant", SHOP_WITHOUT_CARDS).await;
     rig.server().upload_photos().await;
     // Long enough that the file is looked at again, which is no miss.
     rig.clock.skip_ahead(Duration::from_secs(3));

@@ -118,10 +118,12 @@ async fn pp_under_a_post_gets_one_private_reply_and_the_chat_goes_on_from_it() {
 
 #[tokio::test]
 async fn when_the_photo_fails_the_words_do_not_point_at_it() {
-    let rig = Rig::with_shop().await;
-    let with_photo = rig.ask("8", "Denim Jacket ko photo pathaunu").await;
-    std::fs::write(rig.folder.path().join("jacket-denim.png"), "broken").unwrap();
-    rig.clock.skip_ahead(Duration::from_secs(3));
-    assert_ne!(rig.ask("7", "Denim Jacket ko photo pathaunu").await, with_photo);
-    assert_eq!(rig.all_replies("7").await.len(), 1);
+    for shop in [SHOP, SHOP_WITHOUT_CARDS] {
+        let rig = Rig::start("instant", shop).await;
+        rig.server().upload_photos().await;
+        std::fs::write(rig.folder.path().join("jacket-denim.png"), "broken").unwrap();
+        rig.clock.skip_ahead(Duration::from_secs(3));
+        assert!(rig.ask("7", "Denim Jacket ko photo pathaunu").await.contains("pathauna sakina"));
+        assert_eq!(rig.all_replies("7").await.len(), 1);
+    }
 }

@@ -59,8 +59,11 @@ async fn sigterm_between_photo_and_words_stops_cleanly_and_loses_nothing() {
     let (meta, folder, address) =
         (simulator("slow").await, tempfile::tempdir().unwrap(), free_address());
     write_sample_shop(folder.path());
-    std::fs::write(folder.path().join("kramik.toml"), config_text(&address, &meta.url(), SHOP))
-        .unwrap();
+    std::fs::write(
+        folder.path().join("kramik.toml"),
+        config_text(&address, &meta.url(), SHOP_WITHOUT_CARDS),
+    )
+    .unwrap();
     meta.set_webhook(&format!("http://{address}/webhook")).unwrap();
     let mut first = Process::serve(folder.path(), &address).await;
     meta.customer_says(PAGE, "9779800000001", "maroon hoodie ko photo").unwrap();

@@ -27,6 +27,8 @@ pub const API_KEY: &str = "test-api-key";
 pub const LOCAL_MEDIA: &str = "[media]\nallow_private_hosts = true\n";
 pub const PICTURE: &[u8] = sample::PHOTOS[0].1;
 pub const SHOP: &str = "[[shop]]\nid = 'himal'\nname = 'Himal Threads'\ncatalog = 'products.csv'\n";
+/// The same shop, which sends a photo and its words as two messages on Messenger too.
+pub const SHOP_WITHOUT_CARDS: &str = "[[shop]]\nid = 'himal'\nname = 'Himal Threads'\ncatalog = 'products.csv'\nphoto_cards = false\n";
 
 /// Only a hang takes this long. No test asserts on time.
 const PATIENCE: Duration = Duration::from_secs(90);

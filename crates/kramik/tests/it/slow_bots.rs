@@ -26,15 +26,14 @@ async fn stuck_photo() -> Host {
 async fn quick_texts_are_one_turn_and_a_tap_is_never_joined() {
     let bot = Host::start(|_| ()).await;
     let rig = forwarding_to(&bot, "burst_ms = 1200").await;
-    let tap = rig.event("7", "postback", json!({"mid": "m4", "title": "Buy", "payload": "BUY"}));
     rig.post_events(&[
         rig.text("7", "m1", "hi"),
         rig.text("7", "m2", "hoodie"),
         rig.text("7", "m3", "kati?"),
-        tap.clone(),
-        rig.text("7", "m5", "ok"),
     ])
     .await;
+    let tap = rig.event("7", "postback", json!({"mid": "m4", "title": "Buy", "payload": "BUY"}));
+    rig.post_events(&[tap.clone(), rig.text("7", "m5", "ok")]).await;
     let events: Vec<_> = bot.wait_for(|it| it.len() >= 3).await.iter().map(event).collect();
     assert_eq!(events[0]["message"], json!({"mid": "m3", "text": "hi\nhoodie\nkati?"}));
     assert_eq!((&events[1], &events[2]["message"]["text"]), (&tap, &json!("ok")));

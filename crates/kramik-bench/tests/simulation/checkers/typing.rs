@@ -42,7 +42,9 @@ pub fn typing_goes_off(chat: &Chat) -> Verdict {
 /// When nothing more was to come. `None` if the last call got neither an answer nor an echo, since
 /// the wait for proof can then outlast the indicator.
 fn finished_at(chat: &Chat) -> Option<Timestamp> {
-    let world = chat.world;
+    let (world, log) = (chat.world, chat.world.log());
+    // The conversation reads a reply at once, or at the latest when the disruptions have ended.
+    let read_by = |at| log.disruptions.iter().map(|it| it.1).fold(at, Timestamp::max);
     let mut replied_at = Timestamp::default();
     let (mut finished_at, mut bot_times_out_at, mut unanswered) = (Timestamp::default(), None, 0);
     for entry in world.inbox(chat.customer) {
@@ -60,11 +62,9 @@ fn finished_at(chat: &Chat) -> Option<Timestamp> {
                 // that closely follows another is more of the same answer.
                 let may_be_for_another =
                     unanswered > 1 || entry.received_at.since(replied_at) <= SAME_ANSWER;
-                bot_times_out_at = bot_times_out_at
-                    .and(Some(entry.received_at + World::TYPING_TIMEOUT))
-                    .filter(|_| may_be_for_another);
+                bot_times_out_at = bot_times_out_at.filter(|_| may_be_for_another);
                 (unanswered, replied_at) =
-                    (if may_be_for_another { unanswered } else { 0 }, entry.received_at);
+                    (if may_be_for_another { unanswered } else { 0 }, read_by(entry.received_at));
             }
             Entry::Event { .. } => continue,
             _ => {}
@@ -86,5 +86,7 @@ fn finished_at(chat: &Chat) -> Option<Timestamp> {
         let is_answered = !has_unknown_outcome(call) && !chat.lost_memory(call.at, world.now());
         ends.push(if is_answered { call.ended_at } else { echo?.read_by });
     }
+    // Each reply gives the bot its time anew.
+    ends.extend(bot_times_out_at.map(|_| replied_at + World::TYPING_TIMEOUT + GRACE));
     Some(ends.into_iter().fold(finished_at, Timestamp::max))
 }

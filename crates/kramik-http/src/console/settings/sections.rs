@@ -82,6 +82,12 @@ pub const SECTIONS: &[Section] = &[
                 "From this many pieces, you are asked about a discount. 10 if empty.",
             ),
             field("info.size_chart", Picture, "Size chart", ""),
+            field(
+                "photo_cards",
+                Tick(true),
+                "Send a photo as a card",
+                "On Messenger, the photo, its price and an Order button come at once.",
+            ),
             field("currency", Text, "Currency", "NPR if empty."),
             field("timezone", Text, "Time zone", "Asia/Kathmandu if empty."),
         ],

@@ -39,6 +39,23 @@ function judge({ bubbles, on_the_way }, now) {
   return { state: "ordered", words: reply.length > 1 ? "✓ In order" : "✓ Answered", ms };
 }
 
+/** What Kramik holds the next message for, by the best signal that Meta gives. @type {Record<string, string>} */
+const REASONS = {
+  receipts: "Kramik holds the next message until Meta says that the last was delivered.",
+  echoes: "Meta gives no receipts here, so Kramik waits for the last message's echo.",
+  nothing: "Meta gives no echoes or receipts here, so Kramik waits out one slow trip.",
+};
+
+/** @returns {Promise<string>} */
+const signals = async () => (await fetch("/demo/signals", { method: "POST" })).json();
+
+/** The reason stays until the next question, since most waits are too short to read it in. @param {PhoneScreen} screen */
+async function explain(screen) {
+  const last = screen.bubbles.at(-1);
+  if (last?.author === "customer") byId("why").textContent = "";
+  else if (last?.kind === "image" && !byId("why").textContent) byId("why").textContent = REASONS[await signals()] ?? "";
+}
+
 /** Returns the function that takes each new screen. @param {HTMLElement} phone */
 function stopwatch(phone) {
   const [verdict, dial] = [".verdict", ".stopwatch"].map((name) => /** @type {Element} */ (phone.querySelector(name)));
@@ -82,10 +99,12 @@ for (const [side, account] of Object.entries(accounts)) {
     onScreen(screen) {
       screens.set(account, screen);
       time(screen);
+      if (side === "kramik") explain(screen);
     },
   });
 }
 showProfiles(setup);
 showComposer(setup.suggestions, (text) => {
+  signals();
   for (const account of Object.values(accounts)) control("say", { account, customer, text });
 });

@@ -9,6 +9,7 @@
 mod chat;
 mod checkout;
 mod dialogue;
+mod holiday;
 mod language;
 mod memory;
 pub mod model;

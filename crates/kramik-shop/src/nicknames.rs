@@ -4,17 +4,13 @@
 use kramik_core::event::{Context, CustomerMessage};
 
 use crate::checkout::has_phone;
+use crate::shop::Nickname;
 use crate::tokens::{MAX_CHARS, is_number, tokenise, words};
 use crate::{DialogueState, Shop, Situation};
 
 /// After these words, a number is an amount or part of an address.
 const BEFORE_OTHER_NUMBERS: [&str; 9] =
     ["rs", "npr", "रु", "under", "below", "house", "ghar", "room", "flat"];
-
-pub(crate) struct Nickname {
-    words: Vec<String>,
-    product: usize,
-}
 
 impl Shop {
     /// The longest come first.

@@ -2,10 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use kramik_core::order::Wallet;
 use serde::Deserialize;
-
-use crate::CheckoutSettings;
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(transparent)]
@@ -63,20 +60,4 @@ pub struct NcmSettings {
 pub struct NoticeTemplate {
     pub template: String,
     pub language: Option<String>,
-}
-
-impl CheckoutSettings {
-    pub fn wallet(&self, wallet: Wallet) -> Option<&WalletSettings> {
-        match wallet {
-            Wallet::Khalti => self.khalti.as_ref(),
-            Wallet::Esewa => self.esewa.as_ref(),
-        }
-    }
-
-    pub fn wallets(&self) -> Vec<Wallet> {
-        [Wallet::Khalti, Wallet::Esewa]
-            .into_iter()
-            .filter(|&it| self.wallet(it).is_some())
-            .collect()
-    }
 }

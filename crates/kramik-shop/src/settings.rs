@@ -1,5 +1,6 @@
 //! What the owner tells the shop beyond the catalogue.
 
+use kramik_core::order::Wallet;
 use std::collections::BTreeMap;
 
 use kramik_commerce::Money;
@@ -144,5 +145,21 @@ pub struct PaymentMethod {
 impl PaymentMethod {
     pub(crate) fn photo(&self) -> Option<Photo> {
         self.qr.clone().map(|location| Photo { location, alt: None })
+    }
+}
+
+impl CheckoutSettings {
+    pub fn wallet(&self, wallet: Wallet) -> Option<&WalletSettings> {
+        match wallet {
+            Wallet::Khalti => self.khalti.as_ref(),
+            Wallet::Esewa => self.esewa.as_ref(),
+        }
+    }
+
+    pub fn wallets(&self) -> Vec<Wallet> {
+        [Wallet::Khalti, Wallet::Esewa]
+            .into_iter()
+            .filter(|&it| self.wallet(it).is_some())
+            .collect()
     }
 }

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use jiff::tz::TimeZone;
 use kramik_commerce::catalog::{Catalog, Photo, Product, UPLOAD_PREFIX, Variant};
 use kramik_commerce::{Currency, Money};
+use kramik_core::Timestamp;
 use kramik_core::reply::MediaSource;
 
 use crate::language::Reader;
-use crate::nicknames::Nickname;
 use crate::places::Zones;
+use crate::seasons::{Day, MOST_PERCENT_OFF};
 use crate::services::{Couriers, NoticeTemplate};
 use crate::wording::{Wording, WordingError, WordingOverrides};
 use crate::{CheckoutSettings, DeliveryZone, Faq, Holiday, Sale, ShopInfo};
@@ -77,6 +78,32 @@ impl ShopProfile {
         let qrs = self.checkout.payment.iter().flat_map(|method| &method.qr);
         self.info.size_chart.iter().chain(self.info.size_charts.values()).chain(qrs)
     }
+
+    /// What is wrong with the holiday or the sale, if anything.
+    pub fn check_seasons(&self) -> Result<(), String> {
+        let holiday = self.holiday.iter().map(|it| ("holiday", it.from, it.until));
+        let mut all = holiday.chain(self.sale.iter().map(|it| ("sale", it.from, it.until)));
+        if let Some((name, ..)) = all.find(|&(_, from, until)| from > Some(until)) {
+            return Err(format!("the {name} ends before it starts"));
+        }
+        match self.sale.as_ref().map(|sale| sale.percent) {
+            None | Some(1..=MOST_PERCENT_OFF) => Ok(()),
+            Some(_) => Err(format!("a sale takes off 1 to {MOST_PERCENT_OFF} percent")),
+        }
+    }
+
+    /// Drops the holiday and the sale unless they are on, and returns when that next changes.
+    pub fn keep_to(&mut self, now: Timestamp) -> Option<Timestamp> {
+        let (zone, mut changes) = (&self.timezone, Vec::new());
+        let mut is_on = |from: Option<Day>, until: Day| {
+            let (start, end) = (from.map(|day| day.start(zone)), until.end(zone));
+            changes.extend(start.into_iter().chain([end]).filter(|&at| at > now));
+            start <= Some(now) && now < end
+        };
+        self.holiday.take_if(|it| !is_on(it.from, it.until));
+        self.sale.take_if(|it| !is_on(it.from, it.until));
+        changes.into_iter().min()
+    }
 }
 
 /// Why a shop cannot open. Its settings or its catalogue must change first.
@@ -87,6 +114,12 @@ pub enum ShopError {
     /// [`Catalog::read`] never gives such a product, but a stored or hand-built catalogue can.
     #[error("product {id:?} {problem}")]
     BadProduct { id: String, problem: &'static str },
+}
+
+/// A name that the owner has taught, and that is matched as written.
+pub(crate) struct Nickname {
+    pub words: Vec<String>,
+    pub product: usize,
 }
 
 pub struct Shop {

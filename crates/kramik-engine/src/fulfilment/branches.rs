@@ -19,11 +19,13 @@ const MOST_KEPT: usize = 10_000;
 const READS_A_DAY: u32 = 19_000;
 const BOOKINGS_A_DAY: u32 = 1_000;
 
+/// By NCM's address, each with when it expires.
+type Cache<T> = Mutex<HashMap<String, (T, Timestamp)>>;
+
 #[derive(Default)]
 pub(super) struct Directory {
-    /// By NCM's address, each with when it expires.
-    branches: Mutex<HashMap<String, (Arc<[Branch]>, Timestamp)>>,
-    rates: Mutex<HashMap<String, (u64, Timestamp)>>,
+    branches: Cache<Arc<[Branch]>>,
+    rates: Cache<u64>,
 }
 
 #[derive(Clone, Copy)]

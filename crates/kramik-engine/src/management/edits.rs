@@ -29,7 +29,7 @@ fn table_of(id: &str, mut table: Value) -> Result<Value, ManageError> {
     let keys = table.as_object_mut().ok_or_else(|| invalid("the body is not a JSON object"))?;
     keys.shift_remove("read_only");
     match keys.insert("id".into(), id.into()) {
-        Some(given) if given != id && given.to_string() != id => {
+        Some(given) if given != id && given.as_u64().is_none_or(|it| id.parse() != Ok(it)) => {
             Err(invalid("id: it differs from the id in the path"))
         }
         _ => Ok(table),

@@ -22,6 +22,7 @@ mod language;
 mod logins;
 mod missed;
 mod more;
+mod one_order;
 mod order_form;
 mod orders;
 mod page;

@@ -20,7 +20,8 @@ use super::chat::ChatPage;
 use super::error::{Outcome, Problem};
 use super::filters;
 use super::form::{PathParams, Posted, Typed, amount, whole_number};
-use super::orders::{Numbered, find, money, with_export_warning};
+use super::one_order::{Numbered, find, money};
+use super::orders::with_export_warning;
 use super::page::{Page, ShopPage};
 use crate::{App, Shared};
 

@@ -8,7 +8,7 @@ use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::{get, post};
-use kramik_commerce::{Currency, Money};
+use kramik_commerce::Money;
 use kramik_core::Timestamp;
 use kramik_core::order::{Booking, NoticeState, Order, OrderStatus};
 use kramik_engine::{Fulfilment, OrderError};
@@ -18,6 +18,7 @@ use serde::Deserialize;
 use super::error::{Outcome, Problem};
 use super::filters;
 use super::form::{Params, PathParams, Posted, amount};
+use super::one_order::{Numbered, find, money};
 use super::page::{Page, ShopPage, encoded};
 use super::parcels;
 use crate::api::after_order::earlier_returns;
@@ -72,11 +73,6 @@ fn next_step(order: &Order) -> Option<(OrderStatus, &'static str)> {
 fn next_payment(order: &Order) -> String {
     let due = if order.paid < order.advance { order.advance } else { order.total };
     Money::from_minor(due).to_string().trim_end_matches(".00").to_owned()
-}
-
-pub fn money(order: &Order, minor: impl std::borrow::Borrow<u64>) -> String {
-    let currency: Currency = order.currency.parse().unwrap_or_default();
-    currency.format(Money::from_minor(*minor.borrow()))
 }
 
 #[derive(Template)]
@@ -240,16 +236,6 @@ async fn found(
     let mut orders = store.search_orders(shop, search).await?;
     orders.retain(|it| it.id < before && it.order.number.to_string() != search);
     Ok(numbered.into_iter().chain(orders).collect())
-}
-
-#[derive(Clone, Copy, Deserialize)]
-pub struct Numbered {
-    pub number: u32,
-}
-
-pub async fn find(page: &ShopPage, app: &App, path: Numbered) -> Result<StoredOrder, Problem> {
-    let found = app.engine.store().order_numbered(&page.shop.profile().id, path.number).await?;
-    found.ok_or_else(Problem::not_found)
 }
 
 async fn show(

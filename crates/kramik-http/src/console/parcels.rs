@@ -17,7 +17,7 @@ use kramik_store::{StoreError, StoredOrder};
 use super::error::{Outcome, Problem};
 use super::filters;
 use super::form::{Params, PathParams, Posted, Typed};
-use super::orders::{Numbered, find, money};
+use super::one_order::{Numbered, find, money};
 use super::page::{Page, ShopPage};
 use crate::{App, Shared};
 

@@ -7,6 +7,7 @@ mod change;
 mod difference;
 mod keys;
 mod products;
+mod refusal;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,10 +16,11 @@ use kramik_commerce::{ColumnRoles, Money};
 use kramik_core::order::Taken;
 use serde::{Deserialize, Serialize};
 
-pub use self::change::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS, Refusal};
+pub use self::change::{Change, MAX_ALIAS_CHARS, MAX_ANSWER_CHARS};
 pub use self::difference::{Changed, Difference, Item, Loss};
 pub use self::products::ProductDraft;
 use self::products::ProductEdit;
+pub use self::refusal::Refusal;
 use crate::{Faq, ShopProfile};
 
 /// Beyond this many, the stock edits of variants that have left the sheet are dropped.

@@ -10,7 +10,7 @@ use kramik_commerce::text::{single_spaced, slug};
 use kramik_commerce::{Currency, Money};
 use serde::{Deserialize, Serialize};
 
-use super::change::{find_product, require, require_length, require_room};
+use super::refusal::{find_product, require, require_length, require_room};
 use super::{Edits, Refusal, VariantId};
 
 const MAX_EDITED_PRODUCTS: usize = 2_000;

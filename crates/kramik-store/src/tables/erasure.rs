@@ -123,7 +123,7 @@ fn erase_buyers(sql: &mut dyn Sql, column: &str, id: i64) -> Result<()> {
     );
     for stored in sql.all(&lock, values![id], stored_order)? {
         let erased = stored.order.clone().without_customer();
-        super::parcels::note_change(sql, &stored.order, &erased)?;
+        super::orders::note_parcel(sql, &stored.order, &erased)?;
         let order = to_json(&erased)?;
         sql.execute("UPDATE orders SET order_json = ?1 WHERE id = ?2", values![order, stored.id])?;
     }

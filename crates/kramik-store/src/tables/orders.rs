@@ -6,7 +6,7 @@ use kramik_core::ConversationId;
 use kramik_core::job::Job;
 use kramik_core::order::{Order, OrderItem, OrderStatus, OrderWrite, Taken};
 
-use super::{jobs, parcels};
+use super::jobs;
 use crate::records::{NO_CONVERSATION, OrderQuery, Sold, StoredOrder};
 use crate::sql::{Row, Sql, from_json, to_json, values};
 use crate::{Result, Store, StoreError};
@@ -227,7 +227,7 @@ fn change(sql: &mut dyn Sql, from: &Order, to: &Order) -> Result<()> {
         "UPDATE orders SET order_json = ?1, status = ?5 WHERE shop = ?2 AND number = ?3 AND order_json = ?4",
         values![to_json(to)?, from.shop, from.number, stored, to.status.name()],
     )?)?;
-    parcels::note_change(sql, from, to)?;
+    note_parcel(sql, from, to)?;
     move_stock(sql, &from.shop, from.held_items(), to.held_items())
 }
 
@@ -282,4 +282,30 @@ pub(super) fn of_conversation(sql: &mut dyn Sql, id: ConversationId) -> Result<V
         orders.extend(sql.all(older, values![id, RECENT_ORDERS], |row| row.json(0))?);
     }
     Ok(orders)
+}
+
+fn parcel_row(order: &Order) -> (bool, Option<&str>) {
+    let is_followed = order.shipment.as_ref().is_some_and(|it| it.is_followed);
+    (is_followed, Some(&*order.phone).filter(|_| order.returned.is_some() && order.has_customer()))
+}
+
+/// Keeps the `parcels` table in step with a change to an order.
+pub(super) fn note_parcel(sql: &mut dyn Sql, from: &Order, to: &Order) -> Result<()> {
+    let put = "INSERT INTO parcels (shop, number, is_followed, phone) VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT (shop, number) DO UPDATE SET is_followed = excluded.is_followed, phone = excluded.phone";
+    match parcel_row(to) {
+        row if row == parcel_row(from) => Ok(()),
+        (false, None) => sql
+            .execute(
+                "DELETE FROM parcels WHERE shop = ?1 AND number = ?2",
+                values![to.shop, to.number],
+            )
+            .map(drop),
+        (is_followed, phone) => sql
+            .execute(
+                put,
+                values![to.shop, to.number, u32::from(is_followed), phone.map(str::to_owned)],
+            )
+            .map(drop),
+    }
 }

@@ -4,7 +4,7 @@
 use kramik_bench::Answerer;
 use kramik_core::Channel;
 use kramik_core::event::{Event, Signal};
-use kramik_core::inbox::Entry;
+use kramik_core::inbox::{Entry, InboxEntry};
 
 use super::chat::Chat;
 use super::{Broken, Verdict};
@@ -14,7 +14,7 @@ pub fn responder_falls_silent(chat: &Chat) -> Verdict {
     if chat.world.channel() == Channel::Instagram && chat.has_lookalike_receipt() {
         return Ok(());
     }
-    for takeover in chat.takeovers().filter(|&it| !may_be_an_instant_reply(chat, it)) {
+    for takeover in chat.takeovers().filter(|&it| !may_be_no_person(chat, it)) {
         for (index, message) in chat.messages.iter().enumerate() {
             // A caption that goes without its failed photo is a retry of that message.
             let replaced = chat.messages[..index].last().filter(|it| it.was_replaced);
@@ -31,15 +31,16 @@ pub fn responder_falls_silent(chat: &Chat) -> Verdict {
     Ok(())
 }
 
-/// The script takes every foreign echo for a person. An outside bot allows for Meta's own instant reply.
-fn may_be_an_instant_reply(chat: &Chat, takeover: i64) -> bool {
+/// The script takes every foreign echo for a person. For an outside bot, one may be Meta's instant
+/// reply, or on Instagram, whose echoes name no sender, a message that the bot sent past Kramik.
+fn may_be_no_person(chat: &Chat, takeover: i64) -> bool {
     let inbox = chat.world.inbox(chat.customer);
     let Entry::Event { event: Event::Signal(Signal::Echo(echo)), .. } =
         &inbox[takeover as usize - 1].entry
     else {
         return false;
     };
-    chat.world.answerer() == Answerer::ExternalBot && inbox.iter().any(|it| {
-matches!(it.entry, Entry::Event { event: Event::Message(_), stamp } if (0..=2000).contains(&(echo.stamp.millis() - stamp.millis())))
-})
+    let is_instant = |it: &InboxEntry| matches!(it.entry, Entry::Event { event: Event::Message(_), stamp } if (0..=2000).contains(&(echo.stamp.millis() - stamp.millis())));
+    chat.world.answerer() == Answerer::ExternalBot
+        && (chat.world.channel() == Channel::Instagram || inbox.iter().any(is_instant))
 }

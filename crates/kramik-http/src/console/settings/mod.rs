@@ -44,13 +44,15 @@ struct Input {
     field: &'static Field,
 }
 
+/// A card of the form, with its title and its number if it is a row.
+type Group = (Option<(&'static str, usize)>, Vec<Input>);
+
 #[derive(Template)]
 #[template(path = "section.html")]
 pub struct Form<'a> {
     page: &'a Page,
     section: &'static Section,
-    /// The cards of the form, each with its title and its number if it is a row.
-    groups: Vec<(Option<(&'static str, usize)>, Vec<Input>)>,
+    groups: Vec<Group>,
     typed: Typed,
     table: &'a Value,
     is_stored: bool,

@@ -6,7 +6,6 @@
 
 use std::fs::File;
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{mpsc, oneshot};
@@ -17,10 +16,6 @@ use crate::{Result, StoreError, WhenBusy};
 
 const QUEUE_LENGTH: usize = 8192;
 const WRITES_PER_COMMIT: usize = 1024;
-/// A commit costs as much CPU as ten writes. So once writes come this many at a time, commits are
-/// spaced out to hold more of them.
-const BUSY_FROM: usize = 8;
-const BUSY_COMMIT_INTERVAL: Duration = Duration::from_micros(1500);
 /// Rewriting a file of this size holds other writes up for a few seconds.
 const MOST_BYTES_REWRITTEN: i64 = 500_000_000;
 
@@ -61,11 +56,7 @@ impl Writer {
                         Task::Scrub(caller) => drop(caller.send(scrub(&connection))),
                     }
                 }
-                let (is_busy, began) = (batch.len() >= BUSY_FROM, Instant::now());
                 commit(&mut connection, batch);
-                if is_busy {
-                    std::thread::sleep(BUSY_COMMIT_INTERVAL.saturating_sub(began.elapsed()));
-                }
             }
         })?;
         Ok(Self { writes: Some(writes), thread: Some(thread), _lock: lock })

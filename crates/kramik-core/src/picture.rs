@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Both lists have the likeliest first. Both are empty for a picture that could not be read.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PhotoMatches {
     pub sure: Vec<ShopPhoto>,
@@ -13,7 +13,7 @@ pub struct PhotoMatches {
     pub plausible: Vec<ShopPhoto>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ShopPhoto {
     /// A photo of the catalogue, by the link or the path that the sheet gives.

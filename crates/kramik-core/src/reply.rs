@@ -132,7 +132,7 @@ pub enum ButtonAction {
     Url(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct QuickReply {
     pub title: String,
     pub payload: String,

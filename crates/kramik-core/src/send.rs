@@ -50,6 +50,15 @@ impl SendError {
         matches!(self, Self::Unreachable(_)) || self.leaves_outcome_unknown()
     }
 
+    /// Whether Meta itself turned the message down, and so is not in an outage.
+    pub fn is_metas_refusal(&self) -> bool {
+        match self {
+            Self::Refused(failure) => failure.code.is_some(),
+            Self::NotSent(_) | Self::MediaUnusable { .. } => false,
+            _ => !self.is_fault(),
+        }
+    }
+
     pub fn leaves_outcome_unknown(&self) -> bool {
         matches!(self, Self::Fault(_) | Self::OutcomeUnknown(_))
     }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use futures_channel::mpsc;
 use kramik_core::conversation::{Input, Outcome};
 use kramik_core::inbox::InboxEntry;
 use kramik_core::{AccountId, Address, ConversationId};
 use parking_lot::Mutex;
-use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 pub(crate) enum Mail {
@@ -29,7 +29,7 @@ struct Mailbox {
     sender: mpsc::UnboundedSender<Box<Mail>>,
 }
 
-/// Mail is boxed, since a channel sets aside room for 32 items.
+/// Tokio's channel would set aside room for 32 items in every mailbox. This one keeps room for one.
 pub(crate) type MailReceiver = mpsc::UnboundedReceiver<Box<Mail>>;
 
 #[derive(Default)]
@@ -50,10 +50,10 @@ impl Mailboxes {
         let mail = Box::new(mail);
         let mut mailboxes = self.0.lock();
         let mail = match mailboxes.get(&id) {
-            Some(mailbox) => mailbox.sender.send(mail).err()?.0,
+            Some(mailbox) => mailbox.sender.unbounded_send(mail).err()?.into_inner(),
             None => mail,
         };
-        let (sender, receiver) = mpsc::unbounded_channel();
+        let (sender, receiver) = mpsc::unbounded();
         mailboxes.insert(id, Mailbox { account: account.clone(), sender });
         Some((mail, receiver))
     }
@@ -61,20 +61,20 @@ impl Mailboxes {
     /// Drops the mail if the conversation has no task, since it then reads the news from the store.
     pub fn send_if_awake(&self, id: ConversationId, mail: Mail) {
         if let Some(mailbox) = self.0.lock().get(&id) {
-            let _ = mailbox.sender.send(Box::new(mail));
+            let _ = mailbox.sender.unbounded_send(Box::new(mail));
         }
     }
 
     pub fn wake_all_of(&self, account: &AccountId) {
         for mailbox in self.0.lock().values().filter(|mailbox| mailbox.account == *account) {
-            let _ = mailbox.sender.send(Box::new(Mail::Wake));
+            let _ = mailbox.sender.unbounded_send(Box::new(Mail::Wake));
         }
     }
 
     /// Returns false if mail has come meanwhile. Senders hold the same lock, so none can be lost.
-    pub fn close_if_empty(&self, id: ConversationId, mail: &MailReceiver) -> bool {
+    pub fn close_if_empty(&self, id: ConversationId) -> bool {
         let mut mailboxes = self.0.lock();
-        let is_empty = mail.is_empty();
+        let is_empty = mailboxes.get(&id).is_none_or(|mailbox| mailbox.sender.is_empty());
         if is_empty {
             mailboxes.remove(&id);
         }

@@ -130,8 +130,8 @@ fn first_word(letters: &[Letter], is_phone: bool) -> (usize, String) {
         rest(at).take_while(|c| matches!(c, '0'..='9' | '-')).filter(char::is_ascii_digit).count()
     };
     let is_fraction = |(top, bottom, _): &&(char, char, &str)| {
-        let start: Vec<_> = rest(0).take(3).collect();
-        matches!(start[..], [a, '/' | '⁄', b] if (a, b) == (*top, *bottom)) && digits_at(2) == 1
+        matches!(letters, [(a, _), ('/' | '⁄', _), (b, _), ..] if (a, b) == (top, bottom))
+            && digits_at(2) == 1
     };
     let (mut at, mut text) = match FRACTIONS.iter().find(is_fraction) {
         Some((.., decimal)) => (3, (*decimal).to_owned()),

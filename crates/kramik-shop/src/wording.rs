@@ -128,16 +128,19 @@ pub(crate) struct Wording {
     overrides: Environment<'static>,
 }
 
-/// Compiled once for all shops, under names such as `english.price`.
+/// By names such as `english.price`.
+static SOURCES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
+    let named = |(language, source): (Language, &str)| {
+        let prefixed = move |(name, text)| (format!("{}.{name}", language.name()), text);
+        templates(source).into_iter().map(prefixed)
+    };
+    FILES.into_iter().flat_map(named).collect()
+});
+
+/// Shared by all shops. A template is compiled at its first use, since all of them take 5 MB.
 static BUILT_IN: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut built_in = environment();
-    for (language, source) in FILES {
-        for (name, text) in templates(source) {
-            built_in
-                .add_template_owned(format!("{}.{name}", language.name()), text)
-                .expect("the wording is built in and tested");
-        }
-    }
+    built_in.set_loader(|name| Ok(SOURCES.get(name).cloned()));
     built_in
 });
 
@@ -158,7 +161,7 @@ impl Wording {
         for (language, source) in FILES {
             for (name, text) in overrides.get(&language).into_iter().flatten() {
                 let name = format!("{}.{name}", language.name());
-                if BUILT_IN.get_template(&name).is_err() {
+                if !SOURCES.contains_key(&name) {
                     let known = templates(source).into_keys().collect::<Vec<_>>().join(", ");
                     return Err(WordingError::UnknownName { name, known });
                 }
@@ -179,12 +182,10 @@ impl Wording {
     }
 
     pub fn sources(&self) -> Vec<(String, String)> {
-        let in_force = BUILT_IN.templates().chain(self.overrides.templates());
-        in_force
-            .map(|(name, it)| (name.to_owned(), it.source().to_owned()))
-            .collect::<BTreeMap<_, _>>()
-            .into_iter()
-            .collect()
+        let own = self.overrides.templates().map(|(name, it)| (name.into(), it.source().into()));
+        let mut in_force = SOURCES.clone();
+        in_force.extend(own);
+        in_force.into_iter().collect()
     }
 }
 
@@ -214,8 +215,8 @@ mod tests {
 
     #[test]
     fn built_in_wording_passes_the_checks_that_an_owners_must() {
-        for (name, template) in BUILT_IN.templates() {
-            add(&mut environment(), name.into(), template.source()).unwrap();
+        for (name, text) in SOURCES.iter() {
+            add(&mut environment(), name.clone(), text).unwrap();
         }
     }
 

@@ -69,6 +69,21 @@ fn every_reply_outlasts_an_outage_which_raises_one_alert_and_gets_few_calls() {
 }
 
 #[test]
+fn refused_messages_do_not_prolong_the_hold_after_an_outage() {
+    let mut world = world_of(&messenger("async"));
+    world.fail_meta(Downtime::default(), MINUTE * 2);
+    for customer in 0..40 {
+        let customer = Some(customer.to_string());
+        ban(&mut world, HOUR, Ban { code: 551, customer, ..Ban::default() });
+    }
+    write(&mut world, 40);
+    world.customer_writes(MINUTE, 40, Reply::of([photo("a")]));
+    world.run_for(MINUTE * 3);
+    assert_eq!(world.shown(40), ["[a]"]);
+    assert!((0..40).all(|customer| world.parts(customer).all(|part| !part.is_open())));
+}
+
+#[test]
 fn replies_outlast_an_outage_of_messages_alone() {
     for channel in CHANNELS {
         for (customers, length) in [(60, ms(15_000)), (60, HOUR), (1, MINUTE * 8)] {

@@ -123,11 +123,13 @@ impl Outage {
     /// Meta has answered a call that `left` then, so a message may try at once.
     pub fn note_answer(&mut self, now: Timestamp, left: Timestamp) {
         self.answered_at = self.answered_at.max(Some(left));
-        if std::mem::take(&mut self.last_probe_failed) {
+        let is_back = std::mem::take(&mut self.last_probe_failed);
+        if is_back {
             self.back_at = now;
         }
         if let Some(spell) = &mut self.spell {
-            spell.next_turn = now;
+            // One more fault just after an outage should not cost the longest wait.
+            (spell.next_turn, spell.turns) = (now, if is_back { 0 } else { spell.turns });
         }
     }
 

@@ -9,7 +9,7 @@ use crate::Timestamp;
 const MISSES_BEFORE_MOVING_DOWN: u8 = 5;
 /// How many sends a second are watched for their signals. Watching keeps a conversation in memory,
 /// and a sample is enough to learn from.
-const WATCHES_PER_SECOND: u16 = 200;
+const WATCHES_PER_SECOND: u16 = 20;
 const SHORTEST_PROOF_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_PROOF_WAIT: Duration = Duration::from_secs(120);
 /// How long one slow echo keeps the proof wait raised.

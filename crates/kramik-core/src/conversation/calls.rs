@@ -40,7 +40,7 @@ impl OpenCalls {
     }
 
     pub fn note_commit(&mut self) {
-        self.uncommitted.clear();
+        self.uncommitted = Vec::new();
     }
 
     /// The lane has gone back to its stored state, so it must get the same results again.

@@ -40,6 +40,9 @@ impl Lane {
             Err(error) if in_flight => {
                 if error.is_fault() {
                     self.note_failed_send(now, account, seq, &error);
+                } else if error.is_metas_refusal() {
+                    let left = self.parts[index].journey.dispatched_at.unwrap_or(now);
+                    self.note_answer(now, account, left);
                 }
                 if !error.leaves_outcome_unknown() {
                     let spent = matches!(

@@ -115,11 +115,7 @@ impl Lane {
         let Some(left) = self.doubt.probing_since.take() else { return };
         // A refusal is an answer too.
         let Some(error) = outcome.err().filter(SendError::is_fault) else {
-            account.outage.note_answer(now, left);
-            if account.outage.next_turn().is_some() {
-                self.notices.push(Notice::HoldEased);
-            }
-            return;
+            return self.note_answer(now, account, left);
         };
         self.doubt.next_probe = now + probe_wait(self.doubt.failed_probes);
         self.doubt.failed_probes += 1;
@@ -127,6 +123,14 @@ impl Lane {
         if self.head().is_some_and(|index| !fails_alone(&self.parts[index], account)) {
             account.outage.note_failed_probe(now);
             self.count_fault(now, account, left, &error);
+        }
+    }
+
+    /// Meta has answered a call that `left` then, so a held account's next turn comes at once.
+    pub(super) fn note_answer(&mut self, now: Timestamp, account: &mut Account, left: Timestamp) {
+        account.outage.note_answer(now, left);
+        if account.outage.next_turn().is_some() {
+            self.notices.push(Notice::HoldEased);
         }
     }
 

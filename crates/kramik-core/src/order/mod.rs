@@ -16,7 +16,7 @@ use crate::Timestamp;
 
 pub const FIRST_ORDER_NUMBER: u32 = 101;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Order {
     pub shop: String,
@@ -69,7 +69,7 @@ pub struct Order {
     pub notices: Vec<Notice>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct OrderItem {
     pub product: String,
@@ -85,7 +85,7 @@ pub struct OrderItem {
     pub sheet_stock: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OrderStatus {
     AwaitingAdvance,

@@ -12,14 +12,14 @@ use crate::{ReplyId, Timestamp};
 
 const STALE_AFTER: Duration = Duration::from_hours(3 * 24);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Notice {
     pub kind: NoticeKind,
     pub at: Timestamp,
     pub state: NoticeState,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoticeKind {
     Status(OrderStatus),
@@ -28,7 +28,7 @@ pub enum NoticeKind {
     Overpaid(u64),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoticeState {
     Due,

@@ -1,21 +1,24 @@
 //! Advances that are paid by wallet.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{NoticeKind, Order, OrderStatus};
 use crate::Timestamp;
 
 /// Each open attempt is polled, so their number is bounded.
-const MOST_ATTEMPTS: usize = 30;
+const MOST_ATTEMPTS: usize = 120;
+const MOST_ATTEMPTS_IN_AN_HOUR: usize = 30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wallet {
     Khalti,
     Esewa,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Attempt {
     pub wallet: Wallet,
     /// Khalti's `pidx`, or the `transaction_uuid` that eSewa was given.
@@ -28,7 +31,7 @@ pub struct Attempt {
     pub reference: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AttemptState {
     Open,
@@ -68,7 +71,10 @@ impl Order {
         if self.attempts.len() >= MOST_ATTEMPTS {
             self.attempts.retain(|it| it.state != AttemptState::Closed);
         }
-        let has_room = self.attempts.len() < MOST_ATTEMPTS;
+        let is_recent =
+            |it: &&Attempt| attempt.started_at.since(it.started_at) < Duration::from_hours(1);
+        let has_room = self.attempts.len() < MOST_ATTEMPTS
+            && self.attempts.iter().filter(is_recent).count() < MOST_ATTEMPTS_IN_AN_HOUR;
         self.attempts.extend(has_room.then_some(attempt));
         has_room
     }
@@ -94,14 +100,36 @@ impl Order {
         if is_owed {
             *self = self.changed(now, None, Some(self.paid + amount)).ok()?;
         }
-        self.add_notice(
-            now,
-            if is_owed { NoticeKind::Paid(amount) } else { NoticeKind::Overpaid(amount) },
-        );
+        let notice = match is_owed || self.may_be_marked_already(amount) {
+            true => NoticeKind::Paid(amount),
+            false => NoticeKind::Overpaid(amount),
+        };
+        self.add_notice(now, notice);
         let attempt = &mut self.attempts[at];
         (attempt.state, attempt.reference) =
             (if is_owed { AttemptState::Paid } else { AttemptState::Surplus }, reference);
         Some(attempt.clone())
+    }
+
+    /// Whether the owner has marked as much by hand, perhaps from a screenshot of this very payment.
+    pub fn may_be_marked_already(&self, amount: u64) -> bool {
+        let counted = self.attempts.iter().filter(|it| it.state == AttemptState::Paid);
+        self.status != OrderStatus::Cancelled
+            && self.paid >= amount + counted.map(|it| it.amount).sum::<u64>()
+    }
+
+    /// A payment that was not owed, unless it is the one that the owner has marked by hand.
+    pub fn payment_in_doubt(&self) -> Option<&Attempt> {
+        let mut surplus = self.attempts.iter().filter(|it| it.state == AttemptState::Surplus);
+        surplus.find(|it| self.may_be_marked_already(it.amount))
+    }
+
+    /// The owner says that this payment is the one that they had marked by hand.
+    pub fn match_with_marked(&mut self, id: &str) {
+        if self.payment_in_doubt().is_some_and(|it| it.id == id) {
+            let matched = self.attempts.iter_mut().filter(|it| it.id == id);
+            matched.for_each(|it| it.state = AttemptState::Paid);
+        }
     }
 
     /// Whether the owner should give this payment back. A returned parcel's advance is the owner's to keep.
@@ -163,6 +191,27 @@ mod tests {
         );
         order.mark_refunded();
         assert_eq!((order.paid, order.refund_due()), (250, 0));
+    }
+
+    #[test]
+    fn a_payment_that_the_owner_may_have_marked_promises_no_refund() {
+        let mut order = with_attempts(&["a", "b"]).changed(NOW, None, Some(250)).unwrap();
+        order.record_payment(NOW, "a", None);
+        assert_eq!((order.notices[0].kind, order.refund_due()), (NoticeKind::Paid(250), 250));
+        order.match_with_marked("a");
+        assert_eq!((order.paid, order.refund_due()), (250, 0));
+
+        order.record_payment(NOW, "b", None);
+        order.match_with_marked("b");
+        assert_eq!((order.notices[1].kind, order.refund_due()), (NoticeKind::Overpaid(250), 250));
+    }
+
+    #[test]
+    fn a_customer_who_tries_too_often_can_try_again_in_an_hour() {
+        let mut order = with_attempts(&["a"; MOST_ATTEMPTS_IN_AN_HOUR]);
+        let next = order.attempts[0].clone();
+        assert!(!order.add_attempt(next.clone()));
+        assert!(order.add_attempt(Attempt { started_at: NOW + Duration::from_hours(1), ..next }));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::Timestamp;
 /// The one courier that Kramik books with, and follows.
 pub const NCM: &str = "Nepal Can Move";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Shipment {
     pub courier: String,
@@ -30,7 +30,7 @@ pub struct Shipment {
     pub is_quiet: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Booking {
     /// No call has left, so one is safe.
@@ -49,7 +49,7 @@ pub enum Booking {
     Booked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Return {
     pub at: Timestamp,
     /// `None` until the owner has decided. The order is cancelled then.
@@ -65,6 +65,8 @@ pub enum Progress {
     ComingBack,
     Delivered,
     Returned,
+    /// The courier has dropped the booking.
+    Cancelled,
 }
 
 impl Booking {
@@ -82,6 +84,14 @@ impl Order {
     /// The shipment, unless the courier refused it.
     pub fn parcel(&self) -> Option<&Shipment> {
         self.shipment.as_deref().filter(|it| !matches!(it.booking, Booking::Refused { .. }))
+    }
+
+    /// What the courier was told to collect, if the order has changed since and can still be put right.
+    pub fn outdated_collection(&self) -> Option<u64> {
+        let is_over = matches!(self.status, OrderStatus::Delivered | OrderStatus::Cancelled);
+        let parcel = self.parcel().filter(|it| it.booking != Booking::Queued)?;
+        (parcel.to_collect != self.to_collect() && !is_over && self.returned.is_none())
+            .then_some(parcel.to_collect)
     }
 
     /// Why no parcel can leave for this order, if so.
@@ -105,6 +115,11 @@ impl Order {
         let is_quiet = parcel.is_quiet;
         let next = match (progress, self.status) {
             (Progress::Returned, _) => return self.note_return(now),
+            (Progress::Cancelled, _) => {
+                let reasons = [(String::new(), "the courier has cancelled it".into())].into();
+                (parcel.booking, parcel.is_followed) = (Booking::Refused { reasons }, false);
+                return;
+            }
             (Progress::Waiting, _) | (_, OrderStatus::Cancelled | OrderStatus::Delivered) => return,
             (Progress::Delivered, _) => OrderStatus::Delivered,
             (Progress::OnItsWay | Progress::ComingBack, _) => OrderStatus::Dispatched,

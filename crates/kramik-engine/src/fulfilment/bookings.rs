@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use kramik_commerce::text::single_spaced;
+use kramik_commerce::text::{ascii_digit, single_spaced};
 use kramik_core::job::Job;
 use kramik_core::order::{Booking, NCM, Order, Progress, Shipment};
 use kramik_store::{StoreError, StoredOrder};
@@ -85,18 +85,36 @@ impl Fulfilment {
             _ if courier.is_empty() && !has_ncm => Err(ShipError::Invalid(
                 "the shop has no account with NCM; give the courier's name".into(),
             )),
-            _ => {
-                self.record_parcel(
-                    stored.id,
-                    Shipment {
-                        booking: Booking::Booked,
-                        is_followed: is_ncm && has_ncm && tracking.parse::<u64>().is_ok(),
-                        ..new
-                    },
-                )
-                .await
+            (true, false) if has_ncm => {
+                let tracking = Some(self.checked_ncm_id(&stored.order, &tracking).await?);
+                let new = Shipment { booking: Booking::Booked, is_followed: true, tracking, ..new };
+                self.record_parcel(stored.id, new).await
             }
+            _ => self.record_parcel(stored.id, Shipment { booking: Booking::Booked, ..new }).await,
         }
+    }
+
+    /// A mistyped id would give the order another parcel's fate. If NCM is away, the id is believed.
+    async fn checked_ncm_id(&self, order: &Order, typed: &str) -> Result<String, ShipError> {
+        let invalid = |cause: &str| ShipError::Invalid(cause.into());
+        let digits: String =
+            typed.trim_start_matches(['#', ' ']).chars().map(ascii_digit).collect();
+        let id: u64 = digits.parse().map_err(|_| invalid("NCM's id for a parcel is a number"))?;
+        let holders = self.runtime.store.orders_tracked_as(&order.shop, id).await?;
+        let is_another = |it: &&StoredOrder| {
+            it.order.number != order.number && it.order.parcel().is_some_and(|it| it.courier == NCM)
+        };
+        if let Some(holder) = holders.iter().find(is_another) {
+            return Err(invalid(&format!("order #{} has that id", holder.order.number)));
+        }
+        let options = self.options(&order.shop);
+        if let Some(ncm) = options.as_deref().and_then(|it| self.services.ncm(it))
+            && self.spend(&ncm, Allowance::Reads).await.is_ok()
+            && ncm.statuses(&[id]).await.is_ok_and(|known| !known.contains_key(&id))
+        {
+            return Err(invalid("NCM has no parcel with that id"));
+        }
+        Ok(id.to_string())
     }
 
     async fn record_parcel(&self, id: i64, new: Shipment) -> Result<StoredOrder, ShipError> {

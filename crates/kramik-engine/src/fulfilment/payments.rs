@@ -101,7 +101,7 @@ impl Fulfilment {
             reference: None,
         };
         if !order.clone().add_attempt(attempt.clone()) {
-            return Err(PayError::Unavailable);
+            return Err(self.report_unavailable(order, wallet, "they have tried too often").await);
         }
         let back = format!("{page}/return");
         let checkout = match wallet {
@@ -114,7 +114,11 @@ impl Fulfilment {
                     .await
                 {
                     Ok(begun) => begun,
-                    Err(error) => return Err(self.report_unavailable(order, wallet, &error).await),
+                    Err(error) => {
+                        return Err(self
+                            .report_unavailable(order, wallet, &error.to_string())
+                            .await);
+                    }
                 };
                 attempt.id = id;
                 Checkout::Redirect(url.into())
@@ -141,12 +145,7 @@ impl Fulfilment {
     }
 
     /// A buyer who cannot pay may be lost, so the owner hears of it, once an hour for each order.
-    async fn report_unavailable(
-        &self,
-        order: &Order,
-        wallet: Wallet,
-        error: &CallError,
-    ) -> PayError {
+    async fn report_unavailable(&self, order: &Order, wallet: Wallet, cause: &str) -> PayError {
         let (store, now, name) = (
             &self.runtime.store,
             self.runtime.now(),
@@ -154,7 +153,7 @@ impl Fulfilment {
         );
         if let Ok(None) = store.value(&name, now).await {
             let news = format!(
-                "the customer of order #{} could not pay by {}: {error}",
+                "the customer of order #{} could not pay by {}: {cause}",
                 order.number,
                 wallet.name()
             );
@@ -224,6 +223,13 @@ impl Fulfilment {
             order.number
         );
         match paid.state {
+            AttemptState::Surplus if order.may_be_marked_already(paid.amount) => self.alert(
+                "refund_due",
+                &order.shop,
+                &format!(
+                    "{news}, which you had marked as paid. Open it to say if that was this payment."
+                ),
+            ),
             AttemptState::Surplus => self.alert(
                 "refund_due",
                 &order.shop,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kramik_core::job::Job;
-use kramik_core::order::{Order, Progress};
+use kramik_core::order::{Order, OrderStatus, Progress};
 use kramik_store::{StoreError, StoredOrder};
 
 use super::Fulfilment;
@@ -126,18 +126,40 @@ impl Fulfilment {
         else {
             return Ok(());
         };
+        let had_left =
+            parcel.status.as_deref().is_some_and(|it| progress_of(it) != Progress::Waiting);
         parcel.status = status.cloned().or(parcel.status.take());
         parcel.is_followed = now.since(parcel.started_at) < FOLLOWED_FOR;
-        let news = match progress {
-            Progress::Returned => Some(format!(
-                "order #{number} has come back. Open it to say whether its goods go back on sale."
-            )),
-            Progress::ComingBack if !parcel.is_coming_back => {
-                Some(format!("NCM is sending order #{number} back to you."))
+        let (is_cancelled, is_coming_back) =
+            (order.status == OrderStatus::Cancelled, parcel.is_coming_back);
+        let mut alert = |kind, news: String| jobs.push(self.alert(kind, &order.shop, &news));
+        match progress {
+            Progress::Returned => alert(
+                "parcel_returned",
+                format!(
+                    "order #{number} has come back. Open it to say whether its goods go back on sale."
+                ),
+            ),
+            Progress::ComingBack if !is_coming_back => {
+                alert("parcel_returned", format!("NCM is sending order #{number} back to you."))
             }
-            _ => None,
-        };
-        jobs.extend(news.map(|it| self.alert("parcel_returned", &order.shop, &it)));
+            Progress::Cancelled if !is_cancelled => {
+                alert("booking_failed", format!("NCM has cancelled the parcel of order #{number}."))
+            }
+            Progress::OnItsWay if is_cancelled && !had_left => alert(
+                "courier_failed",
+                format!(
+                    "order #{number} is cancelled, but NCM has sent it on its way. Ask NCM to stop it."
+                ),
+            ),
+            Progress::Delivered if is_cancelled => alert(
+                "courier_failed",
+                format!(
+                    "order #{number} is cancelled, but NCM has delivered it. Undo the cancellation, and refund nothing."
+                ),
+            ),
+            _ => {}
+        }
         order.note_progress(now, progress);
         Ok(())
     }

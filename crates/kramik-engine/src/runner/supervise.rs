@@ -75,7 +75,7 @@ pub async fn run(
         }
         // The mailbox stays open, so that new mail does not start a runner that fails in turn. The
         // mail itself can go, since it stands for what the store holds.
-        let discard_mail = async { while mailbox.recv().await.is_some() {} };
+        let discard_mail = async { while mailbox.recv().await.is_ok() {} };
         lease.ending.run_until_cancelled(tokio::time::timeout(retry_wait, discard_mail)).await;
         retry_wait = LONGEST_RETRY_WAIT.min(retry_wait * 2);
     }

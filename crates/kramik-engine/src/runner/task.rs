@@ -92,12 +92,12 @@ impl Runner {
                 continue;
             }
             let mailboxes = &self.env.runners.mailboxes;
-            if self.conversation.is_idle() && mailboxes.close_if_empty(self.id, mailbox) {
+            if self.conversation.is_idle() && mailboxes.close_if_empty(self.id) {
                 return Ok(Exit::Idle);
             }
             let wake = self.conversation.next_wake();
             tokio::select! {
-                Some(mail) = mailbox.recv() => self.open(*mail),
+                Some(mail) = mailbox.next() => self.open(*mail),
                 Some(ended) = self.calls.next() => self.on_task_end(ended.map(Input::Ended)),
                 Some(ended) = self.query.next() => self.on_task_end(ended),
                 () = runtime.clock.sleep_until(wake.unwrap_or_default()), if wake.is_some() => {}

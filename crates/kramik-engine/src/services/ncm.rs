@@ -167,6 +167,7 @@ pub(crate) fn progress_of(status: &str) -> Progress {
     match status.as_str() {
         "delivered" => Progress::Delivered,
         _ if status.contains("vendor") || status.contains("return") => Progress::ComingBack,
+        _ if status.starts_with("cancel") => Progress::Cancelled,
         _ if begins(&[
             "pickup complete",
             "drop off collected",

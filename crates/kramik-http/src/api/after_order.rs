@@ -42,6 +42,8 @@ struct Shipment {
     state: &'static str,
     branch: Option<String>,
     tracking: Option<String>,
+    /// What the courier was told to collect. Later changes to the order do not reach it.
+    to_collect: String,
     /// The courier's latest word.
     status: Option<String>,
     /// Why it was refused, by the courier's own field names.
@@ -91,6 +93,7 @@ impl AfterOrder {
                 courier: it.courier,
                 branch: it.branch,
                 tracking: it.tracking,
+                to_collect: Money::from_minor(it.to_collect).to_string(),
                 status: it.status,
             }),
             returned: order.returned.is_some(),

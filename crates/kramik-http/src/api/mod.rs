@@ -18,12 +18,12 @@ pub mod status;
 use std::sync::Arc;
 
 pub use auth::{Caller, Guesses, Operator};
-use axum::body::Body;
+use axum::Router;
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequestParts, Query};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::routing::{any, get};
-use axum::{Json, Router};
 pub use error::ApiError;
 use kramik_core::Address;
 use serde::de::DeserializeOwned;
@@ -73,7 +73,10 @@ pub fn routes() -> Router<Arc<App>> {
         .split_for_parts();
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("api_key", scheme);
-    router.route("/api/v1/openapi.json", get(Json(description))).route(
+    // As text the document takes a twentieth of the memory.
+    let document = Bytes::from(description.to_json().expect("every key in the document is text"));
+    let document = ([(header::CONTENT_TYPE, "application/json")], document);
+    router.route("/api/v1/openapi.json", get(document)).route(
         "/api/{*unknown}",
         any(async || {
             ApiError::new(

@@ -209,6 +209,11 @@ async fn settle(
             "restock" | "write_off" if order.returned.is_some() => {
                 order.close_return(page.now, form.get("action") == "restock")
             }
+            "same_payment" => order.match_with_marked(form.get("payment")),
+            "courier_told" if form.get("amount") == order.to_collect().to_string() => {
+                let amount = order.to_collect();
+                order.shipment.iter_mut().for_each(|parcel| parcel.to_collect = amount);
+            }
             // A payment that came after the page was drawn has not been refunded.
             "refunded"
                 if order.refund_due() == 0

@@ -20,7 +20,7 @@ const MOST_PICTURES: usize = 6;
 const MOST_BYTES: usize = 8000;
 
 /// Stored as JSON. A new field needs a default.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub(super) struct Burst {
     /// All the fragments as one message.
     pub message: CustomerMessage,

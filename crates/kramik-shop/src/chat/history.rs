@@ -12,11 +12,11 @@ const MOST_TURNS: usize = 30;
 const ID_TAIL_BYTES: usize = 24;
 
 /// Stored as JSON, the oldest first. A new field needs a default.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct History(Vec<PastTurn>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct PastTurn {
     /// The tails of the ids of the customer's messages, and of the reply's.
@@ -41,6 +41,7 @@ impl History {
     }
 
     pub fn record(&mut self, answered: &[String], before: &DialogueState, after: &DialogueState) {
+        self.0.reserve_exact(1);
         self.0.push(PastTurn {
             ids: answered.iter().map(|id| tail(id).to_owned()).collect(),
             reply: None,

@@ -31,14 +31,14 @@ const USUAL_LAG: Duration = Duration::from_secs(2);
 const LONGEST_WAIT_FOR_RECEIPT: Duration = Duration::from_secs(45);
 
 /// All that is stored of one chat with a shop, as JSON. A new field needs a default.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Chat {
     version: u32,
     pub dialogue: DialogueState,
     /// What the customer has written and the shop has not yet answered.
     #[serde(skip_serializing_if = "Option::is_none")]
-    unanswered: Option<Burst>,
+    unanswered: Option<Box<Burst>>,
     /// Later messages that cannot join the unanswered ones, and get their own answers in turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     backlog: Vec<Burst>,
@@ -136,8 +136,8 @@ impl Chat {
     }
 
     fn queue(&mut self, new: Burst) {
-        match self.backlog.last_mut().or(self.unanswered.as_mut()) {
-            None => self.unanswered = Some(new),
+        match self.backlog.last_mut().or(self.unanswered.as_deref_mut()) {
+            None => self.unanswered = Some(Box::new(new)),
             Some(last) if last.can_join(&new) => last.join(new),
             // A tap says what the customer wants, and its title would only muddle the words before it.
             Some(last) if new.is_tap() && !last.stands_alone() => *last = new,
@@ -148,7 +148,7 @@ impl Chat {
     /// Changes a message that still waits. One that was answered is answered anew, if it gave
     /// something to an order or is the latest.
     pub(crate) fn edit(&mut self, now: Timestamp, id: &str, text: String, times: MessageTimes) {
-        let mut waiting = self.unanswered.iter_mut().chain(&mut self.backlog);
+        let mut waiting = self.unanswered.as_deref_mut().into_iter().chain(&mut self.backlog);
         if waiting.any(|burst| burst.edit(id, &text)) || self.held_until(now).is_some() {
             return;
         }
@@ -218,8 +218,8 @@ impl Chat {
     }
 
     /// Moves on to the next unanswered burst, and returns the one that was first.
-    fn pop_unanswered(&mut self) -> Option<Burst> {
-        let next = (!self.backlog.is_empty()).then(|| self.backlog.remove(0));
+    fn pop_unanswered(&mut self) -> Option<Box<Burst>> {
+        let next = (!self.backlog.is_empty()).then(|| Box::new(self.backlog.remove(0)));
         std::mem::replace(&mut self.unanswered, next)
     }
 

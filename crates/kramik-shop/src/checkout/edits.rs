@@ -9,7 +9,7 @@ use crate::state::Cart;
 use crate::{DialogueState, Intent, Shop, Situation, Turn, Visibility};
 
 /// What one turn put into the cart. Stored as JSON, so a new field needs a default.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Contribution {
     /// The ids of the products that it added.

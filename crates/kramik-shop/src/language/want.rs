@@ -3,7 +3,7 @@
 use kramik_commerce::catalog::VariantOption;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     Colour,
@@ -22,7 +22,7 @@ impl Kind {
 }
 
 /// A value that the customer asked for, which the product may not have.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Want {
     pub kind: Kind,
     /// Terms separated by spaces: `black`, `XL`, `32` or `heather green`.

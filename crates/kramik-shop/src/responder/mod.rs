@@ -6,6 +6,7 @@ mod notices;
 mod stock;
 
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -47,7 +48,8 @@ pub struct ShopResponder {
     has_model: bool,
     has_picture_links: bool,
     chat: Chat,
-    stored_chat: Chat,
+    /// The hash of the chat as it is stored. A copy would double the memory of a waiting chat.
+    stored_hash: u64,
     /// The stored state, if it cannot be read. It may hold a cart or a person's take-over, so the
     /// shop leaves it untouched, and leaves the customer to the owner.
     unreadable: Option<String>,
@@ -75,6 +77,10 @@ struct Consulting {
     last_reply: Visibility,
 }
 
+fn hash_of(chat: &Chat) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(chat)
+}
+
 impl ShopResponder {
     /// `has_model` says whether a [`Query::LanguageModel`] can be answered.
     pub fn restore(
@@ -93,7 +99,7 @@ impl ShopResponder {
             channel,
             has_model,
             has_picture_links: false,
-            stored_chat: chat.clone(),
+            stored_hash: hash_of(&chat),
             chat,
             unreadable,
             orders: snapshot.orders.iter().filter(is_ours).cloned().collect(),
@@ -438,8 +444,9 @@ impl Responder for ShopResponder {
     }
 
     fn take_effects(&mut self) -> Effects {
-        if self.unreadable.is_none() && self.chat != self.stored_chat {
-            self.stored_chat.clone_from(&self.chat);
+        let hash = hash_of(&self.chat);
+        if self.unreadable.is_none() && hash != self.stored_hash {
+            self.stored_hash = hash;
             let json = serde_json::to_string(&self.chat).expect("every key in a chat is text");
             self.effects.dialogue = Some(json);
         }

@@ -15,7 +15,7 @@ pub(crate) const TRIES_BEFORE_OWNER: u8 = 2;
 const MAX_EARLIER_INTERESTS: usize = 9;
 const MAX_NOTE_CHARS: usize = 1_000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Cart {
     /// The customer has begun to order.
@@ -88,7 +88,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 /// An ordered thing that could be several products, or is none that the shop knows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Request {
     /// The customer's words for it, if they name no product.
@@ -99,7 +99,7 @@ pub(crate) struct Request {
     pub line: Line,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Line {
     pub product: String,
@@ -135,7 +135,7 @@ impl Line {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Field {
     Product,

@@ -20,7 +20,7 @@ const VERSION: u32 = 1;
 const TOPIC_LIFETIME: Duration = Duration::from_secs(6 * 60 * 60);
 const HOLDING_LINE_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DialogueState {
     pub version: u32,
@@ -78,7 +78,7 @@ pub struct DialogueState {
 }
 
 /// What is asked about a product.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Question {
     pub intents: Vec<Intent>,

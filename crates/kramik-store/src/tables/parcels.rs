@@ -13,6 +13,13 @@ impl Store {
         self.read(move |sql| sql.all(select, values![shop], stored_order)).await
     }
 
+    /// Reads all the shop's orders, so it is only for a tracking number that somebody has typed.
+    pub async fn orders_tracked_as(&self, shop: &str, tracking: u64) -> Result<Vec<StoredOrder>> {
+        let select = "SELECT id, conversation, order_json FROM orders WHERE shop = ?1 AND order_json LIKE ?2";
+        let (shop, pattern) = (shop.to_owned(), format!(r#"%"tracking":"{tracking}"%"#));
+        self.read(move |sql| sql.all(select, values![shop, pattern], stored_order)).await
+    }
+
     /// The number of each of the shop's orders that came back, with its buyer's phone.
     pub async fn returns(&self, shop: &str) -> Result<Vec<(u32, String)>> {
         let (select, shop) = (

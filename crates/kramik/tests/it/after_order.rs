@@ -190,10 +190,44 @@ async fn a_booking_with_no_answer_is_repeated_only_when_the_owner_says_so() {
     assert_eq!(ship(json!({"branch": "satdobato"})).await, 409);
     alerts.wait_for(|all| all.iter().any(|it| it.json()["kind"] == "booking_failed")).await;
 
-    assert_eq!(ship(json!({"tracking": "701"})).await, 200);
+    for typo in ["7o1", "99999"] {
+        assert_eq!(ship(json!({"tracking": typo})).await, 400);
+    }
+    assert_eq!(ship(json!({"tracking": "#701"})).await, 200);
+    let other = json!({"shop": "himal", "name": "Ram", "phone": "9800000002", "address": "Patan", "items": [{"product": "Dhaka Topi"}]});
+    rig.call("POST", "/orders", &other).await;
+    let (_, refusal) =
+        rig.call("POST", "/orders/ord_2/shipment", &json!({"tracking": "701"})).await;
+    assert_eq!(refusal["error"]["message"], "order #101 has that id");
     control(&rig.meta, json!({"service": "ncm", "id": "701", "status": "Delivered"})).await;
     order_when(&rig, |it| it["status"] == "delivered").await;
     assert_eq!(services(&rig.meta).await["parcels"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn the_owner_hears_when_the_courier_and_the_order_disagree() {
+    let (rig, alerts) = ordered_to("Jhamsikhel, Lalitpur", "").await;
+    let ship = async || rig.call("POST", "/orders/ord_1/shipment", &json!({})).await.1;
+    let alerted = async |words: &str| {
+        alerts.wait_for(|all| all.iter().any(|it| it.json().to_string().contains(words))).await;
+    };
+    ship().await;
+    control(&rig.meta, json!({"service": "ncm", "id": "701", "status": "Cancelled"})).await;
+    alerted("NCM has cancelled the parcel").await;
+    assert_eq!(ship().await["shipment"]["tracking"], "702");
+
+    let (_, order) = rig.call("PATCH", "/orders/ord_1", &json!({"paid": "50"})).await;
+    assert_eq!(order["shipment"]["to_collect"], "750.00");
+    let (owner, page) = (Visitor::with_key(&rig, API_KEY).await, "/shops/himal/orders/101");
+    assert!(owner.page(page).await.contains("told to collect Rs. 750. Tell them Rs. 700."));
+    owner.post(&format!("{page}/settle"), &[("action", "courier_told"), ("amount", "70000")]).await;
+    assert!(!owner.page(page).await.contains("told to collect"));
+
+    rig.call("PATCH", "/orders/ord_1", &json!({"status": "cancelled"})).await;
+    for (status, news) in [("Arrived", "Ask NCM to stop it"), ("Delivered", "has delivered it")] {
+        control(&rig.meta, json!({"service": "ncm", "id": "702", "status": status})).await;
+        alerted(news).await;
+    }
 }
 
 fn skip_hours(rig: &Rig, hours: u32) {

@@ -50,9 +50,12 @@ async function history(account, customer) {
 /**
  * @param {string} account
  * @param {string} customer
+ * @param {string} text
  */
-async function answer(account, customer) {
+async function answer(account, customer, text) {
   const messages = [{ role: 'system', content: PROMPT }, ...(await history(account, customer))];
+  // A message that came while the last answer was being written is listed before that answer.
+  if (messages.at(-1)?.role !== 'user') messages.push({ role: 'user', content: text });
   const stream = await call(`${MODEL_URL}/chat/completions`, MODEL_KEY, { model: MODEL, messages, tools: [HAND_OVER], stream: true });
   if (!stream.ok || !stream.body) throw new Error(await stream.text());
   let pending = '';
@@ -77,7 +80,7 @@ createServer(async (request, response) => {
     if (offered.length !== expected.length || !timingSafeEqual(offered, expected)) return response.writeHead(401).end();
     // While a person has the chat, messages come under `standby`, and so get no answer.
     const { id: account, messaging: [event] = [] } = JSON.parse(body.toString()).entry[0];
-    if (event?.message?.text && !event.message.is_echo) await answer(account, event.sender.id);
+    if (event?.message?.text && !event.message.is_echo) await answer(account, event.sender.id, event.message.text);
     response.end();
   } catch (error) {
     // Kramik offers the event again.

@@ -30,6 +30,11 @@ pub fn key_from(seed: &str) -> String {
     letters.chunks(4).map(String::from_utf8_lossy).collect::<Vec<_>>().join("-")
 }
 
+/// Whether the text looks like what [`key_from`] gives.
+pub fn has_key_form(text: &str) -> bool {
+    text.split('-').map(str::len).eq([4; KEY_LENGTH / 4])
+}
+
 /// Case, spaces and dashes make no difference, since the key may be typed on a phone.
 pub fn key_hash(key: &str) -> String {
     let letters = key.to_lowercase().replace('o', "0").replace(['i', 'l'], "1");

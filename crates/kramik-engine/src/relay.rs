@@ -237,7 +237,7 @@ impl Relay {
             self.runners.post(account, conversation, mail);
             return None;
         }
-        if action == "typing_on" && !account.state.lock().allow_typing(runtime.now()) {
+        if action == "typing_on" && !account.state.lock().allow_typing_to(runtime.now(), to) {
             return None;
         }
         let ((caller, answer), transports) = (oneshot::channel(), transports.clone());
@@ -289,6 +289,18 @@ impl Relay {
         let mut waiting = Waiting { relay: self.clone(), reply, conversation: None, ending };
         waiting.conversation = self.replies.append(account, to, outgoing, String::new()).await?;
         Ok(Relayed::Waiting(waiting))
+    }
+
+    /// Ends a person's hold on a chat, if the customer has one.
+    pub async fn take_back(
+        &self,
+        Sender { account, .. }: &Sender,
+        to: Address,
+    ) -> Result<(), SubmitError> {
+        match self.runners.runtime.store.find(&account.id, &to).await? {
+            Some(_) => self.replies.set_held(&account.id, to, false).await,
+            None => Ok(()),
+        }
     }
 
     /// Meta's id for a message that the queued mode answered with an id of its own.

@@ -92,6 +92,14 @@ fn read_send_api(
     }
 }
 
+/// Whom a call that is no send is about.
+pub fn customer_of(params: &Map<String, Value>) -> Option<Address> {
+    match params.get("recipient")? {
+        Value::String(json) => address(&loose_json(json).ok()?),
+        recipient => address(recipient),
+    }
+}
+
 fn address(recipient: &Value) -> Option<Address> {
     let fields =
         recipient.as_object().filter(|_| recipient.to_string().len() <= LONGEST_RECIPIENT)?;

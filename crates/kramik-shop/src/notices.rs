@@ -1,12 +1,12 @@
 //! The words that a customer gets about an order outside a turn: its notices and its pay page.
 
 use kramik_commerce::StockLedger;
-use kramik_core::order::{AttemptState, NoticeKind, Order, Wallet};
-use kramik_core::reply::{ReplyPart, Template, TemplateParameter};
+use kramik_core::order::{AttemptState, NoticeKind, Order, OrderStatus, Wallet};
+use kramik_core::reply::{Button, ButtonAction, ReplyPart, Template, TemplateParameter};
 
 use crate::reply::ReplyBuilder;
 use crate::wording::OrderFacts;
-use crate::{Language, Shop};
+use crate::{Language, PayLinks, Shop};
 
 pub struct PayPage {
     pub title: String,
@@ -27,6 +27,20 @@ fn facts(reply: &ReplyBuilder<'_>, order: &Order, kind: NoticeKind) -> OrderFact
     }
 }
 
+impl ReplyBuilder<'_> {
+    /// Returns whether there is an advance to pay, and a wallet to pay it by.
+    pub fn offer_wallets(&mut self, order: &Order, links: Option<&dyn PayLinks>) -> bool {
+        let names: Vec<_> =
+            self.shop.profile.checkout.wallets().into_iter().map(Wallet::name).collect();
+        let links = links.filter(|_| !names.is_empty() && order.advance_due() > 0);
+        let Some((links, title)) = links.zip(self.title("pay_button")) else { return false };
+        let (advance, method) = (self.minor_amount(order.advance_due()), self.list(&names, "or"));
+        self.say("pay_by_wallet", OrderFacts { advance, method, ..OrderFacts::default() });
+        self.link = Some(Button { title, action: ButtonAction::Url(links.pay_url(order)) });
+        true
+    }
+}
+
 impl Shop {
     /// Empty if the owner has reworded the notice to nothing.
     pub(crate) fn notice(
@@ -34,10 +48,14 @@ impl Shop {
         order: &Order,
         kind: NoticeKind,
         language: Language,
+        pay_links: Option<&dyn PayLinks>,
     ) -> Vec<ReplyPart> {
         let ledger = StockLedger::default();
         let mut reply = ReplyBuilder::new(self, language, &ledger);
         reply.say(&format!("notice_{}", kind.name()), facts(&reply, order, kind));
+        if kind == NoticeKind::Status(OrderStatus::Placed) {
+            reply.offer_wallets(order, pay_links);
+        }
         reply.build()
     }
 

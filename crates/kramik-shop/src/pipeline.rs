@@ -1,12 +1,12 @@
 //! The ways into a turn. Each passes the customer's words through checkout and the dialogue.
 
 use kramik_commerce::text::single_spaced;
-use kramik_core::event::{Context, CustomerMessage};
+use kramik_core::event::{AttachmentKind, Context, CustomerMessage};
 
 use crate::checkout::CheckoutTurn;
 use crate::dialogue::{Quote, with_links_as_shares};
 use crate::language::only_ordinal;
-use crate::{DialogueState, Shop, Situation, Turn, Visibility};
+use crate::{DialogueState, Intent, Shop, Situation, Turn, Visibility};
 
 impl Shop {
     /// Answers one message of a chat.
@@ -36,6 +36,16 @@ impl Shop {
         turn.state.has_spoken = true;
         self.mention_holiday(&mut turn, situation);
         turn
+    }
+
+    /// False for an "ok", a thank-you or a sticker.
+    pub(crate) fn wants_an_answer(&self, message: &CustomerMessage) -> bool {
+        let utterance = self.reader.utterance(&message.text);
+        let reading = self.reader.read(&self.catalog, &utterance, &Default::default());
+        match utterance.words.is_empty() {
+            true => message.attachments.iter().any(|it| it.kind != AttachmentKind::Sticker),
+            false => !reading.is_acknowledgement && reading.intents != [Intent::Thanks],
+        }
     }
 
     /// The tap that a message amounts to, if it is the title of a button or its place in the row.

@@ -92,6 +92,14 @@ impl ShopProfile {
         }
     }
 
+    pub fn has_past_sale(&self, now: Timestamp) -> bool {
+        self.sale.as_ref().is_some_and(|it| it.until.end(&self.timezone) <= now)
+    }
+
+    pub fn has_past_holiday(&self, now: Timestamp) -> bool {
+        self.holiday.as_ref().is_some_and(|it| it.until.end(&self.timezone) <= now)
+    }
+
     /// Drops the holiday and the sale unless they are on, and returns when that next changes.
     pub fn keep_to(&mut self, now: Timestamp) -> Option<Timestamp> {
         let (zone, mut changes) = (&self.timezone, Vec::new());

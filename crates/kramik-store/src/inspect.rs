@@ -1,6 +1,9 @@
 //! Looks at a database that a server may be using: no lock, no migration and no write.
 
+use std::path::Path;
+
 use kramik_core::AccountId;
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use crate::migrations::MIGRATIONS;
 use crate::postgres::{self, Session};
@@ -36,6 +39,13 @@ pub fn inspect(location: &Location) -> Result<Inspection, OpenError> {
             read(postgres::format_version(&mut session)?, &mut session)
         }
     }
+}
+
+/// Only SQLite may open the file. Closing it any other way would drop this process's locks on it,
+/// and the next program to open it would then delete the running server's log.
+pub fn is_read_only(path: &Path) -> Result<bool, OpenError> {
+    let open = || Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
+    Ok(path.try_exists()? && open()?.is_readonly(MAIN_DB)?)
 }
 
 fn read(version: usize, sql: &mut dyn Sql) -> Result<Inspection, OpenError> {

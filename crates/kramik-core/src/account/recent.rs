@@ -55,7 +55,7 @@ impl Account {
             && self.allow_typing_to(now, to)
     }
 
-    pub(crate) fn allow_typing_to(&mut self, now: Timestamp, to: &Address) -> bool {
+    pub fn allow_typing_to(&mut self, now: Timestamp, to: &Address) -> bool {
         self.recent.paused_chats.peek(to).is_none_or(|&until| until <= now)
             && self.allow_typing(now)
     }

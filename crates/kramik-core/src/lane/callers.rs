@@ -3,12 +3,12 @@
 
 use std::time::Duration;
 
-use super::{Lane, Part, PartState, Pieces, WaitReason, Wake};
+use super::{Lane, Part, PartState, Pieces, SEQ_STRIDE, WaitReason, Wake};
 use crate::channel::ChannelSpec;
 use crate::compose::{TEXT_SEPARATOR, ends_a_sentence, last_sentence_end};
 use crate::message::{Caller, Content, Message, Outgoing, Verbatim};
 use crate::send::Failure;
-use crate::{ReplyId, Timestamp};
+use crate::{PartSeq, ReplyId, Timestamp};
 
 /// A model can stall in the middle of a sentence, and half of one is not worth sending soon.
 const PAUSE_WITHIN_A_SENTENCE: Duration = Duration::from_secs(3);
@@ -26,6 +26,28 @@ impl Part {
         matches!(self.caller, Caller::WaitingUntil(_))
     }
 
+    /// Whether the reply is the part's own, or has joined it.
+    pub(super) fn is_of(&self, reply: &ReplyId) -> bool {
+        self.reply == *reply || self.joined.contains(reply)
+    }
+
+    /// The joined part with only these of its replies.
+    fn with_texts(&self, texts: &[(&ReplyId, &str)]) -> Self {
+        let (replies, texts): (Vec<_>, Vec<_>) =
+            texts.iter().map(|it| (it.0.clone(), it.1)).unzip();
+        let starts = (1..texts.len()).map(|at| texts[..at].concat().len()).collect();
+        let mut part = Self {
+            reply: replies[0].clone(),
+            joined: replies[1..].to_vec(),
+            pieces: Some(Pieces { run_together: texts.concat(), is_stream: false, starts }),
+            ..self.clone()
+        };
+        if let Content::Verbatim(call) = &mut part.message.content {
+            call.text = Some(texts.join(TEXT_SEPARATOR));
+        }
+        part
+    }
+
     /// Starts the wait for more text. `stream` is set if the part goes on from a streamed one.
     pub(super) fn begin_lingering(&mut self, now: Timestamp, stream: Option<String>) {
         self.linger(now);
@@ -35,11 +57,11 @@ impl Part {
             return;
         };
         if let Some(run_together) = stream
-            .or_else(|| text.starts_with(' ').then(|| text.clone()))
+            .or_else(|| goes_on(text).then(|| text.clone()))
             .filter(|_| self.lingers_until.is_some())
         {
             *text = run_together.trim().to_owned();
-            self.pieces = Some(Pieces { run_together, is_stream: true });
+            self.pieces = Some(Pieces { run_together, is_stream: true, starts: Vec::new() });
             self.linger(now);
         }
     }
@@ -114,6 +136,32 @@ impl Lane {
         next
     }
 
+    /// Gives a reply a part of its own, if its text waits in one bubble with others, so that it can
+    /// be cancelled alone. Streamed text, and a picture with its caption, stay one.
+    pub(super) fn separate(&mut self, reply: &ReplyId) -> Option<()> {
+        let holds_it = |part: &Part| part.is_of(reply) && !part.joined.is_empty();
+        let index = self.parts.iter().position(holds_it)?;
+        let part = self.parts[index].clone();
+        // The quick replies belong to the last text, and cannot be taken off the others.
+        let takes_buttons = part.joined.last() == Some(reply)
+            && matches!(&part.message.content, Content::Verbatim(call) if call.ends_bubble);
+        let Pieces { run_together, starts, .. } =
+            part.pieces.as_ref().filter(|it| !it.is_stream && !takes_buttons)?;
+        let bounds = [&[0], &starts[..], &[run_together.len()]].concat();
+        let replies = [&part.reply].into_iter().chain(&part.joined);
+        let texts = bounds.windows(2).map(|it| &run_together[it[0]..it[1]]);
+        let (own, others): (Vec<_>, Vec<_>) = replies.zip(texts).partition(|it| it.0 == reply);
+        let mut seqs = (part.seq.0 + 1..).take_while(|it| it % SEQ_STRIDE != 0).map(PartSeq);
+        let free = seqs.find(|&seq| self.index_of(seq).is_none())?;
+        // The store knows a part by its first reply, so that one keeps the place.
+        let (first, second) = if part.reply == *reply { (own, others) } else { (others, own) };
+        *self.edit(index) = part.with_texts(&first);
+        let at = self.parts.partition_point(|it| it.seq < free);
+        self.parts.insert(at, Part { seq: free, ..part.with_texts(&second) });
+        self.changed.insert(free);
+        Some(())
+    }
+
     /// Adds a text to the last part, if that one still waits and the two can be one bubble.
     /// Otherwise the last part stops lingering, since nothing can join it any more.
     pub(super) fn join_last_part(
@@ -135,7 +183,7 @@ impl Lane {
         let last = self.edit(index);
         last.lingers_until = None;
         let Some((mut both, pieces)) = joined(last, outgoing) else { return Joining::Apart(None) };
-        if let Some(Pieces { run_together: text, is_stream: true }) = &pieces {
+        if let Some(Pieces { run_together: text, is_stream: true, .. }) = &pieces {
             let is_due = matches!(last.caller, Caller::Answered { longest_linger_ms, .. } if now >= last.queued_at + millis(longest_linger_ms));
             let cut = last_sentence_end(text, spec.text)
                 .filter(|_| is_due || text.trim().contains("\n\n") || !spec.text.fits(text));
@@ -161,6 +209,12 @@ impl Lane {
     }
 }
 
+/// Whether a text is cut from a longer one. A whole message begins with no space or punctuation.
+fn goes_on(piece: &str) -> bool {
+    piece.starts_with([' ', ',', '।', '，', '。', '、'])
+        || [".", "!", "?", "！", "？"].contains(&piece.trim_end())
+}
+
 fn millis(count: u16) -> Duration {
     Duration::from_millis(count.into())
 }
@@ -182,13 +236,12 @@ fn joined(last: &Part, outgoing: &Outgoing) -> Option<(Verbatim, Option<Pieces>)
         .map(|it| &it.run_together)
         .or(first.text.as_ref())
         .filter(|_| first.media_kind.is_none());
-    // A whole message has no space at either end, and does not begin with a comma or a full stop.
     let pieces = before.map(|before| Pieces {
         run_together: format!("{before}{piece}"),
         is_stream: last.pieces.as_ref().is_some_and(|it| it.is_stream)
             || before.ends_with(' ')
-            || piece.starts_with([' ', ',', '।'])
-            || [".", "!", "?"].contains(&piece.trim_end()),
+            || goes_on(piece),
+        starts: last.pieces.iter().flat_map(|it| it.starts.clone()).chain([before.len()]).collect(),
     });
     (outgoing.caller == last.caller && first.join_key == second.join_key)
         .then(|| (Verbatim { text: Some(texts.join(TEXT_SEPARATOR)), ..call.clone() }, pieces))

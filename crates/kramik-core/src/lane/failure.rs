@@ -198,6 +198,9 @@ impl Lane {
     }
 
     pub(super) fn cancel(&mut self, which: &Cancellation, reason: &Failure) {
+        if let Cancellation::Reply(reply) = which {
+            self.separate(reply);
+        }
         self.cancel_from(0, which, reason);
     }
 
@@ -205,7 +208,7 @@ impl Lane {
         for index in first..self.parts.len() {
             let part = &self.parts[index];
             let chosen = match which {
-                Cancellation::Reply(reply) => part.reply == *reply,
+                Cancellation::Reply(reply) => part.is_of(reply),
                 Cancellation::By(author) => part.author == *author,
             };
             if chosen && part.state == PartState::Queued {

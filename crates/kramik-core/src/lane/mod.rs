@@ -439,7 +439,7 @@ impl Lane {
         {
             self.cancel(
                 &Cancellation::Reply(reply),
-                &Failure::new("it is void, since the customer wrote again first"),
+                &Failure::new("it is void, since it does not answer the customer's latest message"),
             );
         }
     }

@@ -45,6 +45,9 @@ pub struct Pieces {
     pub run_together: String,
     /// They are cuts of one text, as a language model streams it, and not lines of their own.
     pub is_stream: bool,
+    /// Where in `run_together` each text after the first begins.
+    #[serde(default)]
+    pub starts: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

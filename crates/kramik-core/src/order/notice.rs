@@ -71,6 +71,11 @@ impl Order {
         }
     }
 
+    /// Has the customer told of an order that the shop has written down for them.
+    pub fn tell_placed(&mut self, now: Timestamp) {
+        self.add_notice(now, NoticeKind::Status(OrderStatus::Placed));
+    }
+
     pub fn was_told(&self, status: OrderStatus) -> bool {
         self.notices.iter().any(|it| {
             it.kind == NoticeKind::Status(status) && matches!(it.state, NoticeState::Sent { .. })

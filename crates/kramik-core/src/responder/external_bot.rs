@@ -151,7 +151,7 @@ impl Responder for ExternalBot {
         match input {
             ResponderInput::Message(message, times) => self.on_message(now, message.id, times),
             ResponderInput::Offered(ids) => self.on_offered(now, &ids),
-            ResponderInput::BotIsTyping => {
+            ResponderInput::BotIsTyping if self.held_until(now).is_none() => {
                 self.typing_until = Some(now + self.settings.typing_timeout)
             }
             ResponderInput::BotStoppedTyping => self.typing_until = Some(now),

@@ -27,7 +27,12 @@ const STRIKES_WHILE_AWAY: u32 = 8;
 const MOST_IN_A_BURST: usize = 20;
 /// A burst ends after this many times `burst_ms`, however the customer goes on.
 const LONGEST_BURST: u32 = 8;
-const MOST_TRIED_AHEAD: usize = 4;
+/// As many pictures as Messenger lets a customer send at once, and the text after them.
+const MOST_TRIED_AHEAD: usize = 31;
+/// A bot can recover during a failure that takes longer, and would then get a later event first.
+const QUICK_FAILURE: Duration = Duration::from_secs(1);
+/// How long an event that fails slowly holds up the ones behind it.
+const PATIENCE_WHEN_SLOW: Duration = Duration::from_mins(1);
 const ATTEMPTS_KEPT: usize = 10;
 /// After its first few, an event's attempts are stored only this often.
 const ATTEMPTS_PER_WRITE: u32 = 15;
@@ -151,12 +156,12 @@ impl Forwarding {
 
     /// With no other chat to go by, the events behind a failing one show whether the bot is down.
     /// Each is tried just after a failure, and only once, so a bot that returns still gets them in
-    /// order. Returns whether one was taken; those before it are parked then.
+    /// order. Returns whether one was taken. Those before it are then offered once more, or parked.
     async fn try_ahead(
         &self,
         bot: &Bot,
         queue: &ForwardQueue,
-        failing: &[Forward],
+        failing: &mut [Forward],
         trial: &mut Trial,
     ) -> Result<bool, StoreError> {
         let mut later =
@@ -167,17 +172,21 @@ impl Forwarding {
             match self.offer_turn(bot, queue, &mut later[at..=at]).await? {
                 Some((Outcome::Taken, _)) => {
                     self.record(bot, queue, &later[at..=at], ForwardState::Delivered).await?;
-                    self.record(
-                        bot,
-                        queue,
-                        &[failing, &later[..at]].concat(),
-                        ForwardState::Failed,
-                    )
-                    .await?;
+                    for turn in [failing].into_iter().chain(later[..at].chunks_mut(1)) {
+                        let state = match self.offer_turn(bot, queue, turn).await? {
+                            Some((Outcome::Taken, _)) => ForwardState::Delivered,
+                            Some((Outcome::Failed, _)) => ForwardState::Failed,
+                            _ => break,
+                        };
+                        self.record(bot, queue, turn, state).await?;
+                    }
                     return Ok(true);
                 }
-                Some((Outcome::Failed, _)) => {
-                    self.record(bot, queue, &later[at..=at], ForwardState::Waiting).await?
+                Some((Outcome::Failed, attempt)) => {
+                    self.record(bot, queue, &later[at..=at], ForwardState::Waiting).await?;
+                    if self.runtime.now().since(attempt.at) > QUICK_FAILURE {
+                        break;
+                    }
                 }
                 _ => break,
             }
@@ -220,7 +229,9 @@ impl Forwarding {
                 return self.record(bot, queue, &events, ForwardState::Failed).await.map(|()| true);
             } else if may_be_its_own_fault
                 && queue.traffic == Traffic::Messages
-                && self.try_ahead(bot, queue, &events, &mut trial).await?
+                && (now.since(attempt.at) <= QUICK_FAILURE
+                    || now.since(since) >= PATIENCE_WHEN_SLOW)
+                && self.try_ahead(bot, queue, &mut events, &mut trial).await?
             {
                 return Ok(true);
             }

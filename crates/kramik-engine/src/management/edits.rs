@@ -1,7 +1,7 @@
 //! Adds, changes and removes stored accounts and shops.
 
 use kramik_commerce::catalog::UPLOAD_PREFIX;
-use kramik_store::Sheet;
+use kramik_store::{Reach, Sheet};
 use serde_json::Value;
 
 use super::stored::{Declarations, ServerSettings, account_settings, shop_options};
@@ -74,7 +74,9 @@ impl Management {
             }
             stored.accounts.remove(id).map(drop).ok_or(ManageError::NotFound("account"))
         })
-        .await
+        .await?;
+        let gone = Reach { accounts: vec![id.into()], ..Reach::default() };
+        Ok(self.runners.runtime.store.withdraw_from_logins(gone).await?)
     }
 
     /// A new link is read first, and serves when this returns.
@@ -156,7 +158,9 @@ impl Management {
             }
             stored.shops.remove(id).map(drop).ok_or(ManageError::NotFound("shop"))
         })
-        .await
+        .await?;
+        let gone = Reach { shops: vec![id.into()], ..Reach::default() };
+        Ok(self.runners.runtime.store.withdraw_from_logins(gone).await?)
     }
 
     /// The config's own word on any of these goes on winning.

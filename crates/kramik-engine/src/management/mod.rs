@@ -206,7 +206,23 @@ impl Management {
         runtime.store.assign_shops(assigned).await?;
         let reopened: Vec<_> =
             settings.opened.keys().filter_map(|id| running.shops.get(id)).collect();
+        let has_new_questions = |new: &&ShopOptions| {
+            running
+                .shop_options(&new.profile.id)
+                .is_some_and(|it| it.ice_breakers != new.ice_breakers)
+        };
+        let to_check: Vec<_> = settings
+            .shops
+            .iter()
+            .filter(has_new_questions)
+            .map(|it| it.profile.id.clone())
+            .collect();
         registry.replace(runtime.now(), settings).await;
+        for account in registry.current().accounts.values() {
+            if to_check.iter().any(|shop| account.shop_id() == Some(shop)) {
+                account.check_now.notify_one();
+            }
+        }
         reopened.into_iter().for_each(|shop| shops.reload_stock_later(shop));
         for problem in problems.iter().filter(|it| !state.problems.contains(*it)) {
             tracing::error!("a stored setting is left out: {problem}");

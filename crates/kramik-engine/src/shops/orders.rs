@@ -66,8 +66,11 @@ impl Shops {
             }
             let (no_stock_reload, current, now) =
                 (live.stock_lock.read().await, live.current(), self.runtime.now());
-            let order =
+            let mut order =
                 live.stock().reserve(|ledger| current.manual_order(request, ledger, now))?;
+            if conversation != NO_CONVERSATION {
+                order.tell_placed(now);
+            }
             let reservation = Reservation(&live, order.number);
             let alert = alerts_owner
                 .then(|| new_order_alert(&current, &order).to_job(now, fastrand::u64(..)));

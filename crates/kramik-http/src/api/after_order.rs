@@ -52,7 +52,7 @@ struct Shipment {
 
 #[derive(Serialize, ToSchema)]
 struct Notice {
-    /// `confirmed`, `dispatched`, `cancelled`, `paid` or `overpaid`.
+    /// `placed`, `confirmed`, `dispatched`, `cancelled`, `paid` or `overpaid`.
     kind: &'static str,
     /// `due`, `sent`, `dropped`, or `held` until the customer writes.
     state: &'static str,

@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use kramik_core::AccountId;
 use kramik_core::rate_limit::{Rate, RateLimiter};
-use kramik_engine::keys::key_hash;
+use kramik_engine::keys::{has_key_form, key_hash};
 use parking_lot::Mutex;
 
 use super::ApiError;
@@ -21,7 +21,9 @@ const GUESSES: Rate = Rate { burst: 20, interval: Duration::from_secs(30) };
 const MOST_ADDRESSES: usize = 10_000;
 
 pub struct Guesses {
-    limiter: Mutex<RateLimiter<IpAddr>>,
+    /// By address, and by whether the key has the form of a client's. So a client whose key was
+    /// revoked does not use up the operator's tries.
+    limiter: Mutex<RateLimiter<(IpAddr, bool)>>,
     /// The addresses that have shown the operator's key. One bot with a wrong key must not lock out
     /// the others on its machine.
     trusted: Mutex<HashSet<IpAddr>>,
@@ -71,7 +73,9 @@ impl FromRequestParts<Arc<App>> for Caller {
         {
             return Ok(Self(Access::Only(reach)));
         }
-        if let Err(wait) = limiter.lock().spend(app.engine.now(), [(source, GUESSES)]) {
+        if let Err(wait) =
+            limiter.lock().spend(app.engine.now(), [((source, has_key_form(offered)), GUESSES)])
+        {
             let message =
                 format!("too many wrong keys; try again in {} seconds", wait.as_secs() + 1);
             return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message));

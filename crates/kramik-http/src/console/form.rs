@@ -75,6 +75,14 @@ pub fn amount(typed: &str) -> Option<u64> {
     )
 }
 
+/// A search that is only a phone number, as orders hold it. Any other stays as it is.
+pub fn search_words(typed: &str) -> String {
+    let bare: String = typed.chars().filter(|it| !"+-() ".contains(*it)).map(ascii_digit).collect();
+    let phone = bare.strip_prefix("977").filter(|it| it.len() == 10).unwrap_or(&bare);
+    if phone.len() == 10 && phone.bytes().all(|it| it.is_ascii_digit()) { phone } else { typed }
+        .into()
+}
+
 pub fn whole_number(typed: &str) -> Option<u32> {
     typed.trim().chars().map(ascii_digit).collect::<String>().parse().ok()
 }

@@ -18,6 +18,7 @@ use serde::Deserialize;
 use super::error::Outcome;
 use super::filters;
 use super::form::Params;
+use super::form::search_words;
 use super::in_both_scopes;
 use super::language::translate;
 use super::page::Page;
@@ -179,7 +180,12 @@ async fn list(page: Page, State(app): Shared, Params(place): Params<Place>) -> O
     let (ids, shop) = (accounts.keys().cloned().collect(), page.shop_id().map(Into::into));
     let mut chats = match search {
         "" => app.engine.store().latest_chats(ids, shop, after, CHATS_PER_PAGE + 1).await?,
-        _ => app.engine.store().search_chats(ids, shop, search, CHATS_PER_PAGE).await?,
+        _ => {
+            app.engine
+                .store()
+                .search_chats(ids, shop, &search_words(search), CHATS_PER_PAGE)
+                .await?
+        }
     };
     let has_more = chats.len() > CHATS_PER_PAGE;
     chats.truncate(CHATS_PER_PAGE);

@@ -1,14 +1,16 @@
 //! Writing an order down from a chat or a phone call, and editing one.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
 use kramik_commerce::Money;
+use kramik_commerce::catalog::{Product, Variant};
 use kramik_core::ConversationId;
-use kramik_core::order::Order;
+use kramik_core::order::{Order, OrderStatus};
 use kramik_engine::OrderError;
 use kramik_engine::keys::sha256;
 use kramik_shop::owner::Refusal;
@@ -26,6 +28,8 @@ use super::page::{Page, ShopPage};
 use crate::{App, Shared};
 
 const EMPTY_LINES: usize = 3;
+const REPEAT_WITHIN: Duration = Duration::from_mins(10);
+const DOUBLE_TAP: Duration = Duration::from_secs(10);
 /// With more than this, the list would make the page heavy, and the owner types an item's words.
 const MOST_SUGGESTED: usize = 600;
 
@@ -61,11 +65,15 @@ fn line_for(shop: &Shop, words: &str) -> Result<OrderLine, Refusal> {
         }),
         [] => Err(Refusal(format!("nothing in the catalogue is called “{words:.60}”"))),
         _ => {
-            let names: Vec<_> = found
-                .iter()
-                .take(6)
-                .map(|it| format!("{} {}", item_name(&it.0.name, &it.1.label()), it.0.id))
-                .collect();
+            // Only its id tells a product from one of the same name.
+            let name = |(product, variant): &(&Product, &Variant)| {
+                let name = item_name(&product.name, &variant.label());
+                match found.iter().any(|it| it.0.name == product.name && it.0.id != product.id) {
+                    true => format!("{name} {}", product.id),
+                    false => name,
+                }
+            };
+            let names: Vec<_> = found.iter().take(6).map(name).collect();
             Err(Refusal(format!("“{words:.60}” fits several items: {}", names.join("; "))))
         }
     }
@@ -99,6 +107,12 @@ fn request(shop: &Shop, typed: &Typed, old: Option<&Order>) -> Result<OrderReque
         });
     }
     lines.retain(|line| line.quantity > 0);
+    if typed.has("pickup")
+        && !typed.get("address").is_empty()
+        && old.is_none_or(|it| it.address != typed.get("address"))
+    {
+        return Err(Refusal("it has an address and is also picked up; clear one of them".into()));
+    }
     let address = (!typed.has("pickup")).then(|| typed.get("address").to_owned());
     let delivery_charge = match typed.get("delivery") {
         "" => old
@@ -184,24 +198,47 @@ async fn show_for_chat(page: ShopPage, open: ChatPage) -> Outcome {
     draw(&page, None, typed, None)
 }
 
+/// After Back, the form is drawn anew and filled in again, so its nonce does not show the repeat.
+async fn saved_just_now(
+    page: &ShopPage,
+    app: &App,
+    request: &OrderRequest,
+) -> Result<Option<Order>, StoreError> {
+    let Ok(new) = page.shop.manual_order(request, &Default::default(), page.now) else {
+        return Ok(None);
+    };
+    let is_the_same = |old: &Order| {
+        old.status != OrderStatus::Cancelled
+            && page.now.since(old.placed_at) < REPEAT_WITHIN
+            && (old.contents(), &old.phone, &old.address)
+                == (new.contents(), &new.phone, &new.address)
+    };
+    let found = app.engine.store().search_orders(&new.shop, &new.phone).await?;
+    Ok(found.into_iter().map(|it| it.order).find(is_the_same))
+}
+
 async fn place(page: &ShopPage, app: &App, chat: ConversationId, posted: Posted<Typed>) -> Outcome {
     let request = match request(&page.shop, &posted.form, None) {
         Ok(request) => request,
         Err(cause) => return draw(page, None, posted.form, Some(cause)),
     };
-    let key = format!("console {} {request:?}", posted.nonce);
-    match app
-        .engine
-        .shops
-        .create_order(&page.shop.profile().id, chat, &request, Some(&key), false)
-        .await
-    {
-        Ok(StoredOrder { order, .. }) => page.done(
-            &format!("orders/{}", order.number),
-            format!("Order #{} is saved, for {}.", order.number, money(&order, order.total)),
-        ),
-        Err(error) => draw(page, None, posted.form, Some(refusal(error)?)),
-    }
+    let saved = match saved_just_now(page, app, &request).await? {
+        Some(order) => Ok(order),
+        None => {
+            let key = format!("console {} {request:?}", posted.nonce);
+            let (shops, shop) = (&app.engine.shops, &page.shop.profile().id);
+            shops.create_order(shop, chat, &request, Some(&key), false).await.map(|it| it.order)
+        }
+    };
+    let order = match saved {
+        Ok(order) => order,
+        Err(error) => return draw(page, None, posted.form, Some(refusal(error)?)),
+    };
+    let news = match page.now.since(order.placed_at) > DOUBLE_TAP {
+        true => format!("Order #{} is saved already. Edit it to add more.", order.number),
+        false => format!("Order #{} is saved, for {}.", order.number, money(&order, order.total)),
+    };
+    page.done(&format!("orders/{}", order.number), news)
 }
 
 async fn create(page: ShopPage, State(app): Shared, posted: Posted<Typed>) -> Outcome {

@@ -17,6 +17,7 @@ use serde::Deserialize;
 
 use super::error::{Outcome, Problem};
 use super::filters;
+use super::form::search_words;
 use super::form::{Params, PathParams, Posted, amount};
 use super::one_order::{Numbered, find, money};
 use super::page::{Page, ShopPage, encoded};
@@ -233,7 +234,7 @@ async fn found(
         Ok(number) if before == i64::MAX => store.order_numbered(shop, number).await?,
         _ => None,
     };
-    let mut orders = store.search_orders(shop, search).await?;
+    let mut orders = store.search_orders(shop, &search_words(search)).await?;
     orders.retain(|it| it.id < before && it.order.number.to_string() != search);
     Ok(numbered.into_iter().chain(orders).collect())
 }
@@ -275,6 +276,9 @@ pub fn with_export_warning(order: &Order, news: String) -> String {
     match (order.parcel().filter(|it| it.is_followed), order.exported_at) {
         (Some(_), _) => format!("{news} It was booked before this change, so tell the courier."),
         (_, Some(_)) => format!("{news} It was exported before this change, so tell the courier."),
+        _ if order.status == OrderStatus::Dispatched => {
+            format!("{news} It was sent before this change, so tell the courier.")
+        }
         _ => news,
     }
 }

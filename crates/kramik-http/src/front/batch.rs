@@ -29,7 +29,8 @@ pub async fn run(engine: &Arc<Engine>, bot: &Bot, batch: Call) -> Answer {
     };
     let calls: Vec<_> = items.iter().map(|item| read_item(&batch, item)).collect();
     if calls.iter().all(|call| {
-        call.as_ref().is_ok_and(|call| !call.is_send() && holder(engine, bot, call).is_some())
+        call.as_ref()
+            .is_ok_and(|call| call.passes_unchanged() && holder(engine, bot, call).is_some())
     }) {
         return pass_through(engine, bot, batch).await;
     }

@@ -75,8 +75,33 @@ impl Call {
         &self.path[usize::from(self.version().is_some())..]
     }
 
+    /// The edge that a POST is for.
+    fn posted_edge(&self) -> Option<&str> {
+        match self.route() {
+            [_, edge] if self.method == Method::POST => Some(edge),
+            _ => None,
+        }
+    }
+
     pub fn is_send(&self) -> bool {
-        self.method == Method::POST && matches!(self.route(), [_, edge] if edge == "messages")
+        self.posted_edge() == Some("messages")
+    }
+
+    pub fn takes_thread(&self) -> bool {
+        self.posted_edge() == Some("take_thread_control")
+    }
+
+    /// The parameter that lists the webhook fields, if the call sets them.
+    pub fn subscription_list(&self) -> Option<&'static str> {
+        match self.posted_edge()? {
+            "subscribed_apps" => Some("subscribed_fields"),
+            "subscriptions" => Some("fields"),
+            _ => None,
+        }
+    }
+
+    pub fn passes_unchanged(&self) -> bool {
+        !self.is_send() && !self.takes_thread() && self.subscription_list().is_none()
     }
 
     pub fn token(&self) -> Option<String> {

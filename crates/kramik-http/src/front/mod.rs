@@ -101,7 +101,9 @@ async fn admit(
 
 /// Returns once a send has its place in its conversation.
 async fn begin(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Pending {
-    if !call.is_send() {
+    if call.takes_thread() {
+        return take_thread(engine, bot, call).await.unwrap_or_else(|refusal| done(*refusal));
+    } else if !call.is_send() {
         return pass_through(engine, bot, call);
     }
     begin_send(engine, bot, call).await.unwrap_or_else(|refusal| done(*refusal))
@@ -112,6 +114,19 @@ fn pass_through(engine: &Engine, bot: &Bot, mut call: Call) -> Pending {
     let path: Vec<_> = call.path.iter().map(String::as_str).collect();
     let request = engine.relay.pass_through(bot, call.method.clone(), &path);
     call.onto(request).send().map(answers::from_meta).boxed()
+}
+
+/// Meta knows nothing of a hold that is Kramik's own, so a bot that takes the thread ends that too.
+async fn take_thread(engine: &Engine, bot: &Bot, call: Call) -> Result<Pending, Box<Answer>> {
+    let (node, to) = (call.route()[0].clone(), relayed::customer_of(&call.params()));
+    let answer = pass_through(engine, bot, call).await;
+    if let Some(to) = to.filter(|_| answer.status.is_success())
+        && let Some(sender) =
+            engine.relay.sender(bot, &node, &to).await.map_err(answers::transient)?
+    {
+        engine.relay.take_back(&sender, to).await.map_err(answers::transient)?;
+    }
+    Ok(done(answer))
 }
 
 async fn begin_send(engine: &Arc<Engine>, bot: &Bot, call: Call) -> Result<Pending, Box<Answer>> {

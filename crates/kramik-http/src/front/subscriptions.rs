@@ -1,6 +1,5 @@
 //! Keeps a bot that sets its own webhook subscription from taking away the signals that order needs.
 
-use axum::http::Method;
 use kramik_engine::Engine;
 use kramik_engine::relay::Bot;
 
@@ -8,13 +7,7 @@ use super::call::Call;
 
 /// Meta replaces the whole list of fields at each such call.
 pub fn protect(engine: &Engine, bot: &Bot, call: &mut Call) {
-    let list = match call.route() {
-        [_, edge] if call.method == Method::POST && edge == "subscribed_apps" => {
-            "subscribed_fields"
-        }
-        [_, edge] if call.method == Method::POST && edge == "subscriptions" => "fields",
-        _ => return,
-    };
+    let Some(list) = call.subscription_list() else { return };
     let params = call.params();
     for callback in
         ["callback_url", "override_callback_uri"].iter().filter_map(|it| params.get(*it)?.as_str())

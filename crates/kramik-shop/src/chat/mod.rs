@@ -50,6 +50,9 @@ pub struct Chat {
     /// Something was left for the owner, who has not come since. Format 1 did not record this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs_owner: Option<bool>,
+    /// When the customer wrote to the person who has the chat, until that person answers or is told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waits_for_person_since: Option<Timestamp>,
     /// The times of the customer's latest messages.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     heard: Vec<MessageTimes>,
@@ -78,6 +81,7 @@ impl Default for Chat {
             held_until: None,
             held_by_echo: None,
             needs_owner: None,
+            waits_for_person_since: None,
             heard: Vec::new(),
             history: History::default(),
             last_reply: None,
@@ -273,7 +277,7 @@ impl Chat {
     }
 
     pub(crate) fn note_owner_came(&mut self) {
-        self.needs_owner = Some(false);
+        (self.needs_owner, self.waits_for_person_since) = (Some(false), None);
     }
 
     pub(crate) fn note_reply(&mut self, reply: ReplyId, answered: Vec<String>) {

@@ -8,6 +8,9 @@ use serde::Deserialize;
 
 use super::Chat;
 
+/// A person who has not answered in this time may have put the phone down.
+const REMIND_PERSON_AFTER: Duration = Duration::from_mins(5);
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct People {
@@ -61,6 +64,21 @@ impl Chat {
         if self.held_by_echo.is_some_and(|echo| Echo::is_instant(echo, heard)) {
             self.resume_bot();
         }
+    }
+
+    /// The customer has written something that only the person who has the chat will answer.
+    pub(crate) fn wait_for_person(&mut self, now: Timestamp) {
+        if self.needs_owner.replace(true) != Some(true) {
+            self.waits_for_person_since = Some(now);
+        }
+    }
+
+    pub(crate) fn reminder_due(&self) -> Option<Timestamp> {
+        self.waits_for_person_since.map(|since| since + REMIND_PERSON_AFTER)
+    }
+
+    pub(crate) fn note_person_reminded(&mut self) {
+        self.waits_for_person_since = None;
     }
 
     pub fn held_until(&self, now: Timestamp) -> Option<Timestamp> {

@@ -1,7 +1,6 @@
 //! Answers about delivery and payment, from the owner's zones and settings alone.
 
-use kramik_core::order::{Order, OrderStatus, Wallet};
-use kramik_core::reply::{Button, ButtonAction};
+use kramik_core::order::{Order, OrderStatus};
 
 use super::CheckoutTurn;
 use super::stock::item_name;
@@ -232,18 +231,9 @@ impl<'a> CheckoutTurn<'a> {
         methods.iter().find(|method| method.qr.is_some()).or(methods.first())
     }
 
-    /// Adds the button to the order's pay page. Returns false if it has none.
+    /// Returns whether the customer was given a button to pay by.
     pub(super) fn offer_wallets(&mut self, order: &Order) -> bool {
-        let names: Vec<_> =
-            self.shop.profile.checkout.wallets().into_iter().map(Wallet::name).collect();
-        let links =
-            self.situation.pay_links.filter(|_| !names.is_empty() && order.advance_due() > 0);
-        let Some((links, title)) = links.zip(self.reply.title("pay_button")) else { return false };
-        let (advance, method) =
-            (self.reply.minor_amount(order.advance_due()), self.reply.list(&names, "or"));
-        self.reply.say("pay_by_wallet", OrderFacts { advance, method, ..OrderFacts::default() });
-        self.reply.link = Some(Button { title, action: ButtonAction::Url(links.pay_url(order)) });
-        true
+        self.reply.offer_wallets(order, self.situation.pay_links)
     }
 
     pub(super) fn say_how_to_pay(&mut self, amount: Option<u64>) {

@@ -68,7 +68,7 @@ fn asks_the_catalogue(word: &Word) -> bool {
         || intents.iter().any(|&it| word.meaning == Some(&Meaning::Intent(it)))
 }
 
-fn is_keyword(word: &Word) -> bool {
+pub(super) fn is_keyword(word: &Word) -> bool {
     let idle = [Role::Filler, Role::This, Role::IsThere, Role::Joiner, Role::Acknowledge];
     !idle.iter().any(|&role| word.plays(role)) && !word.is_cue("verb") && !word.is_cue("do")
 }

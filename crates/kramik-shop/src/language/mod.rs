@@ -179,8 +179,13 @@ impl Reader {
         has_question_mark: bool,
         context: &ChatContext<'_>,
     ) -> Reading {
-        let (faqs, related_faqs) = self.faqs.find(&words);
+        let (mut faqs, related_faqs) = self.faqs.find(&words);
+        let keywords = mask::of(&words, faq::is_keyword);
         let goods = self.take_goods(catalog, &mut words, context);
+        // An FAQ that is only a product's name must not take every question about that product.
+        faqs.retain(|it| {
+            it.words & !(goods.named | goods.chosen) != 0 || keywords & !it.words == 0
+        });
         // Leaving one thing out of an order does not cancel it.
         if goods.wanted().next().is_some() || context.in_cart.len() > 1 {
             let verbs = goods.refusals & !mask::of(&words, |word| word.plays(Role::NotPrevious));

@@ -3,7 +3,7 @@
 use kramik_commerce::catalog::{
     Catalog, MAX_NAME_CHARS, Product, Stock, Variant, parse_count, parse_price,
 };
-use kramik_commerce::text::{is_word_char, shorten, single_spaced};
+use kramik_commerce::text::{ascii_digit, is_word_char, shorten, single_spaced};
 use kramik_commerce::{Currency, StockLedger};
 
 use super::refusal::{Refusal, find_product, gone, require, require_length, require_room};
@@ -89,6 +89,14 @@ fn can_match(phrasing: &str) -> bool {
         .is_some()
 }
 
+/// A line's short key words with commas between them, or else the line as one question.
+fn phrasings(line: &str) -> Vec<String> {
+    let pieces: Vec<_> = line.split(',').map(single_spaced).filter(|it| !it.is_empty()).collect();
+    let is_key_word =
+        |it: &String| it.split(' ').count() <= 3 && !it.contains('?') && can_match(it);
+    if pieces.iter().all(is_key_word) { pieces } else { vec![single_spaced(line)] }
+}
+
 /// Whether customers say this in any shop, so that it cannot mean one product.
 fn is_everyday(alias: &str) -> bool {
     let empty = Catalog::default();
@@ -161,7 +169,7 @@ impl Edits {
                 self.save_faq(*replaces, questions, answer, product.clone())?;
             }
             Change::SaveProduct { id, draft } => {
-                recounted = self.save_product(id.as_deref(), draft, file, currency)?
+                recounted = self.save_product(id.as_deref(), draft, file, ledger, currency)?
             }
             Change::RemoveProduct(id) => self.remove_product(id),
             Change::ResetProduct(id) => self.reset_product(id),
@@ -173,7 +181,8 @@ impl Edits {
                 self.aliases.entry(product.clone()).or_default().retain(|known| known != alias);
             }
             Change::LinkPost { post, product } => {
-                self.link_post(post.trim(), find_product(sheet, product)?)?
+                let post: String = post.trim().chars().map(ascii_digit).collect();
+                self.link_post(&post, find_product(sheet, product)?)?
             }
             Change::UnlinkPost { post } => drop(self.posts.remove(post)),
             Change::Switch { on } => self.bot_is_off = !on,
@@ -200,8 +209,7 @@ impl Edits {
         answer: &str,
         product: Option<String>,
     ) -> Result<(), Refusal> {
-        let questions: Vec<_> =
-            questions.lines().map(single_spaced).filter(|line| !line.is_empty()).collect();
+        let questions: Vec<_> = questions.lines().flat_map(phrasings).collect();
         require(!questions.is_empty(), || "the question is empty; fill it in".into())?;
         require(questions.len() <= MAX_PHRASINGS, || {
             format!("an answer can have {MAX_PHRASINGS} questions; remove some")

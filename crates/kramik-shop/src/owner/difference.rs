@@ -48,6 +48,8 @@ pub enum Loss {
     Nickname,
     Answer,
     ProductEdit,
+    /// The sheet's row is passed over for a product that was added here.
+    SheetRow,
 }
 
 impl Item {
@@ -80,6 +82,9 @@ impl Difference {
         let old_counts: HashSet<_> = each_variant(&before).filter_map(count).collect();
         let same_counts: HashMap<_, _> =
             each_variant(&after).filter_map(count).filter(|it| old_counts.contains(it)).collect();
+        let own: HashSet<_> = edits.own_products().collect();
+        let passed_over = after.products.iter().filter(|it| own.contains(&it.id));
+        let passed_over: Vec<_> = passed_over.map(|it| (it.name.clone(), Loss::SheetRow)).collect();
         let (before, after) = (edits.catalog(before), kept.catalog(after));
         let (old, new) = (by_id(&before), by_id(&after));
 
@@ -98,7 +103,7 @@ impl Difference {
         }
         let gone = each_variant(&before).filter(|it| !new.contains_key(&VariantId::of(it.0, it.1)));
         difference.gone = gone.map(|found| Item::new(found, &old_ledger)).collect();
-        difference.losses = losses(&before, &after, &edits);
+        difference.losses = [losses(&before, &after, &edits), passed_over].concat();
         for (id, edit) in carried.ended {
             let found = old.get(&id).or_else(|| new.get(&id));
             difference.ended_edits.extend(found.map(|&it| (Item::new(it, &old_ledger), edit)));

@@ -8,6 +8,7 @@ mod difference;
 mod keys;
 mod products;
 mod refusal;
+mod variants;
 
 use std::collections::{BTreeMap, HashMap};
 

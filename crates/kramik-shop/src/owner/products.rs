@@ -2,19 +2,16 @@
 //!
 //! Only what was changed is kept, so a later sheet still sets everything else.
 
-use kramik_commerce::catalog::{
-    Catalog, MAX_NAME_CHARS, Photo, Product, Stock, Variant, VariantOption, parse_count,
-    parse_price,
-};
+use kramik_commerce::catalog::{Catalog, MAX_NAME_CHARS, Photo, Product, Variant, parse_price};
 use kramik_commerce::text::{single_spaced, slug};
-use kramik_commerce::{Currency, Money};
+use kramik_commerce::{Currency, Money, StockLedger};
 use serde::{Deserialize, Serialize};
 
 use super::refusal::{find_product, require, require_length, require_room};
+use super::variants::{Choices, NewValues, VariantChanges, choices_of, is_same, values_in};
 use super::{Edits, Refusal, VariantId};
 
 const MAX_EDITED_PRODUCTS: usize = 2_000;
-const MAX_NEW_VARIANTS: usize = 500;
 const MAX_PHOTOS: usize = 30;
 const MAX_DESCRIPTION_CHARS: usize = 8_000;
 
@@ -52,24 +49,6 @@ pub struct ProductDraft {
     pub photos: Vec<Photo>,
 }
 
-type Choices = Vec<(String, Vec<String>)>;
-
-fn is_same(one: &str, other: &str) -> bool {
-    one.to_lowercase() == other.to_lowercase()
-}
-
-fn choices_of(variants: &[Variant]) -> Choices {
-    let mut choices = Choices::new();
-    for VariantOption { name, value } in variants.iter().flat_map(|it| &it.options) {
-        match choices.iter_mut().find(|(known, _)| known == name) {
-            Some((_, values)) if values.contains(value) => {}
-            Some((_, values)) => values.push(value.clone()),
-            None => choices.push((name.clone(), vec![value.clone()])),
-        }
-    }
-    choices
-}
-
 fn only_price(variants: &[Variant]) -> Option<Money> {
     Some(variants.first()?.price).filter(|&price| variants.iter().all(|it| it.price == price))
 }
@@ -102,11 +81,7 @@ impl ProductDraft {
             // A value of the sheet's can itself hold a comma.
             let unchanged = before.iter().find(|(_, values)| values.join(", ") == *listed);
             let mut values = unchanged.map(|it| it.1.clone()).unwrap_or_default();
-            for value in listed
-                .split([',', ';', '\n', '،'])
-                .map(single_spaced)
-                .filter(|it| !it.is_empty() && unchanged.is_none())
-            {
+            for value in values_in(listed).into_iter().filter(|_| unchanged.is_none()) {
                 require_length("option", &value, MAX_NAME_CHARS)?;
                 if !values.iter().any(|known| is_same(known, &value)) {
                     values.push(value);
@@ -119,6 +94,27 @@ impl ProductDraft {
 }
 
 impl ProductEdit {
+    /// Returns the keys of the variants that it adds.
+    fn change_variants(
+        &mut self,
+        current: &Product,
+        draft: &ProductDraft,
+        price: Option<Money>,
+        ledger: &StockLedger,
+    ) -> Result<Vec<String>, Refusal> {
+        let choices = draft.choices(&choices_of(&current.variants))?;
+        let VariantChanges { added, removed } =
+            NewValues { price, stock: &draft.stock }.changes(current, &choices, ledger)?;
+        for gone in removed {
+            if self.added_variants.extract_if(.., |it| it.key() == gone).count() == 0 {
+                self.removed_variants.push(gone);
+            }
+        }
+        let keys = added.iter().map(Variant::key).collect();
+        self.added_variants.extend(added);
+        Ok(keys)
+    }
+
     fn apply(&self, product: &mut Product) {
         product.name = self.name.clone().unwrap_or_else(|| product.name.clone());
         product.description =
@@ -141,42 +137,6 @@ impl ProductEdit {
             photos.splice(..0, (0..self.added_photos.len()).filter(shows_it));
         }
     }
-}
-
-/// The combinations that `choices` has and `before` had not. A product need not come in every
-/// combination, so one of old values alone is not added.
-fn new_combinations(
-    before: &Choices,
-    choices: &Choices,
-) -> Result<Vec<Vec<VariantOption>>, Refusal> {
-    let count = choices.iter().try_fold(1_usize, |all, (_, values)| all.checked_mul(values.len()));
-    require(count.is_some_and(|count| count <= MAX_NEW_VARIANTS), || {
-        format!(
-            "the options make more than {MAX_NEW_VARIANTS} combinations; use a sheet for that many"
-        )
-    })?;
-    let mut all = vec![Vec::new()];
-    for (name, values) in choices {
-        let longer = |start: &Vec<VariantOption>, value: &String| {
-            [&start[..], &[VariantOption { name: name.clone(), value: value.clone() }]].concat()
-        };
-        all = all
-            .iter()
-            .flat_map(|start| values.iter().map(move |value| longer(start, value)))
-            .collect();
-    }
-    all.retain(|options| !fits(options, before));
-    Ok(all)
-}
-
-fn fits(options: &[VariantOption], choices: &Choices) -> bool {
-    options.len() == choices.len() && options.iter().all(|it| is_listed(it, choices))
-}
-
-fn is_listed(option: &VariantOption, choices: &Choices) -> bool {
-    choices.iter().any(|(name, values)| {
-        is_same(name, &option.name) && values.iter().any(|it| is_same(it, &option.value))
-    })
 }
 
 impl Edits {
@@ -241,6 +201,7 @@ impl Edits {
         id: Option<&str>,
         draft: &ProductDraft,
         sheet: &Catalog,
+        ledger: &StockLedger,
         currency: &Currency,
     ) -> Result<Vec<VariantId>, Refusal> {
         let (name, sold) = (single_spaced(&draft.name), self.catalog(sheet.clone()));
@@ -253,12 +214,14 @@ impl Edits {
         let namesake = sold.products.iter().find(|it| is_renamed && is_same(&it.name, &name));
         let blank = Product { id: self.unused_id(&name, sheet), ..Product::default() };
         let current = current.unwrap_or(&blank);
-        let base = sheet.products.iter().find(|it| it.id == current.id).unwrap_or(&blank);
         let mut edit = self
             .products
             .get(&current.id)
             .cloned()
             .unwrap_or(ProductEdit { is_own: id.is_none(), ..ProductEdit::default() });
+        // A later sheet can have a row with an own product's id, and that row is passed over.
+        let row = sheet.products.iter().find(|it| it.id == current.id && !edit.is_own);
+        let base = row.unwrap_or(&blank);
         let changed = |typed: &str, own: &str| (typed != own).then(|| typed.to_owned());
         edit.name = changed(&name, &base.name);
         edit.description = changed(draft.description.trim(), base.description.trim());
@@ -281,7 +244,7 @@ impl Edits {
             .collect();
         let price = Some(draft.price.trim()).filter(|it| !it.is_empty());
         let price = price.map(|it| parse_price(it, currency)).transpose().map_err(Refusal)?;
-        let added = edit.change_variants(current, draft, price)?;
+        let added = edit.change_variants(current, draft, price, ledger)?;
         match namesake {
             // The form of a new product was sent twice.
             Some(other) if id.is_none() && self.products.get(&other.id) == Some(&edit) => {
@@ -325,48 +288,5 @@ impl Edits {
         let mut ids =
             [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
         ids.find(is_free).expect("the numbers never end")
-    }
-}
-
-impl ProductEdit {
-    /// Returns the keys of the variants that it adds.
-    fn change_variants(
-        &mut self,
-        current: &Product,
-        draft: &ProductDraft,
-        price: Option<Money>,
-    ) -> Result<Vec<String>, Refusal> {
-        let before = choices_of(&current.variants);
-        let choices = draft.choices(&before)?;
-        if choices == before && !current.variants.is_empty() {
-            return Ok(Vec::new());
-        }
-        let has_same_names = choices.len() == before.len()
-            && choices.iter().all(|(name, _)| before.iter().any(|it| is_same(&it.0, name)));
-        let is_kept =
-            |it: &Variant| has_same_names && it.options.iter().all(|it| is_listed(it, &choices));
-        let mut combinations = new_combinations(&before, &choices)?;
-        if !current.variants.iter().any(is_kept) && combinations.is_empty() {
-            require(choices.is_empty(), || "none of the product's combinations is left".into())?;
-            combinations.push(Vec::new());
-        }
-        for gone in current.variants.iter().filter(|it| !is_kept(it)).map(Variant::key) {
-            if self.added_variants.extract_if(.., |it| it.key() == gone).count() == 0 {
-                self.removed_variants.push(gone);
-            }
-        }
-        require(!draft.stock.contains(['-', '−']), || "a count cannot be negative".into())?;
-        let stock = match draft.stock.trim() {
-            "" => Stock::Uncounted,
-            typed => Stock::Counted(parse_count(typed).map_err(Refusal)?),
-        };
-        let mut keys = Vec::new();
-        for options in combinations {
-            let price = price.ok_or_else(|| Refusal("the price is empty; fill it in".into()))?;
-            let variant = Variant::new(options, price, stock);
-            keys.push(variant.key());
-            self.added_variants.push(variant);
-        }
-        Ok(keys)
     }
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::key::folded;
 use super::{Level, Location, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems};
+use crate::ShopProfile;
 use crate::tokens::words;
 
 /// One `[[shop.delivery]]` table.
@@ -70,14 +71,50 @@ fn is_wholly_known(name: &str) -> bool {
     words.len() == 1 || (0..words.len()).all(|at| is_known(at) || PADDING.contains(&&*words[at]))
 }
 
+/// Whether a zone's "place" is a way to say all the others.
+fn means_elsewhere(name: &str) -> bool {
+    const REST: &str = "everywhere anywhere elsewhere nepal nepalbhari other others rest remaining \
+        all aru baki sabai अरू अरु बाँकी सबै नेपाल नेपालभरि";
+    const PADDING: &str = "else over in of the whole place places area areas city cities district \
+        districts thau bhari ठाउँ";
+    let words = words(name);
+    let is_in = |list: &str, word: &String| list.split(' ').any(|it| it == word);
+    words.iter().any(|it| is_in(REST, it))
+        && words.iter().all(|it| is_in(REST, it) || is_in(PADDING, it))
+}
+
+/// The places of a list that was typed without commas. "Baneshwor Kathmandu" is one place.
+fn names_in(name: &str) -> Vec<String> {
+    let mut words = words(name);
+    words.retain(|it| !["and", "ra", "र"].contains(&it.as_str()));
+    let place =
+        |word: &String| if let Location::One(place) = locate(word) { Some(place) } else { None };
+    let places: Vec<_> = words.iter().map(place).collect::<Option<_>>().unwrap_or_default();
+    let is_apart = |one: &Place| places.iter().filter(|it| it.contains(one)).count() == 1;
+    let is_one_name = hits(&words).iter().any(|hit| hit.words.len() > 1);
+    if places.len() > 1 && !is_one_name && places.iter().all(is_apart) {
+        words
+    } else {
+        vec![name.into()]
+    }
+}
+
+impl ShopProfile {
+    /// The first of the zones' places that only the owner knows.
+    pub fn unknown_place(&self) -> Option<String> {
+        Zones::new(&self.delivery).own.into_iter().next().map(|(name, ..)| name)
+    }
+}
+
 impl Zones {
     pub fn new(zones: &[DeliveryZone]) -> Self {
         let mut index = Self { count: zones.len(), ..Self::default() };
         for (at, zone) in zones.iter().enumerate() {
-            if zone.places.is_empty() {
+            if zone.places.is_empty() || zone.places.iter().any(|it| means_elsewhere(it)) {
                 index.elsewhere.get_or_insert(at);
             }
-            for name in &zone.places {
+            let listed = zone.places.iter().filter(|it| !means_elsewhere(it));
+            for name in &listed.flat_map(|it| names_in(it)).collect::<Vec<_>>() {
                 match if is_wholly_known(name) { locate(name) } else { Location::Nothing } {
                     Location::One(place) => index.known.push((place, at)),
                     Location::Several(mut places) => {
@@ -148,5 +185,23 @@ impl Zones {
         let mut own = self.own.iter();
         own.find(|(_, key, zone)| !key.is_empty() && fits(*zone) && is_named(key))
             .map(|(name, _, zone)| (name.as_str(), *zone))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn places_are_read_as_owners_type_them() {
+        let zone = |name: &str| {
+            serde_json::from_value(serde_json::json!({"places": [name], "charge": 100})).unwrap()
+        };
+        for rest in ["everywhere else", "All Nepal", "other districts"] {
+            let zones = Zones::new(&[zone("Kathmandu Lalitpur and Bhaktapur"), zone(rest)]);
+            let found = ["Baneshwor", "Thimi", "Pokhara"].map(|it| zones.destination(it).zone);
+            assert_eq!(found, [Some(0), Some(0), Some(1)], "{rest}");
+        }
+        assert_eq!(names_in("Baneshwor Kathmandu").len(), 1);
     }
 }

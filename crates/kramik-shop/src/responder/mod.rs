@@ -328,7 +328,15 @@ impl Responder for ShopResponder {
                 self.call_owner(reason, &message.words());
             }
             ResponderInput::Message(message, times) => {
+                let held = self.chat.held_until(now).map(|_| message.clone());
                 self.chat.receive(now, message, times);
+                let is_left = |it| {
+                    self.chat.held_until(now).is_some()
+                        && self.shared.current().wants_an_answer(&it)
+                };
+                if held.is_some_and(is_left) {
+                    self.chat.wait_for_person(now);
+                }
                 self.forget_stale_consultation();
             }
             ResponderInput::Comment { text, post_id } => {
@@ -401,7 +409,10 @@ impl Responder for ShopResponder {
             ResponderInput::ReplyQueued(reply) => {
                 self.chat.note_reply(reply, std::mem::take(&mut self.answered));
             }
-            ResponderInput::ReplyUnsendable => self.call_owner("could not be sent an answer", ""),
+            ResponderInput::ReplyUnsendable => {
+                self.chat.needs_owner = Some(true);
+                self.call_owner("could not be sent an answer", "");
+            }
             ResponderInput::ReplyFailed { reply, failure, had_media } => {
                 self.note_notice_failed(&reply);
                 // A lost photo brings an apology, which calls the owner itself.
@@ -426,6 +437,10 @@ impl Responder for ShopResponder {
         if let Some(response) = self.responses.pop_front().or_else(|| self.next_notice(now, lane)) {
             return response;
         }
+        if self.chat.reminder_due().is_some_and(|due| due <= now) {
+            self.chat.note_person_reminded();
+            self.call_owner("is waiting for your reply", "");
+        }
         let is_silent = std::mem::take(&mut self.is_switched_off) || self.unreadable.is_some();
         if !is_silent && let Some(query) = self.search_pictures() {
             return Response::Ask(query);
@@ -437,7 +452,7 @@ impl Responder for ShopResponder {
         };
         let thinking_since = self.chat.unanswered().map(|(_, times)| times.received_at);
         Response::Wait(Waiting {
-            wake_at,
+            wake_at: wake_at.into_iter().chain(self.chat.reminder_due()).min(),
             typing_until: Some(thinking_since.map_or(now, |since| since + LONGEST_TYPING)),
             paused_until: self.chat.held_until(now),
         })

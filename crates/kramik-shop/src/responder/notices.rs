@@ -51,7 +51,12 @@ impl ShopResponder {
             let notice = &order.notices[place.1];
             let parts = match is_open {
                 _ if order.is_stale(notice, now) => Err(NoticeState::Dropped),
-                true => Ok(shop.notice(order, notice.kind, self.chat.dialogue.language)),
+                true => Ok(shop.notice(
+                    order,
+                    notice.kind,
+                    self.chat.dialogue.language,
+                    self.shared.pay_links().as_deref(),
+                )),
                 false => shop
                     .notice_by_template(order, notice.kind)
                     .filter(|_| spec.has_utility_templates)

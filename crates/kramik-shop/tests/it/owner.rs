@@ -4,7 +4,7 @@ use kramik_commerce::catalog::Stock;
 use kramik_commerce::{Catalog, Currency, ReadOptions, StockLedger};
 use kramik_core::event::{Context, CustomerMessage};
 use kramik_core::order::Taken;
-use kramik_shop::owner::{Change, Difference, Edits, Refusal, VariantId};
+use kramik_shop::owner::{Change, Difference, Edits, ProductDraft, Refusal, VariantId};
 use kramik_shop::{Shop, ShopProfile};
 
 use crate::chat::{Chat, import, screen};
@@ -298,4 +298,56 @@ fn edits_and_orders_follow_a_product_that_gains_an_option_and_loses_it() {
         assert_eq!(owner.saves(rice(&both)).packs(), [(210, 7), (1000, 9)]);
         assert_eq!(owner.saves(rice(SMALL)).packs(), [(210, 7)]);
     }
+}
+
+impl Owner {
+    fn edits_product(&mut self, id: &str, edit: impl Fn(&mut ProductDraft)) -> Result<(), Refusal> {
+        let served = self.edits.catalog(self.sheet.clone());
+        let mut draft = ProductDraft::of(served.products.iter().find(|it| it.id == id).unwrap());
+        edit(&mut draft);
+        self.tries(Change::SaveProduct { id: Some(id.into()), draft })
+    }
+}
+
+#[test]
+fn a_new_option_keeps_what_is_left_or_asks_for_a_count() {
+    let colours = |listed: &'static str| {
+        move |draft: &mut ProductDraft| draft.options.push(("Colour".into(), listed.into()))
+    };
+    let mut owner = Owner::of(sheet(2400, "5"));
+    owner.sells(3);
+    let refusal = owner.edits_product("hoodie", colours("Olive, Red")).unwrap_err();
+    assert!(refusal.0.contains("fill in the stock"), "{refusal}");
+    owner.edits_product("hoodie", colours("Olive")).unwrap();
+    assert_eq!(owner.offer(), (2400, Stock::Counted(2)));
+    owner.edits_product("hoodie", |draft| draft.options[1].1 = "Green".into()).unwrap();
+    assert_eq!(owner.offer(), (2400, Stock::Counted(2)));
+}
+
+#[test]
+fn a_figure_that_would_change_nothing_is_refused() {
+    let mut owner = Owner::of(sheet(2400, "5"));
+    assert!(owner.edits_product("hoodie", |draft| draft.stock = "10".into()).is_err());
+    assert!(owner.edits_product("hoodie", |draft| draft.price = "2600".into()).is_err());
+}
+
+#[test]
+fn an_own_product_keeps_its_name_beside_a_row_of_that_name_and_the_preview_says_so() {
+    let mut owner = Owner::of(sheet(2200, "5"));
+    let draft = ProductDraft { name: "Kurta".into(), price: "1500".into(), ..Default::default() };
+    owner.does(Change::SaveProduct { id: None, draft });
+    let new = import("name,price\nKurta,1700\n").catalog;
+    let preview = Difference::between(owner.sheet.clone(), new.clone(), &owner.edits, Vec::new());
+    assert_eq!(preview.losses, [("Kurta".into(), kramik_shop::owner::Loss::SheetRow)]);
+    owner.saves(new).edits_product("kurta", |_| ()).unwrap();
+    owner.customer().play("price of the kurta? => Kurta is Rs. 1,500");
+}
+
+#[test]
+fn key_words_can_share_a_line_and_a_products_name_takes_no_other_question() {
+    let mut owner = Owner::of(sheet(2200, "5"));
+    owner.does(faq("gift wrap, gift packing", "We wrap.")).does(faq("hoodie", "It is warm."));
+    owner
+        .customer()
+        .play("gift wrap huncha? => We wrap.\nhoodie => It is warm.\nhoodie kati => 2,200");
 }

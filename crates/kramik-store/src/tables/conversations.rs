@@ -207,11 +207,20 @@ fn reply(sql: &mut dyn Sql, id: &ReplyId, key: EntryKey) -> Result<Option<Stored
         values![key.0],
         |row| Ok((inbox_entry(row)?, row.get(3)?)),
     )?;
-    let rows: Vec<(Part, ConversationId)> = sql.all(
+    let mut rows: Vec<(Part, ConversationId)> = sql.all(
         "SELECT part_json, conversation FROM parts WHERE reply = ?1 ORDER BY seq",
         values![id.as_str()],
         |row| Ok((row.json(0)?, row.get(1)?)),
     )?;
+    // A text that has joined an earlier one is named only inside that one's part.
+    if let (true, Some((_, conversation))) = (rows.is_empty(), &submitted) {
+        rows = sql.all(
+            "SELECT part_json, conversation FROM parts WHERE conversation = ?1 AND part_json LIKE ?2",
+            values![conversation, format!(r#"%"joined":[%"{id}"%"#)],
+            |row| Ok((row.json(0)?, row.get(1)?)),
+        )?;
+        rows.retain(|(part, _)| part.joined.contains(id));
+    }
     let conversation = rows.first().map(|row| row.1).or(submitted.as_ref().map(|row| row.1));
     let customer = sql.one(
         "SELECT id, account, address_json FROM conversations WHERE id = ?1",

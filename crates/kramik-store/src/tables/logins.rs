@@ -67,6 +67,26 @@ impl Store {
         .await
     }
 
+    /// Takes a removed account or shop out of every key, since its id may go to another client. A
+    /// login that is left with nothing is revoked.
+    pub async fn withdraw_from_logins(&self, gone: Reach) -> Result<()> {
+        for login in self.logins().await? {
+            let before =
+                login.reach.unwrap_or(Reach { shops: vec![login.shop], ..Reach::default() });
+            let mut reach = before.clone();
+            reach.accounts.retain(|it| !gone.accounts.contains(it));
+            reach.shops.retain(|it| !gone.shops.contains(it));
+            if reach == Reach::default() {
+                self.revoke_login(login.id).await?;
+            } else if reach != before {
+                let (update, json) =
+                    ("UPDATE logins SET reach_json = ?1 WHERE id = ?2", to_json(&reach)?);
+                self.write(move |sql| sql.execute(update, values![json, login.id])).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// A session with no `login` is the operator's. Also deletes the sessions that have expired.
     pub async fn open_session(
         &self,

@@ -39,9 +39,8 @@ pub fn database(location: &Location) -> Result<Inspection, String> {
         let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         tempfile::tempfile_in(folder)
             .map_err(|error| format!("cannot write in {}: {}", folder.display(), error.kind()))?;
-        if path.exists() {
-            let opened = std::fs::File::options().write(true).open(path);
-            opened.map_err(|error| format!("cannot write to it: {error}"))?;
+        if kramik_store::is_read_only(path).map_err(|error| error.to_string())? {
+            return Err("cannot write to it: permission denied".into());
         }
     }
     kramik_store::inspect(location).map_err(|error| error.to_string())

@@ -252,3 +252,23 @@ async fn a_bots_old_token_is_taken_for_the_stated_time_even_across_a_restart() {
     rig.clock.skip_ahead(Duration::from_mins(31));
     assert_eq!(error(&rig).await, 190);
 }
+
+#[tokio::test]
+async fn a_removed_clients_key_does_not_reach_the_next_holder_of_its_id() {
+    let mut rig = Rig::with_shop().await;
+    let shop = json!({"name": "First"});
+    rig.call("PUT", "/shops/third", &shop).await;
+    let (_, made) = rig.call("POST", "/keys", &json!({"name": "first", "shops": ["third"]})).await;
+    let orders = async |rig: &Rig| {
+        let request = rig.http.get(rig.url("/api/v1/orders?shop=third"));
+        request.bearer_auth(made["key"].as_str().unwrap()).send().await.unwrap().status()
+    };
+    assert_eq!(orders(&rig).await, 200);
+    rig.call("DELETE", "/shops/third", &json!({})).await;
+    rig.call("PUT", "/shops/third", &shop).await;
+    assert_eq!(orders(&rig).await, 401);
+
+    rig.restart().await;
+    while orders(&rig).await != 429 {}
+    assert_eq!(rig.call("GET", "/keys", &json!({})).await.0, 200, "the operator is locked out");
+}

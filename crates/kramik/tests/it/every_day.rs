@@ -271,3 +271,52 @@ async fn a_subscribed_phone_gets_a_push_for_a_new_order() {
     assert_eq!(push.headers["content-encoding"], "aes128gcm");
     assert!(push.headers["authorization"].as_bytes().starts_with(b"vapid t="));
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_check_up_leaves_the_servers_lock_on_its_database() {
+    use std::os::unix::fs::MetadataExt;
+    let rig = Rig::with_shop().await;
+    let file = format!(":{} ", rig.folder.path().join("kramik.db").metadata().unwrap().ino());
+    Visitor::with_key(&rig, API_KEY).await.page("/shops/himal/checkup").await;
+    // The list is read in pieces while other tests change it, so one reading can miss a line.
+    eventually(async || std::fs::read_to_string("/proc/locks").unwrap().find(&file)).await;
+}
+
+#[tokio::test]
+async fn an_order_from_a_chat_is_told_to_its_customer_and_saved_once_after_back() {
+    let rig = Rig::with_shop().await;
+    rig.ask("7", "I want to order the dhaka topi").await;
+    let owner = Visitor::with_key(&rig, API_KEY).await;
+    let form = [
+        ("item0", "Dhaka Topi"),
+        ("quantity0", "1"),
+        ("name", "Sita"),
+        ("phone", "9800000001"),
+        ("address", "Patan"),
+    ];
+    for _ in 0..2 {
+        owner.post("/shops/himal/inbox/1/order", &form).await;
+    }
+    assert_eq!(rig.get("/api/v1/orders").await["orders"].as_array().unwrap().len(), 1);
+    let told = rig.screen(PAGE, "7", 2).await.summary().pop().unwrap();
+    assert!(told.starts_with("Order #101 is placed: Dhaka Topi x 1."), "{told}");
+    assert!(owner.page("/shops/himal/orders?q=%2B977+980-0000001").await.contains("#101"));
+}
+
+#[tokio::test]
+async fn a_customer_who_waits_for_the_owners_next_reply_is_marked_and_then_reported() {
+    let (mut rig, alerts) = (Rig::with_shop().await, crate::host::Host::start(|_| ()).await);
+    rig.reload(&format!("{SHOP}alerts.webhook = '{}'", alerts.url)).await.unwrap();
+    let owner = Visitor::with_key(&rig, API_KEY).await;
+    for (customer, text) in [("8", "ok thanks"), ("7", "topi order garne")] {
+        rig.ask(customer, "Dhaka Topi price?").await;
+        rig.call("POST", "/holds", &json!({"account": PAGE, "to": customer, "held": true})).await;
+        rig.post_events(&[rig.text(customer, customer, text)]).await;
+    }
+    let marks = async || owner.page("/shops/himal/inbox").await.matches("Needs you").count();
+    assert_eq!(eventually(async || Some(marks().await).filter(|&it| it > 0)).await, 1);
+    rig.clock.skip_ahead(std::time::Duration::from_mins(6));
+    let alert = alerts.wait_for(|it| !it.is_empty()).await[0].json();
+    assert_eq!((&alert["kind"], &alert["customer"]), (&json!("person_needed"), &json!("7")));
+}

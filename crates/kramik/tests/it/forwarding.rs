@@ -148,6 +148,23 @@ async fn an_event_that_only_it_fails_on_is_parked_and_can_be_replayed() {
 }
 
 #[tokio::test]
+async fn a_run_of_bad_events_is_parked_but_one_that_met_only_the_bots_bad_moment_is_not() {
+    let has_seen_good = AtomicBool::new(false);
+    let bot = Host::start(move |visit| {
+        let text = event(visit)["message"]["text"].clone();
+        let is_up = has_seen_good.fetch_or(text == "good", Ordering::Relaxed) || text == "good";
+        if is_up && text != "bad" { StatusCode::OK } else { StatusCode::INTERNAL_SERVER_ERROR }
+    })
+    .await;
+    let rig = forwarding_to(&bot, "").await;
+    let texts = ["unlucky", "bad", "bad", "bad", "bad", "bad", "bad", "good"].iter().enumerate();
+    let events: Vec<_> = texts.map(|(at, text)| rig.text("7", &format!("m{at}"), text)).collect();
+    rig.post_events(&events).await;
+    assert!(log(&rig, "failed", 6).await.iter().all(|it| it["text"] == "bad"));
+    log(&rig, "delivered", 2).await;
+}
+
+#[tokio::test]
 async fn a_bot_that_fails_on_everything_for_hours_loses_nothing_and_its_return_is_told() {
     let (is_up, operator) = (Arc::new(AtomicBool::new(false)), Host::start(|_| ()).await);
     let seen_up = is_up.clone();

@@ -120,6 +120,37 @@ async fn a_reply_is_cancelled_or_made_void_and_history_says_what_the_customer_sa
 }
 
 #[tokio::test]
+async fn one_of_several_joined_texts_is_cancelled_alone_and_each_reports_its_own_state() {
+    let settings = "front = 'queued'\nlinger_ms = 4000\nlinger_max_ms = 9000";
+    let rig = forwarding_to(&Host::start(|_| ()).await, settings).await;
+    let mut ids = Vec::new();
+    for text in ["A", "B", "C", "D"] {
+        let sent = rig.send("7", json!({"text": text})).await;
+        ids.push(sent["message_id"].as_str().unwrap().to_owned());
+    }
+    for id in [&ids[0], &ids[2]] {
+        let (_, status) = rig.call("DELETE", &format!("/replies/{id}"), &json!({})).await;
+        assert_eq!(status["state"], "cancelled");
+    }
+    assert_eq!(rig.screen(PAGE, "7", 1).await.summary(), ["B\n\nD"]);
+    for id in [&ids[1], &ids[3]] {
+        assert!(rig.outcome(id).await["messages"][0]["message_id"].is_string());
+    }
+}
+
+#[tokio::test]
+async fn a_bot_cannot_type_during_a_hold_and_ends_it_by_taking_the_thread() {
+    let rig = forwarding_to(&Host::start(|_| ()).await, "").await;
+    rig.send("7", json!({"text": "Namaste"})).await;
+    rig.call("POST", "/holds", &json!({"account": PAGE, "to": "7", "held": true})).await;
+    let (to, typing) = (json!({"id": "7"}), "typing_on");
+    rig.graph("/v26.0/me/messages", &json!({"recipient": to, "sender_action": typing})).await;
+    assert!(!rig.meta.screen(PAGE, "7").typing);
+    rig.graph("/v26.0/me/take_thread_control", &json!({"recipient": to})).await;
+    assert!(rig.send("7", json!({"text": "back"})).await["message_id"].is_string());
+}
+
+#[tokio::test]
 async fn streamed_words_leave_as_paragraphs_and_whole_messages_keep_their_lines() {
     let rig = forwarding_to(
         &Host::start(|_| ()).await,

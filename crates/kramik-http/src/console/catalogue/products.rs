@@ -13,6 +13,7 @@ use crate::Shared;
 use crate::console::error::Outcome;
 use crate::console::filters;
 use crate::console::form::Posted;
+use crate::console::form::whole_number;
 use crate::console::page::{Page, ShopPage, encoded};
 
 /// Pages count variants, since one product can have thousands.
@@ -185,6 +186,9 @@ pub struct Edit {
     typed: String,
     #[serde(default)]
     row: usize,
+    /// The count that the page showed.
+    #[serde(default)]
+    was: String,
 }
 
 pub async fn change(
@@ -194,7 +198,7 @@ pub async fn change(
     posted: Posted<Edit>,
 ) -> Outcome {
     let (shop, place) = (&page.shop.profile().id, read_query::<Place>(query)?);
-    let Edit { action, product, variant, typed, row } = posted.form;
+    let Edit { action, product, variant, typed, row, was } = posted.form;
     let (id, kept) = (VariantId::new(&product, &variant), typed.clone());
     let change = match action {
         Action::Price => Change::Price { product, variant: Some(variant), typed },
@@ -205,12 +209,30 @@ pub async fn change(
         Action::Count => Change::Count { of: id.clone(), typed },
     };
     let back = format!("{}#row-{row}", place.at_page(place.page));
+    let (revision, ledger) = app.engine.shops.latest_revision(shop).await?;
+    let left = find(&revision, &id).and_then(|it| ledger.stock(it.0, it.1).count());
+    if !was.is_empty()
+        && left.is_some()
+        && ![whole_number(&was), whole_number(&kept)].contains(&left)
+    {
+        let cause = "the count has changed since the page was loaded; save again to replace it";
+        return page.refused_field(
+            &back,
+            format!("Not saved: {cause}."),
+            (&format!("count {row}"), &kept),
+        );
+    }
     if let Err(error) = app.engine.shops.change_shop(shop, change).await {
         let field = if matches!(action, Action::Count) { "count" } else { "price" };
         return page.refused_field(&back, refusal(error)?, (&format!("{field} {row}"), &kept));
     }
     let (revision, ledger) = app.engine.shops.latest_revision(shop).await?;
     page.done(&back, outcome(&revision, &ledger, &id, &action).unwrap_or("Saved.".into()))
+}
+
+fn find<'a>(revision: &'a ShopRevision, id: &VariantId) -> Option<(&'a Product, &'a Variant)> {
+    let product = revision.shop.product(&id.product)?;
+    Some((product, product.variants.iter().find(|variant| variant.key() == id.variant)?))
 }
 
 /// Says what customers are now told, so that the owner sees a typing mistake at once.
@@ -220,8 +242,7 @@ fn outcome(
     id: &VariantId,
     action: &Action,
 ) -> Option<String> {
-    let product = revision.shop.product(&id.product)?;
-    let variant = product.variants.iter().find(|variant| variant.key() == id.variant)?;
+    let (product, variant) = find(revision, id)?;
     let name = item_name(&product.name, &variant.label());
     let price = revision.shop.profile().currency.format(variant.price);
     Some(match action {

@@ -82,6 +82,7 @@ fn loss_line((name, loss): &(String, Loss)) -> Line {
     let note = match loss {
         Loss::SoldOutMark => "Its sold-out mark ends, so under a new name it is on sale again.",
         Loss::PostTie => "A post that is tied to it will have no product.",
+        Loss::SheetRow => "Its row is not used until you delete the product that you added here.",
         Loss::Nickname => "Its nicknames stop working.",
         Loss::Answer => "An answer about it is no longer given.",
         Loss::ProductEdit => "What you changed about it here is not carried over.",

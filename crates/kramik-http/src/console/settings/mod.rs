@@ -208,9 +208,27 @@ async fn save(
     };
     match refusal {
         Some(cause) => page.render_refused(&form.refused(cause)),
-        None if section.path == "delivery" && !page.guide.is_empty() => {
-            page.done("test-chat", "Saved. Now try your shop.")
-        }
-        None => page.done(&format!("settings/{}", section.path), "Saved."),
+        None => match warning(&app, id, section) {
+            None if section.path == "delivery" && !page.guide.is_empty() => {
+                page.done("test-chat", "Saved. Now try your shop.")
+            }
+            warning => {
+                page.done(&format!("settings/{}", section.path), warning.unwrap_or("Saved.".into()))
+            }
+        },
+    }
+}
+
+/// Says so if what was saved will do less than the owner expects.
+fn warning(app: &App, shop: &str, section: &Section) -> Option<String> {
+    const PAST: &str = "Saved, but its last day has passed.";
+    let options = app.engine.registry().shop_options(shop)?;
+    match section.path {
+        "delivery" => options.profile.unknown_place().map(|name| {
+            format!("Saved. “{name:.60}” is not a known place, so only an address with those very words is in that zone.")
+        }),
+        "sale" => options.profile.has_past_sale(app.engine.now()).then(|| PAST.into()),
+        "holiday" => options.profile.has_past_holiday(app.engine.now()).then(|| PAST.into()),
+        _ => None,
     }
 }

@@ -65,6 +65,11 @@ impl Model {
                 json!({"id": self.setup.app_id.to_string()})
             }
             (Method::Get, false, []) => self.media_link(object, request)?,
+            (Method::Post, false, ["subscribed_apps"])
+                if object == events::business_id(&account.id) =>
+            {
+                json!({"success": true})
+            }
             (_, false, ["message_templates"]) if object == events::business_id(&account.id) => {
                 self.message_templates(request)?
             }

@@ -48,6 +48,13 @@ pub fn is_read_only(path: &Path) -> Result<bool, OpenError> {
     Ok(path.try_exists()? && open()?.is_readonly(MAIN_DB)?)
 }
 
+/// Whether the file is a database in use, or its index, which nothing but SQLite may open.
+pub fn is_open_database(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|path| {
+        open::beside(&path, "-shm").exists() || path.to_string_lossy().ends_with("-shm")
+    })
+}
+
 fn read(version: usize, sql: &mut dyn Sql) -> Result<Inspection, OpenError> {
     let format = match version {
         0 => return Ok(Inspection { format: Format::Empty, renewed_tokens: Vec::new() }),

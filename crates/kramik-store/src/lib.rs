@@ -26,7 +26,7 @@ use std::path::PathBuf;
 pub use copy::{CopyError, backup, move_to_postgres};
 pub use damage::check_for_damage;
 pub use health::Failures;
-pub use inspect::{Format, Inspection, inspect, is_read_only};
+pub use inspect::{Format, Inspection, inspect, is_open_database, is_read_only};
 pub use migrations::OpenError;
 pub use peek::{peek_at_fingerprints, peek_at_settings, peek_at_shop};
 pub use postgres::{Heartbeat, LEASE, NodeEvent, Nodes, PostgresUrl, notifications_arrive};

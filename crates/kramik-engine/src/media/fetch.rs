@@ -132,6 +132,8 @@ pub async fn file(path: &Path, known: Option<&Origin>, limits: &Limits) -> Resul
     })?;
     if !metadata.is_file() {
         return Err("it is not a file".into());
+    } else if kramik_store::is_open_database(path) {
+        return Err("it is a database".into());
     }
     if metadata.len() > limits.bytes as u64 {
         return Err(too_large(limits));

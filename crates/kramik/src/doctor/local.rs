@@ -22,7 +22,11 @@ pub fn catalogue(source: &ShopSource, database: &Location) -> Result<Catalogue, 
     };
     let (skipped, shop) = read().map_err(|error| format!("{error:#}"))?;
     let missing_photos = shop.photos().into_iter().filter_map(|photo| match photo {
-        MediaSource::File(path) if std::fs::File::open(&path).is_err() => Some(path),
+        MediaSource::File(path)
+            if kramik_store::is_open_database(&path) || std::fs::File::open(&path).is_err() =>
+        {
+            Some(path)
+        }
         _ => None,
     });
     Ok(Catalogue {

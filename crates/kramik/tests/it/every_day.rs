@@ -274,9 +274,13 @@ async fn a_subscribed_phone_gets_a_push_for_a_new_order() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn the_check_up_leaves_the_servers_lock_on_its_database() {
+async fn neither_a_check_up_nor_a_photos_name_drops_the_lock_on_the_database() {
     use std::os::unix::fs::MetadataExt;
-    let rig = Rig::with_shop().await;
+    let mut rig = Rig::with_shop().await;
+    std::fs::write(rig.folder.path().join("products.csv"), "name,price,photo\nTopi,650,kramik.db")
+        .unwrap();
+    rig.restart().await;
+    rig.ask("7", "topi photo").await;
     let file = format!(":{} ", rig.folder.path().join("kramik.db").metadata().unwrap().ino());
     Visitor::with_key(&rig, API_KEY).await.page("/shops/himal/checkup").await;
     // The list is read in pieces while other tests change it, so one reading can miss a line.

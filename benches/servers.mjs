@@ -50,11 +50,11 @@ export async function serve({ metaPort, accounts, database = 'kramik.db', callsP
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'kramik-')), await freePort()];
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   spawnSync(BINARY, ['init'], { cwd: folder });
-    const account = (/** @type {string} */ id, /** @type {number} */ index) =>
+  const account = (/** @type {string} */ id, /** @type {number} */ index) =>
     `{ channel = "messenger", id = "${id}", token = "page-token", shop = "shop${index % shops}", calls_per_second = ${callsPerSecond} }`;
   const shop = (/** @type {unknown} */ _, /** @type {number} */ index) =>
     `{ id = "shop${index}", name = "Shop", catalog = "products.csv", ${shopKeys} }`;
-writeFileSync(
+  writeFileSync(
     join(folder, 'kramik.toml'),
     `listen = "127.0.0.1:${port}"
      public_url = "http://127.0.0.1:${port}"

@@ -97,8 +97,8 @@ await sleep(90_000);
 
 const faults = { unanswered: 0, doubled: 0, wordsBeforePhoto: 0, photoFailed: 0, pictureMissed: 0 };
 for (let customer = 1; customer <= customers; customer += 1) {
-    const { texts } = await replies(customer);
-const copies = Object.keys(QUESTIONS).map((product) => texts.filter((text) => text.includes(product)).length);
+  const { texts } = await replies(customer);
+  const copies = Object.keys(QUESTIONS).map((product) => texts.filter((text) => text.includes(product)).length);
   if (copies.some((count) => count !== 1)) console.log(JSON.stringify({ customer, texts }));
   faults.unanswered += Number(copies.includes(0));
   faults.doubled += Number(copies.some((count) => count > 1));

@@ -37,12 +37,12 @@ const meta = createServer({ keepAliveTimeout: 60_000 }, async (call, answer) => 
   const body = await text(call);
   if (!call.url?.includes('/messages')) return answer.end('{"attachment_id": "1"}');
   const { message, recipient } = JSON.parse(body);
-    const mid = randomUUID();
+  const mid = randomUUID();
   if (message) {
     unanswered.get(recipient.id)?.({ ...message, mid });
     totals[unanswered.delete(recipient.id) ? 'replies' : 'unexpectedReplies'] += 1;
   }
-if (options['meta-ms'] !== '0') await sleep(Number(options['meta-ms']));
+  if (options['meta-ms'] !== '0') await sleep(Number(options['meta-ms']));
   answer.end(JSON.stringify({ message_id: mid }));
 }).listen({ port: metaPort, host: '127.0.0.1', backlog: 4096 });
 await once(meta, 'listening');

@@ -38,13 +38,13 @@ impl Jobs {
             AlertFormat::Json => {
                 // Slack would turn a customer's `<!channel>` into a summons, and `<url|words>` into a link.
                 let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-                request.json(&match shop {
-                Some(shop) => json!({
+                let mut body = json!({
                     "kind": kind, "shop": shop, "account": account, "customer": customer, "text": text,
-                }),
-                None if customer.is_some() => json!({ "kind": kind, "account": account, "customer": customer, "text": text }),
- None => json!({ "kind": kind, "account": account, "text": text }),
-            })
+                });
+                if let (None, Some(fields)) = (shop, body.as_object_mut()) {
+                    fields.retain(|name, value| name == "account" || !value.is_null());
+                }
+                request.json(&body)
             }
         };
         // A redirect is not followed, since most kinds would turn the post into a GET without its text.

@@ -68,16 +68,16 @@ fn question(answer: &[Part]) -> Option<MessageTimes> {
 /// One for each of the customer's messages. `None` for one that has had no answer.
 pub fn waits(talk: &Talk, channel: Channel) -> Vec<Option<Wait>> {
     let answers = answers(&talk.parts);
-    let wait = |written: MessageTimes| {
+    let wait = |(written, is_parked): (MessageTimes, bool)| {
         let (from, came) = (written.stamp.min(written.received_at), written.received_at);
         let covers = |answer: &&&[Part]| match question(answer) {
             _ if answer[0].queued_at < came => false,
-            Some(own) => own.received_at.since(came) <= SAME_TURN,
+            Some(own) => !is_parked && own.received_at.since(came) <= SAME_TURN,
             None => answer[0].author == Author::Person,
         };
         let answer = answers
             .iter()
-            .find(|it| question(it) == Some(written))
+            .find(|it| !is_parked && question(it) == Some(written))
             .or_else(|| answers.iter().find(covers));
         let last = answer
             .filter(|it| it.iter().all(|part| !part.is_open()))
@@ -102,9 +102,10 @@ pub fn waits(talk: &Talk, channel: Channel) -> Vec<Option<Wait>> {
         })
     };
     let written = talk.entries.iter().filter_map(|it| match it.entry {
-        Entry::Event { event: Event::Message(_), stamp } => {
-            Some(MessageTimes { stamp, received_at: it.received_at })
-        }
+        Entry::Event { event: Event::Message(_), stamp } => Some((
+            MessageTimes { stamp, received_at: it.received_at },
+            talk.parked.contains(&it.seq),
+        )),
         _ => None,
     });
     written.map(wait).collect()

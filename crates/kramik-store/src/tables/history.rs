@@ -9,7 +9,7 @@ use super::inbox::inbox_entry;
 use super::orders;
 use super::shops::{self, shop_of_conversation};
 use crate::sql::{Sql, values};
-use crate::{Result, Store};
+use crate::{ForwardState, Result, Store};
 
 /// A conversation's position in the console's list: when a person last wrote in it, and its id for ties.
 pub type ListPlace = (Timestamp, ConversationId);
@@ -48,6 +48,8 @@ pub struct Talk {
     /// The customer's messages, and what people wrote from Meta's own inbox.
     pub entries: Vec<InboxEntry>,
     pub parts: Vec<Part>,
+    /// The `seq` of each entry that the account's bot never took.
+    pub parked: Vec<i64>,
 }
 
 /// Enough to hold all of a usual reply.
@@ -127,7 +129,10 @@ impl Store {
                 // The answers to older messages may have been cut off.
                 let horizon = parts.first().filter(|_| parts.len() == share).map(|it| it.queued_at);
                 entries.retain(|it| Some(it.received_at) >= horizon);
-                Ok(Talk { account: account.clone(), id, entries, parts })
+                let select = "SELECT seq FROM inbox WHERE conversation = ?1 AND seq >= ?2 AND forward_state = ?3";
+                let first = entries.first().map_or(i64::MAX, |it| it.seq);
+                let parked = sql.all(select, values![id, first, ForwardState::Failed], |row| row.get(0))?;
+                Ok(Talk { account: account.clone(), id, entries, parts, parked })
             };
             latest.into_iter().map(read).collect()
         })

@@ -45,12 +45,14 @@ impl Store {
         self.check_can_answer()?;
         let (mut rows, mut kept) = (Vec::new(), Vec::new());
         for new in entries {
+            let is_follow_up =
+                matches!(&new.entry, Entry::Event { event, .. } if is_follow_up(event));
             rows.push(Columns {
                 addresses: new.addresses.iter().map(to_json).collect::<Result<_>>()?,
                 entry: to_json(&new.entry)?,
                 may_be_refused: matches!(new.entry, Entry::Reply { .. }),
                 is_talk: is_talk(&new.entry),
-                is_follow_up: matches!(&new.entry, Entry::Event { event, .. } if is_follow_up(event)),
+                is_follow_up,
                 account: new.account,
                 shop: shops::column(new.shop),
                 key: new.key,
@@ -58,9 +60,9 @@ impl Store {
                 body: new.body,
                 forward: new.forward,
                 erases: new.erases,
- files: new.files,
-name: new.name,
-author: new.author,
+                files: new.files,
+                name: new.name,
+                author: new.author,
             });
             kept.push((new.received_at, new.entry));
         }
@@ -133,10 +135,12 @@ fn append(sql: &mut dyn Sql, new: &Columns) -> Result<Placed> {
         Placed::Otherwise(Appended::Full | Appended::Held) => return Ok(placed),
         Placed::Otherwise(_) => (None, None),
     };
+    let entry = blank.as_ref().unwrap_or(&new.entry);
+    let state = (new.forward == Some(Traffic::Messages)).then_some(ForwardState::Waiting);
     sql.execute(
         "INSERT INTO inbox (key, account, conversation, seq, received_at, entry_json, body, forward, forward_state)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-        values![new.key.0, new.account, conversation, seq, new.received_at, blank.as_ref().unwrap_or(&new.entry), body, new.forward, (new.forward == Some(Traffic::Messages)).then_some(ForwardState::Waiting)],
+        values![new.key.0, new.account, conversation, seq, new.received_at, entry, body, new.forward, state],
     )?;
     if let Some(place) = conversation.zip(seq) {
         new.files

@@ -42,7 +42,7 @@ withChromium(async (browser) => {
 
   const [naive, kramik] = await say('black hoodie ko photo');
   await page.getByText('until Meta says that the last was delivered').waitFor();
-const caption = kramik.bubbles[1];
+  const caption = kramik.bubbles[1];
   assert.match(caption, /Fleece Hoodie/);
   assert.deepEqual(kramik, { state: 'ordered', bubbles: ['photo', caption] });
   assert.deepEqual(naive, { state: 'disordered', bubbles: [caption, 'photo'] });

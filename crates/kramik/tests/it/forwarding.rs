@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::host::{Host, Visit};
 use crate::rig::*;
+use crate::signed_in::{Visitor, between};
 
 pub fn event(visit: &Visit) -> Value {
     let entries = &visit.json()["entry"];
@@ -162,6 +163,11 @@ async fn a_run_of_bad_events_is_parked_but_one_that_met_only_the_bots_bad_moment
     rig.post_events(&events).await;
     assert!(log(&rig, "failed", 6).await.iter().all(|it| it["text"] == "bad"));
     log(&rig, "delivered", 2).await;
+
+    rig.outcome(&rig.reply("7", json!([text("Namaste")])).await).await;
+    let page = Visitor::with_key(&rig, API_KEY).await.page("/timings").await;
+    let unanswered = between(&page, "Got no answer</small><b>", "<").unwrap();
+    assert!(unanswered.parse::<u8>().unwrap() >= 6, "a parked message counts as answered");
 }
 
 #[tokio::test]

@@ -12,10 +12,12 @@ pub struct Visitor<'a> {
 }
 
 pub fn client() -> reqwest::Client {
-    thread_local! {
-    // A test has a thread and a runtime of its own, and building a client is slow.
-    static CLIENT: reqwest::Client = kramik_meta::http_client().no_proxy().pool_max_idle_per_host(0).redirect(reqwest::redirect::Policy::none()).build().unwrap();
+    fn build() -> reqwest::Client {
+        let builder = kramik_meta::http_client().no_proxy().pool_max_idle_per_host(0);
+        builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
     }
+    // A test has a thread and a runtime of its own, and building a client is slow.
+    thread_local!(static CLIENT: reqwest::Client = build());
     CLIENT.with(Clone::clone)
 }
 

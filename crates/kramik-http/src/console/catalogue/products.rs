@@ -4,6 +4,7 @@ use askama::Template;
 use axum::extract::{RawQuery, State};
 use kramik_commerce::catalog::{Product, Stock, Variant};
 use kramik_commerce::{Money, StockLedger};
+use kramik_engine::CatalogSource;
 use kramik_engine::ShopRevision;
 use kramik_shop::owner::{Change, VariantEdit, VariantId};
 use serde::Deserialize;
@@ -61,6 +62,7 @@ struct Products<'a> {
     found: usize,
     products: Vec<&'a [Row<'a>]>,
     failed_photos: usize,
+    has_broken_link: bool,
 }
 
 impl Products<'_> {
@@ -146,6 +148,9 @@ pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcom
     let (shop, place) = (&page.shop.profile().id, read_query::<Place>(query)?);
     let (revision, ledger) = app.engine.shops.latest_revision(shop).await?;
     let failed_photos = app.engine.media.failed_photos(shop).await?.len();
+    let options = app.engine.registry().shop_options(shop);
+    let has_broken_link = options.is_some_and(|it| matches!(it.catalog, CatalogSource::Link(_)))
+        && app.engine.shops.link_problem(shop).await?.is_some();
     let mut found = search(&revision.shop.catalog().products, &place.q);
     found.retain(|(product, variant)| match place.show.as_str() {
         "sold-out" => !ledger.stock(product, variant).is_available(),
@@ -163,6 +168,7 @@ pub async fn list(page: ShopPage, State(app): Shared, query: RawQuery) -> Outcom
         place,
         paging,
         failed_photos,
+        has_broken_link,
     })
 }
 

@@ -77,8 +77,6 @@ pub fn writer_of_format(path: &Path, format: usize) -> Result<(Connection, File)
     connection.set_prepared_statement_cache_capacity(128);
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "FULL")?;
-    // Every commit rewrites the same few pages, and a checkpoint copies each only once.
-    connection.pragma_update(None, "wal_autocheckpoint", 4000)?;
     // Overwrites deleted text, so that an unsent or erased message does not linger in the file.
     connection.pragma_update(None, "secure_delete", "ON")?;
     for (version, migration) in (1_u32..).zip(&MIGRATIONS[..format]).skip(applied) {

@@ -92,6 +92,11 @@ impl ShopProfile {
         }
     }
 
+    /// The first of the zones' places that only the owner knows.
+    pub fn unknown_place(&self) -> Option<String> {
+        Zones::new(&self.delivery).first_own_name().map(str::to_owned)
+    }
+
     pub fn has_past_sale(&self, now: Timestamp) -> bool {
         self.sale.as_ref().is_some_and(|it| it.until.end(&self.timezone) <= now)
     }

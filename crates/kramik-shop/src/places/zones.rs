@@ -5,7 +5,6 @@ use serde::Deserialize;
 
 use super::key::folded;
 use super::{Level, Location, MAX_NAME_WORDS, OUTSIDE, Place, hits, locate, stems};
-use crate::ShopProfile;
 use crate::tokens::words;
 
 /// One `[[shop.delivery]]` table.
@@ -99,13 +98,6 @@ fn names_in(name: &str) -> Vec<String> {
     }
 }
 
-impl ShopProfile {
-    /// The first of the zones' places that only the owner knows.
-    pub fn unknown_place(&self) -> Option<String> {
-        Zones::new(&self.delivery).own.into_iter().next().map(|(name, ..)| name)
-    }
-}
-
 impl Zones {
     pub fn new(zones: &[DeliveryZone]) -> Self {
         let mut index = Self { count: zones.len(), ..Self::default() };
@@ -147,6 +139,10 @@ impl Zones {
             }
         };
         Destination { found, name: place.map(|place| place.name.to_owned()), zone }
+    }
+
+    pub fn first_own_name(&self) -> Option<&str> {
+        self.own.first().map(|(name, ..)| name.as_str())
     }
 
     /// Whether a lower-case word is one of the owner's own place names.

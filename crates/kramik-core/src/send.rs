@@ -50,12 +50,17 @@ impl SendError {
         matches!(self, Self::Unreachable(_)) || self.leaves_outcome_unknown()
     }
 
+    /// A token or a rate limit can be checked in front of a service that is down.
+    pub fn may_hide_an_outage(&self) -> bool {
+        matches!(self, Self::Throttled { .. } | Self::AccountBroken(_))
+    }
+
     /// Whether Meta itself turned the message down, and so is not in an outage.
     pub fn is_metas_refusal(&self) -> bool {
         match self {
             Self::Refused(failure) => failure.code.is_some(),
             Self::NotSent(_) | Self::MediaUnusable { .. } => false,
-            _ => !self.is_fault(),
+            _ => !self.is_fault() && !self.may_hide_an_outage(),
         }
     }
 

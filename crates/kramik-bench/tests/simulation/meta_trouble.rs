@@ -72,10 +72,10 @@ fn every_reply_outlasts_an_outage_which_raises_one_alert_and_gets_few_calls() {
 fn refused_messages_do_not_prolong_the_hold_after_an_outage() {
     let mut world = world_of(&messenger("async"));
     world.fail_meta(Downtime::default(), MINUTE * 2);
-        ban(&mut world, HOUR, Ban { code: 551, ..Ban::default() });
+    ban(&mut world, HOUR, Ban { code: 551, ..Ban::default() });
     write(&mut world, 40);
     world.run_for(MINUTE * 3);
-assert!((0..40).all(|customer| world.parts(customer).all(|part| !part.is_open())));
+    assert!((0..40).all(|customer| world.parts(customer).all(|part| !part.is_open())));
 }
 
 #[test]

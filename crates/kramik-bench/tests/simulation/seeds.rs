@@ -123,6 +123,15 @@ fn every_promise_holds_under_faults() {
     }
 }
 
+/// In each of these a dead token or a rate limit interrupts an outage, which is too rare for the
+/// usual seeds to meet.
+#[test]
+fn a_refusal_that_hides_an_outage_costs_no_message_its_resend() {
+    for seed in [2_012_417, 2_046_629, 2_135_699, 2_166_767] {
+        assert!(run_seeds(seed..seed + 1, 1, Duration::MAX).failed.is_empty());
+    }
+}
+
 /// Checks that pass because of their exceptions, or because a fault never struck, prove nothing.
 fn assert_runs_were_searching(tally: &Tally) {
     let Pairs { all, judged } = tally.pairs;

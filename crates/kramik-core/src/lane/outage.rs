@@ -113,6 +113,10 @@ impl Lane {
         outcome: Result<(), SendError>,
     ) {
         let Some(left) = self.doubt.probing_since.take() else { return };
+        // Messages may try again after such a refusal, but their earlier faults must not count.
+        if outcome.as_ref().is_err_and(SendError::may_hide_an_outage) {
+            account.outage.note_failed_probe(now);
+        }
         // A refusal is an answer too.
         let Some(error) = outcome.err().filter(SendError::is_fault) else {
             return self.note_answer(now, account, left);

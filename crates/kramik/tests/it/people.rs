@@ -63,9 +63,9 @@ async fn a_burst_gets_one_answer() {
 #[tokio::test]
 async fn an_unsent_message_is_erased_and_its_unsent_answer_cancelled() {
     let rig = Rig::with_shop().await;
+    let message = rig.text("7", "m1", "hello, my secret: hoodie ko photo pathaunu");
     let unsend = rig.event("7", "message", json!({"mid": "m1", "is_deleted": true}));
-    rig.post_events(&[rig.text("7", "m1", "hello, my secret: hoodie ko photo pathaunu"), unsend])
-        .await;
+    rig.post_events(&[message, unsend]).await;
     assert_eq!(rig.all_replies("7").await, [""; 0]);
     let database = rusqlite::Connection::open(rig.folder.path().join("kramik.db")).unwrap();
     let sql = "SELECT (SELECT group_concat(entry_json) FROM inbox) || (SELECT group_concat(dialogue) FROM conversations)";
